@@ -1,0 +1,47 @@
+//! Messages and the progress bar, on standard error.
+
+use std::io::{IsTerminal, Write};
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use npvar::{Observer, Progress};
+
+/// Work that is over sooner than this shows no bar.
+const QUIET_START: Duration = Duration::from_millis(400);
+
+/// Prints a line. If standard error is closed, there is nobody to tell.
+pub fn say(kind: &str, message: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "{kind}: {message}");
+}
+
+/// A bar that shows on long work, on a terminal only. It clears itself when it is dropped.
+pub struct Bar {
+    started: Option<Instant>,
+    bar: OnceLock<ProgressBar>,
+}
+
+impl Bar {
+    pub fn new() -> Self {
+        Self { started: std::io::stderr().is_terminal().then(Instant::now), bar: OnceLock::new() }
+    }
+}
+
+impl Observer for Bar {
+    fn update(&self, progress: Progress) -> ControlFlow<()> {
+        if self.started.is_some_and(|started| started.elapsed() > QUIET_START) {
+            let bar = self.bar.get_or_init(|| {
+                let style = ProgressStyle::with_template("{msg:13} {wide_bar} {pos}/{len} {elapsed}");
+                let bar = ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+                bar.with_finish(ProgressFinish::AndClear)
+            });
+            bar.update(|state| {
+                state.set_len(progress.total as u64);
+                state.set_pos(progress.done as u64);
+            });
+            bar.set_message(progress.stage.to_string());
+        }
+        ControlFlow::Continue(())
+    }
+}

@@ -1,0 +1,192 @@
+//! What [`discover`](super::discover) returns.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::Noise;
+use crate::data::Diagnostic;
+use crate::graph::{Dag, Knowledge, Order};
+use crate::layering::{Layer, Layering};
+
+/// An edge, and how far to trust it.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Edge {
+    /// The cause.
+    pub from: String,
+    /// The effect.
+    pub to: String,
+    /// The share of the effect's variance, from 0 to 1, that this cause alone explains: what is
+    /// lost when the effect is fitted on its other parents.
+    pub strength: f64,
+    /// Whether the data or the knowledge decide the direction. If not, the two are related, and
+    /// the edge may as well point the other way.
+    pub decided: bool,
+    /// With a bootstrap, the share of subsamples that have this edge.
+    pub frequency: Option<f64>,
+    /// With a bootstrap, the share that have it the other way round.
+    pub reverse_frequency: Option<f64>,
+}
+
+/// How often the bootstrap found an edge.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Frequency {
+    /// The cause.
+    pub from: String,
+    /// The effect.
+    pub to: String,
+    /// The share of subsamples that have the edge.
+    pub frequency: f64,
+}
+
+/// Why a result takes the noise variances to be equal, or free. It prints as a clause.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(tag = "kind", rename_all = "snake_case")
+)]
+#[non_exhaustive]
+pub enum NoiseReason {
+    /// The caller chose.
+    Requested,
+    /// The columns look standardised, so their variances say nothing of the order.
+    Standardised,
+    /// Along NPVAR's order, the residual variances agree within chance and misfit.
+    #[non_exhaustive]
+    VariancesAgree {
+        /// The greatest over the least.
+        ratio: f64,
+    },
+    /// Along NPVAR's order, the residual variances differ.
+    #[non_exhaustive]
+    VariancesDiffer {
+        /// The greatest over the least.
+        ratio: f64,
+    },
+}
+
+impl fmt::Display for NoiseReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Requested => f.write_str("as requested"),
+            Self::Standardised => f.write_str("since the columns look standardised"),
+            Self::VariancesAgree { ratio } => {
+                write!(f, "since the residual variances agree, within a factor of {ratio:.2}")
+            }
+            Self::VariancesDiffer { .. } => f.write_str("since the residual variances along NPVAR's order differ"),
+        }
+    }
+}
+
+/// What it takes to reproduce a result, besides the table.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Settings {
+    /// `fit` or `discover`.
+    pub method: String,
+    /// The version of this crate.
+    pub version: String,
+    /// The rows that were used.
+    pub rows: usize,
+    /// The seed.
+    pub seed: u64,
+    /// The method's other options, in words.
+    pub options: BTreeMap<String, String>,
+    /// The background knowledge.
+    pub knowledge: Knowledge,
+}
+
+impl Settings {
+    pub(super) fn new(
+        method: &str,
+        rows: usize,
+        seed: u64,
+        knowledge: &Knowledge,
+        options: impl IntoIterator<Item = (&'static str, String)>,
+    ) -> Self {
+        let options = options.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+        let version = env!("CARGO_PKG_VERSION").to_owned();
+        Self { method: method.to_owned(), version, rows, seed, options, knowledge: knowledge.clone() }
+    }
+}
+
+/// A learned graph, with each edge's strength and the reasons for doubt.
+///
+/// It prints as a table. The [`io`](crate::io) module has the other formats.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Discovery {
+    pub(crate) dag: Dag,
+    pub(crate) edges: Vec<Edge>,
+    pub(crate) layering: Layering,
+    pub(crate) noise: Noise,
+    pub(crate) reason: NoiseReason,
+    pub(crate) frequencies: Vec<Frequency>,
+    pub(crate) settings: Settings,
+}
+
+impl Discovery {
+    /// The graph. It holds undecided edges too, in the direction that scored best.
+    pub fn dag(&self) -> &Dag {
+        &self.dag
+    }
+
+    /// The edges, by the order of their effects.
+    pub fn edges(&self) -> &[Edge] {
+        &self.edges
+    }
+
+    /// The edge from `from` to `to`, if the graph has it.
+    pub fn edge(&self, from: &str, to: &str) -> Option<&Edge> {
+        self.edges.iter().find(|edge| edge.from == from && edge.to == to)
+    }
+
+    /// The causal order.
+    pub fn order(&self) -> &Order {
+        self.layering.order()
+    }
+
+    /// Its layers, with the residual variances.
+    pub fn layers(&self) -> &[Layer] {
+        self.layering.layers()
+    }
+
+    /// What the result takes the noise variances to be: [`Noise::Equal`] or [`Noise::Free`].
+    pub fn noise(&self) -> Noise {
+        self.noise
+    }
+
+    /// Why it does.
+    pub fn noise_reason(&self) -> NoiseReason {
+        self.reason
+    }
+
+    /// Reasons to doubt the result.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        self.layering.diagnostics()
+    }
+
+    /// Every edge that the bootstrap found, in this graph or not, the most frequent first.
+    pub fn frequencies(&self) -> &[Frequency] {
+        &self.frequencies
+    }
+
+    /// What it takes to reproduce the result.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub(super) fn set_frequencies(&mut self, frequencies: Vec<Frequency>) {
+        let by_ends: BTreeMap<_, _> =
+            frequencies.iter().map(|found| ((&found.from, &found.to), found.frequency)).collect();
+        for edge in &mut self.edges {
+            let of = |from, to| Some(by_ends.get(&(from, to)).copied().unwrap_or(0.0));
+            (edge.frequency, edge.reverse_frequency) = (of(&edge.from, &edge.to), of(&edge.to, &edge.from));
+        }
+        self.frequencies = frequencies;
+    }
+}

@@ -1,0 +1,171 @@
+//! The error type.
+
+/// A result whose error is this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a table, a graph or a setting was refused, or why a run stopped.
+///
+/// Rows and columns are counted from 0 in the fields and from 1 in the messages.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The table is too short to learn from.
+    #[error("the table has {found} rows, and at least {needed} are needed")]
+    TooFewRows {
+        /// The rows that it has.
+        found: usize,
+        /// The rows that it needs.
+        needed: usize,
+    },
+    /// The table has no columns.
+    #[error("the table has no columns")]
+    NoColumns,
+    /// The input is past one of the stated limits.
+    #[error("the input has more than {limit} {what}, which is the limit")]
+    TooLarge {
+        /// What was counted.
+        what: &'static str,
+        /// The most that is accepted.
+        limit: usize,
+    },
+    /// A value is NaN or infinite.
+    #[error("row {} of column {column:?} is {value}; every value must be finite", row + 1)]
+    NotFinite {
+        /// The value's row.
+        row: usize,
+        /// The name of its column.
+        column: String,
+        /// The value.
+        value: f64,
+    },
+    /// A column does not vary.
+    #[error("column {column:?} has the same value in every row; remove it")]
+    ConstantColumn {
+        /// The column's name.
+        column: String,
+    },
+    /// Two variables share a name.
+    #[error("columns {} and {} are both named {name:?}; rename one", first + 1, second + 1)]
+    RepeatedName {
+        /// The name.
+        name: String,
+        /// Where it stands first.
+        first: usize,
+        /// Where it stands again.
+        second: usize,
+    },
+    /// A name belongs to no variable.
+    #[error("{}there is no variable named {name:?}", on_line(*line))]
+    UnknownName {
+        /// The name.
+        name: String,
+        /// Its line, counted from 1, if it came from a file.
+        line: Option<usize>,
+    },
+    /// An order or a graph leaves out a variable that it must have.
+    #[error("variable {name:?} is missing from {from}")]
+    MissingName {
+        /// The variable's name.
+        name: String,
+        /// What lacks it.
+        from: &'static str,
+    },
+    /// Two sizes that must agree do not.
+    #[error("expected {expected} {what}, found {found}")]
+    SizeMismatch {
+        /// What was counted.
+        what: &'static str,
+        /// The size that was needed.
+        expected: usize,
+        /// The size that was given.
+        found: usize,
+    },
+    /// A setting is out of its range.
+    #[error("{option} is {value}, and must be {expected}")]
+    InvalidOption {
+        /// The setting's name.
+        option: &'static str,
+        /// The value that was given.
+        value: String,
+        /// Its range.
+        expected: &'static str,
+    },
+    /// Edges, or tiers and required edges together, lead from a variable back to itself.
+    #[error("these variables form a cycle: {}", path.join(" -> "))]
+    Cycle {
+        /// The variables along the cycle; the last repeats the first.
+        path: Vec<String>,
+    },
+    /// Background knowledge contradicts itself.
+    #[error("{}{conflict}", on_line(*line))]
+    Contradiction {
+        /// The two statements that cannot both hold.
+        conflict: String,
+        /// The line of one of them, counted from 1, if it came from a file.
+        line: Option<usize>,
+    },
+    /// The regressor would take very long on this table, and that was not allowed.
+    #[error(
+        "this regressor would compare about {comparisons:.0e} pairs of rows, some {:.0} minutes \
+         on one core; use the spline or kernel ridge regressor, whose cost is linear in the rows, \
+         or allow a slow run (`allow_slow`, --allow-slow)",
+        comparisons / COMPARISONS_PER_MINUTE
+    )]
+    TooSlow {
+        /// An estimate of the pairs of rows that the run would compare.
+        comparisons: f64,
+    },
+    /// A regressor predicted a value that is not finite.
+    #[error("the regressor predicted {value} for column {column:?}; predictions must be finite")]
+    BadPrediction {
+        /// The name of the column that it predicted.
+        column: String,
+        /// The prediction.
+        value: f64,
+    },
+    /// A user's own regressor failed. See [`Error::regressor`].
+    #[error("the regressor failed: {0}")]
+    Regressor(#[source] Box<dyn std::error::Error + Send + Sync>),
+    /// The [`Observer`](crate::Observer) stopped the run.
+    #[error("the run was cancelled")]
+    Cancelled,
+}
+
+/// A round figure for the kernel regressors on one core: a nanosecond for each pair of rows.
+pub(crate) const COMPARISONS_PER_MINUTE: f64 = 6e10;
+
+impl Error {
+    /// Wraps the error of a user's own [`Regressor`](crate::Regressor). It comes back whole, as
+    /// [`Error::Regressor`], and can be downcast.
+    pub fn regressor(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Regressor(error.into())
+    }
+
+    pub(crate) fn unknown(name: &str) -> Self {
+        Self::UnknownName { name: name.to_owned(), line: None }
+    }
+}
+
+fn on_line(line: Option<usize>) -> String {
+    line.map_or_else(String::new, |line| format!("line {line}: "))
+}
+
+/// Refuses a setting unless it is `valid`.
+pub(crate) fn check_option(
+    valid: bool,
+    option: &'static str,
+    value: impl ToString,
+    expected: &'static str,
+) -> Result<()> {
+    if valid { Ok(()) } else { Err(Error::InvalidOption { option, value: value.to_string(), expected }) }
+}
+
+/// Refuses a setting unless it is positive and finite.
+pub(crate) fn check_positive(option: &'static str, value: f64) -> Result<()> {
+    check_option(value > 0.0 && value.is_finite(), option, value, "positive and finite")
+}
+
+/// Refuses a size unless it is the one expected.
+pub(crate) fn check_size(what: &'static str, expected: usize, found: usize) -> Result<()> {
+    if expected == found { Ok(()) } else { Err(Error::SizeMismatch { what, expected, found }) }
+}

@@ -1,0 +1,141 @@
+//! How far a learned graph is from the true one.
+//!
+//! Graphs are compared by name. Both must have the same variables, and isolated ones count.
+//!
+//! ```
+//! use npvar::{Dag, metrics};
+//!
+//! let truth = Dag::from_edges(["a", "b", "c"], [("a", "b"), ("b", "c")])?;
+//! let found = Dag::from_edges(["c", "b", "a"], [("a", "b"), ("c", "b"), ("a", "c")])?;
+//! let comparison = metrics::compare(&found, &truth)?;
+//! assert_eq!((comparison.correct, comparison.reversed, comparison.extra), (1, 1, 1));
+//! assert_eq!(comparison.shd(), 2);
+//! # Ok::<(), npvar::Error>(())
+//! ```
+
+use super::{Dag, Order, positions};
+use crate::error::Result;
+
+/// The edges of a learned graph, counted against the true one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// True edges that were found in the right direction.
+    pub correct: usize,
+    /// True edges that were found in the wrong direction.
+    pub reversed: usize,
+    /// True edges that were found in neither direction.
+    pub missing: usize,
+    /// Found edges between variables that are not adjacent.
+    pub extra: usize,
+}
+
+impl Comparison {
+    /// The structural Hamming distance: a missing, an extra and a reversed edge count one each.
+    pub fn shd(&self) -> usize {
+        self.missing + self.extra + self.reversed
+    }
+
+    /// The share of the found edges that are correct; 1 if none was found.
+    pub fn precision(&self) -> f64 {
+        self.share_among(self.extra)
+    }
+
+    /// The share of the true edges that were found correctly; 1 if there are none.
+    pub fn recall(&self) -> f64 {
+        self.share_among(self.missing)
+    }
+
+    fn share_among(&self, others: usize) -> f64 {
+        match self.correct + self.reversed + others {
+            0 => 1.0,
+            total => self.correct as f64 / total as f64,
+        }
+    }
+}
+
+/// Counts the correct, reversed, missing and extra edges. Fails if the variables differ.
+pub fn compare(found: &Dag, truth: &Dag) -> Result<Comparison> {
+    truth.names.align(&found.names, "the found graph")?;
+    let correct = found.edges().filter(|&(from, to)| truth.has_edge(from, to)).count();
+    let reversed = found.edges().filter(|&(from, to)| truth.has_edge(to, from)).count();
+    let (missing, extra) = (truth.edge_count() - correct - reversed, found.edge_count() - correct - reversed);
+    Ok(Comparison { correct, reversed, missing, extra })
+}
+
+/// The structural Hamming distance; see [`Comparison::shd`]. Fails if the variables differ.
+pub fn shd(found: &Dag, truth: &Dag) -> Result<usize> {
+    Ok(compare(found, truth)?.shd())
+}
+
+/// The true edges that point backwards in `order`: 0 if it is a causal order. Fails if the
+/// variables differ.
+pub fn edges_against_order(order: &Order, truth: &Dag) -> Result<usize> {
+    let in_truth = truth.names.align(&order.names, "the order")?;
+    let positions = positions(&order.indices().map(|j| in_truth[j]).collect::<Vec<_>>());
+    Ok(truth.edge_indices().filter(|&(from, to)| positions[from] > positions[to]).count())
+}
+
+/// The structural intervention distance (Peters and Bühlmann, 2015): the ordered pairs (cause,
+/// effect) for which adjusting for the cause's parents in `found` misstates the effect.
+///
+/// It takes O(d·(d + edges)) time. Fails if the variables differ.
+pub fn sid(found: &Dag, truth: &Dag) -> Result<usize> {
+    let in_truth = truth.names.align(&found.names, "the found graph")?;
+    let parents = truth.parent_lists();
+    let mut children = vec![Vec::new(); parents.len()];
+    truth.edge_indices().for_each(|(from, to)| children[from].push(to));
+    let mistakes = found.parent_lists().iter().zip(&in_truth).map(|(adjustment, &cause)| {
+        let mut adjusted = vec![false; parents.len()];
+        adjustment.iter().for_each(|&j| adjusted[in_truth[j]] = true);
+        let is_wrong = |(seen, &adjusted): (&[bool; 4], &bool)| {
+            let by = |walk: Walk| seen[walk as usize];
+            // A found parent is claimed to be unaffected. For any other variable the adjustment
+            // must leave the causal walks open and block the rest.
+            by(Walk::BlockedCausal) || if adjusted { by(Walk::Causal) } else { by(Walk::Down) || by(Walk::Up) }
+        };
+        walks(cause, parents, &children, &adjusted).iter().zip(&adjusted).filter(|&pair| is_wrong(pair)).count()
+    });
+    Ok(mistakes.sum())
+}
+
+/// How a walk from the cause arrives at a variable.
+#[derive(Clone, Copy)]
+enum Walk {
+    /// Along the arrows all the way, through no adjusted variable.
+    Causal,
+    /// Along the arrows all the way, through an adjusted variable.
+    BlockedCausal,
+    /// Open and not causal, last along an arrow.
+    Down,
+    /// Open and not causal, last against an arrow.
+    Up,
+}
+
+/// For each variable, the kinds of walk that reach it without passing the cause again.
+fn walks(cause: usize, parents: &[Vec<usize>], children: &[Vec<usize>], adjusted: &[bool]) -> Vec<[bool; 4]> {
+    let mut seen = vec![[false; 4]; parents.len()];
+    let mut stack: Vec<_> = children[cause].iter().map(|&v| (v, Walk::Causal)).collect();
+    stack.extend(parents[cause].iter().map(|&v| (v, Walk::Up)));
+    while let Some((v, walk)) = stack.pop() {
+        if v == cause || std::mem::replace(&mut seen[v][walk as usize], true) {
+            continue;
+        }
+        let (down, up) = match (walk, adjusted[v]) {
+            (Walk::Causal, false) => (Some(Walk::Causal), false),
+            (Walk::Causal, true) => (Some(Walk::BlockedCausal), true),
+            (Walk::BlockedCausal, _) => (Some(Walk::BlockedCausal), false),
+            (Walk::Down, false) => (Some(Walk::Down), false),
+            (Walk::Down, true) => (None, true),
+            (Walk::Up, false) => (Some(Walk::Down), true),
+            (Walk::Up, true) => (None, false),
+        };
+        if let Some(walk) = down {
+            stack.extend(children[v].iter().map(|&child| (child, walk)));
+        }
+        if up {
+            stack.extend(parents[v].iter().map(|&parent| (parent, Walk::Up)));
+        }
+    }
+    seen
+}

@@ -1,0 +1,125 @@
+//! The stored form of a result.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::data::Diagnostic;
+use crate::discover::{Discovery, Edge, Frequency, Noise, NoiseReason, Settings};
+use crate::error::{Error, Result, check_option, check_size};
+use crate::graph::{Dag, Order, metrics};
+use crate::layering::{Layer, Layering};
+
+/// The `format_version` that [`Discovery::to_json`] writes. Every later release reads it.
+pub const JSON_FORMAT_VERSION: u32 = 1;
+
+/// Why [`Discovery::from_json`] failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum JsonError {
+    /// The text is not JSON, or not in this format. The message gives the place.
+    #[error("not a stored result: {0}")]
+    Syntax(#[source] Box<dyn std::error::Error + Send + Sync>),
+    /// A later release wrote it.
+    #[error("the format version is {found}, and this release reads up to {JSON_FORMAT_VERSION}; upgrade npvar")]
+    Version {
+        /// The text's version.
+        found: u32,
+    },
+    /// Its parts contradict each other.
+    #[error("not a valid result: {0}")]
+    Invalid(#[from] Error),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    format_version: u32,
+    variables: Vec<String>,
+    noise: Noise,
+    noise_reason: NoiseReason,
+    layers: Vec<Layer>,
+    edges: Vec<Edge>,
+    frequencies: Vec<Frequency>,
+    diagnostics: Vec<Diagnostic>,
+    settings: Settings,
+}
+
+fn check_version(found: u32) -> Result<(), JsonError> {
+    if found <= JSON_FORMAT_VERSION { Ok(()) } else { Err(JsonError::Version { found }) }
+}
+
+impl Stored {
+    fn validate(self) -> Result<Discovery, JsonError> {
+        check_version(self.format_version)?;
+        let dag = Dag::from_edges(self.variables, self.edges.iter().map(|edge| (&edge.from, &edge.to)))?;
+        check_size("distinct edges", self.edges.len(), dag.edge_count())?;
+        let order = Order::from_layers(self.layers.iter().map(|layer| &layer.variables))?;
+        check_size("edges against the order", 0, metrics::edges_against_order(&order, &dag)?)?;
+        for layer in &self.layers {
+            check_size("residual variances in a layer", layer.variables.len(), layer.residual_variances.len())?;
+        }
+        let of_edges = self.edges.iter().flat_map(|edge| [Some(edge.strength), edge.frequency, edge.reverse_frequency]);
+        for share in of_edges.flatten().chain(self.frequencies.iter().map(|found| found.frequency)) {
+            check_option((0.0..=1.0).contains(&share), "a strength or frequency", share, "from 0 to 1")?;
+        }
+        Ok(Discovery {
+            dag,
+            edges: self.edges,
+            layering: Layering { order, layers: self.layers, diagnostics: self.diagnostics },
+            noise: self.noise,
+            reason: self.noise_reason,
+            frequencies: self.frequencies,
+            settings: self.settings,
+        })
+    }
+}
+
+impl Serialize for Discovery {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let stored = Stored {
+            format_version: JSON_FORMAT_VERSION,
+            variables: self.dag().names().to_vec(),
+            noise: self.noise(),
+            noise_reason: self.noise_reason(),
+            layers: self.layers().to_vec(),
+            edges: self.edges().to_vec(),
+            frequencies: self.frequencies().to_vec(),
+            diagnostics: self.diagnostics().to_vec(),
+            settings: self.settings().clone(),
+        };
+        stored.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Discovery {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Stored::deserialize(deserializer)?.validate().map_err(serde::de::Error::custom)
+    }
+}
+
+impl Discovery {
+    /// The whole result as JSON, with a format version.
+    ///
+    /// ```
+    /// use npvar::{Discovery, simulate::Simulation};
+    ///
+    /// let found = npvar::discover(&Simulation::chain(3).sample(200)?.data)?;
+    /// assert_eq!(Discovery::from_json(&found.to_json())?, found);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn to_json(&self) -> String {
+        // Serialising fails only on a map whose keys are not strings, and there is none.
+        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+    }
+
+    /// Reads what [`Discovery::to_json`] wrote, in this release or an earlier one.
+    pub fn from_json(text: &str) -> Result<Self, JsonError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format_version: u32,
+        }
+        let (text, syntax) =
+            (text.trim_start_matches('\u{feff}'), |error: serde_json::Error| JsonError::Syntax(error.into()));
+        // The version comes first, since a later format may not parse as this one.
+        check_version(serde_json::from_str::<Versioned>(text).map_err(syntax)?.format_version)?;
+        serde_json::from_str::<Stored>(text).map_err(syntax)?.validate()
+    }
+}

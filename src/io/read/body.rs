@@ -1,0 +1,182 @@
+//! The rows of a table, parsed a block of lines to a task.
+
+use std::io::Read;
+
+use nalgebra::DMatrix;
+
+use super::error::excerpt;
+use super::layout::{Layout, Role};
+use super::number::{Value, is_number};
+use super::records::{Delimiter, record_start};
+use super::text::{MOST_LINE_BYTES, as_text, count_lines, fill, is_line_end};
+use super::{Missing, Place, ReadError};
+use crate::data::Dataset;
+use crate::io::cell::tidy;
+use crate::numeric::parallel;
+
+/// Blocks parsed at once. Each is at most as long as the longest line.
+const BATCH: usize = 16;
+
+/// The values of some rows, column after column.
+#[derive(Default)]
+struct Block {
+    values: Vec<f64>,
+    rows: usize,
+    lines: usize,
+    dropped: usize,
+}
+
+/// A text, cut into pieces of whole rows.
+pub(super) struct Pieces<R> {
+    pub source: R,
+    /// What has been read and not yet handed out.
+    pub buffer: Vec<u8>,
+    pub delimiter: Delimiter,
+}
+
+impl<R: Read> Pieces<R> {
+    /// The next piece. If there is a line too long for one, the error counts lines from its start.
+    pub fn next(&mut self) -> Result<Option<Vec<u8>>, ReadError> {
+        // The byte past the limit shows whether a line end is the first half of CR LF.
+        if fill(&mut self.buffer, &mut self.source, MOST_LINE_BYTES + 2)? {
+            return Ok(Some(std::mem::take(&mut self.buffer)).filter(|rest| !rest.is_empty()));
+        }
+        let window = &self.buffer[..=MOST_LINE_BYTES];
+        let mut end = window.iter().rposition(is_line_end).map_or(0, |last| last + 1);
+        if window.contains(&b'"') {
+            // A line end may be inside quotes, which only the parser can tell.
+            let (mut reader, mut record) = (self.delimiter.reader(window), csv::ByteRecord::new());
+            let mut last = None;
+            while reader.read_byte_record(&mut record).unwrap_or(false) {
+                last = record.position().cloned();
+            }
+            end = record_start(window, last.as_ref());
+        }
+        if end == 0 {
+            return Err(ReadError::LineTooLong { line: 1, limit: MOST_LINE_BYTES });
+        }
+        end += usize::from(self.buffer[end - 1..=end] == *b"\r\n");
+        let mut rest = Vec::with_capacity(MOST_LINE_BYTES + 2);
+        rest.extend(self.buffer.drain(end..));
+        Ok(Some(std::mem::replace(&mut self.buffer, rest)))
+    }
+}
+
+/// The matrix, and the number of rows dropped. `lines` lines came before the pieces.
+pub(super) fn read(
+    mut pieces: Pieces<impl Read>,
+    layout: &Layout,
+    missing: Missing,
+    mut lines: usize,
+) -> Result<(DMatrix<f64>, usize), ReadError> {
+    let width = layout.names().count();
+    let (mut blocks, mut rows) = (Vec::new(), 0);
+    loop {
+        let mut batch = Vec::new();
+        while batch.len() < BATCH && batch.last().is_none_or(Result::is_ok) {
+            let Some(piece) = pieces.next().transpose() else { break };
+            batch.push(piece);
+        }
+        if batch.is_empty() {
+            break;
+        }
+        for block in parallel::map(batch, |piece| parse(&piece?, layout, width, missing)) {
+            let block = block.map_err(|error| error.below(lines))?;
+            (lines, rows) = (lines + block.lines, rows + block.rows);
+            blocks.push(block);
+        }
+        Dataset::check_limits(rows, width)?;
+    }
+    let mut values = vec![0.0; rows * width];
+    parallel::map(values.chunks_mut(rows.max(1)).enumerate(), |(j, mut column)| {
+        for block in &blocks {
+            let (part, rest) = column.split_at_mut(block.rows);
+            part.copy_from_slice(&block.values[j * block.rows..][..block.rows]);
+            column = rest;
+        }
+    });
+    let dropped = parallel::map(blocks, |block| block.dropped).into_iter().sum();
+    Ok((DMatrix::from_vec(rows, width, values), dropped))
+}
+
+fn parse(piece: &[u8], layout: &Layout, width: usize, missing: Missing) -> Result<Block, ReadError> {
+    let text = layout.delimiter.prepare(as_text(piece)?);
+    let (mut reader, mut record) = (layout.delimiter.reader(text.as_bytes()), csv::ByteRecord::new());
+    let mut block = Block { lines: count_lines(piece), ..Block::default() };
+    let mut by_row = Vec::with_capacity(((block.lines + 1) * width).min(piece.len()));
+    while reader.read_byte_record(&mut record).map_err(std::io::Error::from)? {
+        let cells = || record.iter().filter(|cell| layout.delimiter != Delimiter::Space || !cell.is_empty());
+        if !push_plain(cells(), layout, &mut by_row) {
+            by_row.truncate(block.rows * width);
+            let cells: Vec<_> = cells().map(String::from_utf8_lossy).collect();
+            if cells.iter().all(|cell| tidy(cell).is_empty()) {
+                continue;
+            }
+            let locate = |error: ReadError| error.below(count_lines(&piece[..record_start(piece, record.position())]));
+            if !push_carefully(&cells, layout, missing, &mut by_row).map_err(locate)? {
+                by_row.truncate(block.rows * width);
+                block.dropped += 1;
+                continue;
+            }
+        }
+        block.rows += 1;
+    }
+    block.values.reserve_exact(by_row.len());
+    for j in 0..width {
+        block.values.extend(by_row.chunks_exact(width).map(|row| row[j]));
+    }
+    Ok(block)
+}
+
+/// Appends a row of plain numbers, or says that it is not one.
+#[inline]
+fn push_plain<'a>(mut cells: impl Iterator<Item = &'a [u8]>, layout: &Layout, out: &mut Vec<f64>) -> bool {
+    for role in &layout.roles {
+        match (role, cells.next()) {
+            (Role::Read(_), Some(cell)) => match layout.notation.plain(cell.trim_ascii()) {
+                Some(value) => out.push(value),
+                None => return false,
+            },
+            (Role::LeftOut, Some(_)) | (Role::Blank, Some([])) => {}
+            _ => return false,
+        }
+    }
+    cells.all(<[u8]>::is_empty)
+}
+
+/// Appends any row, and says whether it was complete. Errors place it on line 1.
+fn push_carefully(
+    cells: &[impl AsRef<str>],
+    layout: &Layout,
+    missing: Missing,
+    out: &mut Vec<f64>,
+) -> Result<bool, ReadError> {
+    let place = |j: usize| {
+        let name =
+            layout.roles.get(j).and_then(|role| if let Role::Read(name) = role { Some(name.clone()) } else { None });
+        Place { line: 1, column: j + 1, name }
+    };
+    let is_stray =
+        |&j: &usize| layout.roles.get(j).is_none_or(|role| *role == Role::Blank) && !tidy(cells[j].as_ref()).is_empty();
+    if let Some(j) = (0..cells.len()).find(is_stray).or((cells.len() < layout.roles.len()).then_some(cells.len())) {
+        return Err(ReadError::Ragged { place: place(j), found: cells.len(), expected: layout.roles.len() });
+    }
+    let mut complete = true;
+    for (j, cell) in cells.iter().enumerate().filter(|&(j, _)| matches!(layout.roles.get(j), Some(Role::Read(_)))) {
+        let (cell, text) = (cell.as_ref(), || excerpt(tidy(cell.as_ref())));
+        match layout.notation.value(cell) {
+            Value::Number(value) => out.push(value),
+            Value::Missing if missing == Missing::DropRows => complete = false,
+            Value::Missing => return Err(ReadError::MissingValue { place: place(j), text: text() }),
+            Value::Infinite => return Err(ReadError::Infinite { place: place(j), text: text() }),
+            Value::Text => {
+                let advice = match is_number(cell) {
+                    true => "the first rows suggest the other decimal mark, which --decimal can change",
+                    false => "correct it, leave the column out with --exclude, or skip a title with --skip-lines",
+                };
+                return Err(ReadError::NotANumber { place: place(j), text: text(), advice });
+            }
+        }
+    }
+    Ok(complete)
+}

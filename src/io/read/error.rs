@@ -1,0 +1,157 @@
+//! Why a file could not be read.
+
+use std::fmt;
+
+use crate::error::Error;
+
+/// A cell of a file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Place {
+    /// The line, counted from 1.
+    pub line: usize,
+    /// The column, counted from 1.
+    pub column: usize,
+    /// The column's name, if it has one.
+    pub name: Option<String>,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}, column {}", self.line, self.column)?;
+        self.name.as_ref().map_or(Ok(()), |name| write!(f, " ({:?})", excerpt(name)))
+    }
+}
+
+/// The start of a text that may be long.
+pub(super) fn excerpt(text: &str) -> String {
+    const SHOWN: usize = 60;
+    text.char_indices().nth(SHOWN).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}
+
+/// Why a file could not be read. Lines are counted from 1.
+///
+/// Messages name the command line's options. The readers have a setting of the same name for each.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReadError {
+    /// The system could not read it.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    /// It is not a text file.
+    #[error("this is {what}, not a text file; {advice}")]
+    NotText {
+        /// What it is, such as "a folder".
+        what: &'static str,
+        /// What to do.
+        advice: &'static str,
+    },
+    /// It holds nothing but blank lines and comments.
+    #[error("the file is empty")]
+    Empty,
+    /// It is not UTF-8, and does not say what it is.
+    #[error("line {line} is not UTF-8 text; name the encoding, as in --encoding windows-1252")]
+    Encoding {
+        /// The first such line.
+        line: usize,
+    },
+    /// A line is past the limit.
+    #[error("line {line} is longer than {limit} bytes, which is the limit, or has a quote that is never closed")]
+    LineTooLong {
+        /// The line.
+        line: usize,
+        /// The limit.
+        limit: usize,
+    },
+    /// It can be read in two ways.
+    #[error("line {line}: {question}; settle it with {option}")]
+    Ambiguous {
+        /// The line that raises the question.
+        line: usize,
+        /// The two readings.
+        question: String,
+        /// The option that settles it.
+        option: &'static str,
+    },
+    /// A value is missing.
+    #[error("{place}: the value is missing ({text:?}); to leave out such rows, use --missing drop-rows")]
+    MissingValue {
+        /// Where.
+        place: Place,
+        /// What stands there.
+        text: String,
+    },
+    /// A value is infinite, or too large to hold.
+    #[error("{place}: {text:?} is not finite; correct it, or mark it as missing")]
+    Infinite {
+        /// Where.
+        place: Place,
+        /// What stands there.
+        text: String,
+    },
+    /// A cell holds text or a date.
+    #[error("{place}: {text:?} is not a number; {advice}")]
+    NotANumber {
+        /// Where.
+        place: Place,
+        /// What stands there.
+        text: String,
+        /// What to do.
+        advice: &'static str,
+    },
+    /// A row has too few or too many cells.
+    #[error("{place}: the row has {found} cells, and {expected} were expected")]
+    Ragged {
+        /// The first cell that is lacking or extra.
+        place: Place,
+        /// The cells in this row.
+        found: usize,
+        /// The cells in the others.
+        expected: usize,
+    },
+    /// Two columns have one name.
+    #[error("{place}: column {first} has the same name; rename one")]
+    RepeatedName {
+        /// The second of them.
+        place: Place,
+        /// The first, counted from 1.
+        first: usize,
+    },
+    /// A line of a knowledge file or an edge list is malformed.
+    #[error("line {line}: expected {expected}, found {found:?}")]
+    Syntax {
+        /// The line.
+        line: usize,
+        /// What should stand there.
+        expected: &'static str,
+        /// What does.
+        found: String,
+    },
+    /// Leaving out the rows with missing values left no valid table.
+    #[error("{source} (after {dropped} rows with missing values were dropped)")]
+    AfterDropping {
+        /// The rows left out.
+        dropped: usize,
+        /// What is wrong with the rest.
+        source: Error,
+    },
+    /// The file was read, and what it holds is not valid.
+    #[error(transparent)]
+    Invalid(#[from] Error),
+}
+
+impl ReadError {
+    /// The same error, for text that had `lines` lines above it.
+    pub(super) fn below(mut self, lines: usize) -> Self {
+        match &mut self {
+            Self::Encoding { line }
+            | Self::LineTooLong { line, .. }
+            | Self::MissingValue { place: Place { line, .. }, .. }
+            | Self::Infinite { place: Place { line, .. }, .. }
+            | Self::NotANumber { place: Place { line, .. }, .. }
+            | Self::Ragged { place: Place { line, .. }, .. } => *line += lines,
+            _ => {}
+        }
+        self
+    }
+}

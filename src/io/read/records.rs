@@ -1,0 +1,94 @@
+//! From text to rows of cells.
+
+use std::borrow::Cow;
+
+use super::text::{count_lines, is_line_end};
+use crate::io::cell::tidy;
+
+/// What separates the cells of a row.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Delimiter {
+    /// A tab.
+    Tab,
+    /// `;`
+    Semicolon,
+    /// `,`
+    Comma,
+    /// `|`
+    Pipe,
+    /// Any run of spaces and tabs.
+    Space,
+}
+
+impl Delimiter {
+    /// In order of preference: each is less likely to stand inside a cell than the next.
+    pub(super) const ALL: [Self; 5] = [Self::Tab, Self::Semicolon, Self::Comma, Self::Pipe, Self::Space];
+
+    pub(super) fn byte(self) -> u8 {
+        match self {
+            Self::Tab => b'\t',
+            Self::Semicolon => b';',
+            Self::Comma => b',',
+            Self::Pipe => b'|',
+            Self::Space => b' ',
+        }
+    }
+
+    /// The text as [`Self::reader`] should see it. No byte moves.
+    pub(super) fn prepare(self, text: &str) -> Cow<'_, str> {
+        if self == Self::Space && text.contains('\t') { text.replace('\t', " ").into() } else { text.into() }
+    }
+
+    pub(super) fn reader(self, bytes: &[u8]) -> csv::Reader<&[u8]> {
+        csv::ReaderBuilder::new().delimiter(self.byte()).has_headers(false).flexible(true).from_reader(bytes)
+    }
+
+    /// The rows of a text that are not blank.
+    pub(super) fn rows(self, text: &str, most: usize) -> Vec<Row> {
+        let text = self.prepare(text);
+        let (mut line, mut counted) = (1, 0);
+        let rows = self.reader(text.as_bytes()).into_records().map_while(Result::ok).map(|record| {
+            let start = record_start(text.as_bytes(), record.position());
+            line += count_lines(&text.as_bytes()[counted..start]);
+            counted = start;
+            let cells = record.iter().filter(|cell| self != Self::Space || !cell.is_empty());
+            let mut cells: Vec<String> = cells.map(str::to_owned).collect();
+            cells.truncate(cells.iter().rposition(|cell| !tidy(cell).is_empty()).map_or(0, |last| last + 1));
+            Row { start, line, cells }
+        });
+        rows.filter(|row| !row.cells.is_empty()).take(most).collect()
+    }
+
+    /// The delimiter that a first line such as `sep=;` names, as Excel reads and writes it.
+    pub(super) fn declared(text: &str) -> Option<Self> {
+        let rest = text.trim_start_matches('"').strip_prefix("sep=")?;
+        Self::ALL.into_iter().find(|delimiter| rest.as_bytes().first() == Some(&delimiter.byte()))
+    }
+}
+
+/// A row, without the empty cells at its end.
+#[derive(Clone)]
+pub(super) struct Row {
+    /// Its first byte.
+    pub start: usize,
+    pub line: usize,
+    pub cells: Vec<String>,
+}
+
+impl Row {
+    pub fn is_comment(&self) -> bool {
+        let first = self.cells[0].trim_start();
+        (first.starts_with('#') && !first.starts_with("#N/A")) || first.starts_with("//") || first.starts_with("sep=")
+    }
+
+    pub fn filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !tidy(cell).is_empty()).count()
+    }
+}
+
+/// Where a record starts. The parser's own position is that of any line ends before it.
+pub(super) fn record_start(bytes: &[u8], position: Option<&csv::Position>) -> usize {
+    let from = position.map_or(0, |position| position.byte() as usize);
+    from + bytes[from..].iter().take_while(|byte| is_line_end(byte)).count()
+}

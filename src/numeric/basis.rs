@@ -1,0 +1,277 @@
+//! A cubic spline basis for one column: orthonormal, and sorted from smooth to rough.
+//!
+//! This is the Demmler–Reinsch basis. Function 0 is the column itself in standard units, and
+//! function k crosses zero about k + 1 times. Each has mean 0 and mean square 1 over the rows.
+
+use faer::MatRef;
+use nalgebra::DMatrix;
+
+use super::dense::{column, product, view};
+use super::moments::{self, Cubic, Places};
+use super::simd::{add_scaled, dot, vectorised};
+use super::stats;
+
+/// The most intervals that a column is cut into.
+pub const MOST_INTERVALS: usize = 30;
+/// The most functions in a basis.
+pub const MOST_FUNCTIONS: usize = MOST_INTERVALS + 2;
+
+/// A function whose share of data, against roughness, is below this is not seen by the rows.
+const LEAST_VISIBLE: f64 = 1e-7;
+
+#[derive(Debug, Clone)]
+pub struct Basis {
+    knots: Vec<f64>,
+    /// One column per function, with four coefficients for each interval.
+    pieces: DMatrix<f64>,
+}
+
+impl Basis {
+    /// The basis of a column in standard units, and the places of its rows. `sorted` is a sorted
+    /// sample of the values, from which the knots are chosen.
+    pub fn new(values: &[f64], sorted: &[f64]) -> (Self, Places) {
+        let (low, high) = stats::range(values);
+        let knots = choose_knots(sorted, low, high, intervals_for(values.len()));
+        let mut places =
+            Places { interval: vec![0; values.len()], offset: vec![0.0; values.len()], intervals: knots.len() - 1 };
+        for ((interval, offset), &x) in places.interval.iter_mut().zip(&mut places.offset).zip(values) {
+            let (i, t) = locate(&knots, x);
+            (*interval, *offset) = (i as u8, t as f32);
+        }
+        let pieces = demmler_reinsch(&knots, &places);
+        (Self { knots, pieces }, places)
+    }
+
+    /// The number of functions.
+    pub fn size(&self) -> usize {
+        self.pieces.ncols()
+    }
+
+    /// The combination of the first functions with these coefficients.
+    pub fn combine(&self, coefficients: &[f64]) -> Vec<Cubic> {
+        let mut pieces = vec![[0.0; 4]; self.knots.len() - 1];
+        for (k, &coefficient) in coefficients.iter().enumerate() {
+            add_scaled(pieces.as_flattened_mut(), coefficient, column(&self.pieces, k));
+        }
+        pieces
+    }
+
+    /// That combination as a function. Past the data it goes on with the slope of its line alone.
+    pub fn curve(&self, coefficients: &[f64]) -> Curve {
+        Curve { knots: self.knots.clone(), pieces: self.combine(coefficients), slope: coefficients[0] }
+    }
+
+    /// Each function's sum of products with a vector, from [`moments::weighted`] of that vector.
+    pub fn project(&self, sums: &[Cubic]) -> Vec<f64> {
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut projection = vec![0.0; self.size()];
+                for (k, sum) in projection.iter_mut().enumerate() {
+                    *sum = dot(column(&self.pieces, k), sums.as_flattened());
+                }
+                projection
+            },
+        )
+    }
+
+    /// The sums of products of this basis (rows) with another (columns).
+    pub fn cross(&self, places: &Places, other: &Self, other_places: &Places) -> DMatrix<f64> {
+        let cells = moments::cross(places, other_places);
+        let (rows, columns) = (4 * places.intervals, 4 * other_places.intervals);
+        let mut sums = vec![[0.0; 4]; rows * other_places.intervals];
+        for (i, cells) in cells.chunks(other_places.intervals).enumerate() {
+            for (j, cell) in cells.iter().enumerate() {
+                for (a, powers) in cell.iter().enumerate() {
+                    sums[(4 * i + a) * other_places.intervals + j] = *powers;
+                }
+            }
+        }
+        let transposed = MatRef::from_column_major_slice(sums.as_flattened(), columns, rows);
+        let half = product(transposed, view(&self.pieces));
+        product(view(&half).transpose(), view(&other.pieces))
+    }
+}
+
+/// A fitted function of one column.
+#[derive(Debug, Clone)]
+pub struct Curve {
+    knots: Vec<f64>,
+    pieces: Vec<Cubic>,
+    slope: f64,
+}
+
+impl Curve {
+    pub fn at(&self, x: f64) -> f64 {
+        let inside = x.clamp(self.knots[0], self.knots[self.knots.len() - 1]);
+        let (i, t) = locate(&self.knots, inside);
+        moments::evaluate(&self.pieces[i], t) + self.slope * (x - inside)
+    }
+}
+
+/// Ten intervals at 1,000 rows, growing as the fifth root, the rate that suits a smooth curve.
+/// A basis that did not grow would leave a misfit that other columns seem to explain.
+fn intervals_for(rows: usize) -> usize {
+    let intervals = (10.0 * (rows as f64 / 1000.0).powf(0.2)).round() as usize;
+    intervals.min(rows / 8).clamp(1, MOST_INTERVALS)
+}
+
+#[inline(always)]
+fn locate(knots: &[f64], x: f64) -> (usize, f64) {
+    let i = knots[1..knots.len() - 1].iter().filter(|&&knot| knot <= x).count();
+    (i, (x - knots[i]) / (knots[i + 1] - knots[i]))
+}
+
+/// Knots whose density follows the square root of the data's. Plain quantiles would leave each
+/// long tail to a single cubic, and equal steps would waste knots on a lone outlier.
+fn choose_knots(sorted: &[f64], low: f64, high: f64, intervals: usize) -> Vec<f64> {
+    /// Closer values count as one. Places are kept in `f32`, so nothing finer would be seen.
+    const RESOLUTION: f64 = 1e-9;
+    if high - low <= RESOLUTION {
+        return vec![low, low + 1.0];
+    }
+    let mut distinct = vec![low];
+    distinct.extend(sorted);
+    distinct.push(high);
+    distinct.dedup_by(|next, kept| *next - *kept <= RESOLUTION);
+    let gaps: Vec<f64> = distinct.windows(2).map(|pair| (pair[1] - pair[0]).sqrt()).collect();
+    // No gap counts for more than a tenth of an interval, so each interval holds several values.
+    let cap = gaps.iter().sum::<f64>() / (10 * intervals).min(gaps.len()) as f64;
+    let step = gaps.iter().map(|gap| gap.min(cap)).sum::<f64>() / intervals as f64;
+    let (mut knots, mut covered) = (vec![low], 0.0);
+    for (gap, pair) in gaps.iter().zip(distinct.windows(2)) {
+        let (width, next) = (gap.min(cap), knots.len() as f64 * step);
+        if covered + width >= next && knots.len() < intervals.min(gaps.len()) {
+            let share = ((next - covered) / width).clamp(0.01, 0.99);
+            knots.push(pair[0] + share * (pair[1] - pair[0]));
+        }
+        covered += width;
+    }
+    knots.push(high);
+    knots
+}
+
+/// The four B-splines that are not zero in interval `i`, as cubics in t (Cox–de Boor).
+fn b_splines(knots: &[f64], i: usize) -> [Cubic; 4] {
+    let knot = |k: isize| knots[(i as isize + k).clamp(0, knots.len() as isize - 1) as usize];
+    let (left, width) = (knots[i], knots[i + 1] - knots[i]);
+    let mut splines = [[1.0, 0.0, 0.0, 0.0], [0.0; 4], [0.0; 4], [0.0; 4]];
+    for degree in 1..4 {
+        let mut next = [[0.0; 4]; 4];
+        for r in 0..degree {
+            let (start, end) = (knot(r as isize + 1 - degree as isize), knot(r as isize + 1));
+            let (at_zero, slope) = ((left - start) / (end - start), width / (end - start));
+            for power in 0..4 {
+                let lower = if power == 0 { 0.0 } else { splines[r][power - 1] };
+                let rising = at_zero * splines[r][power] + slope * lower;
+                next[r + 1][power] += rising;
+                next[r][power] += splines[r][power] - rising;
+            }
+        }
+        splines = next;
+    }
+    splines
+}
+
+/// The mean products of the B-splines over the rows, and their roughness.
+///
+/// Roughness is the integral of the squared second derivative in t, not in x. Lines are still
+/// perfectly smooth, and a long sparse tail does not get all the smooth functions.
+fn mass_and_roughness(splines: &[[Cubic; 4]], places: &Places) -> (DMatrix<f64>, DMatrix<f64>) {
+    let size = splines.len() + 3;
+    let (mut mass, mut roughness) = (DMatrix::zeros(size, size), DMatrix::zeros(size, size));
+    let cells = moments::cross(places, places);
+    for (i, local) in splines.iter().enumerate() {
+        let sums = &cells[i * splines.len() + i];
+        for (r, f) in local.iter().enumerate() {
+            for (s, g) in local.iter().enumerate() {
+                let sum: f64 = (0..4).map(|a| f[a] * dot(&sums[a], g)).sum();
+                mass[(i + r, i + s)] += sum / places.offset.len() as f64;
+                roughness[(i + r, i + s)] += 4.0 * f[2] * g[2] + 6.0 * (f[2] * g[3] + f[3] * g[2]) + 12.0 * f[3] * g[3];
+            }
+        }
+    }
+    (mass, roughness)
+}
+
+/// The coefficients of the line, and then of the curved functions that the rows can tell apart.
+fn demmler_reinsch(knots: &[f64], places: &Places) -> DMatrix<f64> {
+    let splines: Vec<_> = (0..places.intervals).map(|i| b_splines(knots, i)).collect();
+    let mut pieces: Vec<f64> = knots.windows(2).flat_map(|pair| [pair[0], pair[1] - pair[0], 0.0, 0.0]).collect();
+    let (mass, roughness) = mass_and_roughness(&splines, places);
+    for weights in curved_functions(mass, &roughness).unwrap_or_default() {
+        for (i, local) in splines.iter().enumerate() {
+            pieces.extend((0..4).map(|a| (0..4).map(|r| weights[i + r] * local[r][a]).sum::<f64>()));
+        }
+    }
+    DMatrix::from_vec(4 * places.intervals, pieces.len() / (4 * places.intervals), pieces)
+}
+
+/// Solves `mass v = μ (mass + roughness) v`. The constant and the line have μ = 1, rougher
+/// functions less, and those that a column of few values cannot show have μ = 0.
+fn curved_functions(mass: DMatrix<f64>, roughness: &DMatrix<f64>) -> Option<Vec<Vec<f64>>> {
+    /// Far more than a symmetric matrix of this size needs.
+    const ITERATIONS: usize = 10_000;
+    let factor = (&mass + roughness).cholesky()?.unpack();
+    let half = factor.solve_lower_triangular(&mass)?;
+    let whitened = factor.solve_lower_triangular(&half.transpose())?;
+    let eigen = whitened.try_symmetric_eigen(f64::EPSILON, ITERATIONS)?;
+    let vectors = factor.tr_solve_lower_triangular(&eigen.eigenvectors)?;
+    let mut order: Vec<usize> = (0..vectors.ncols()).collect();
+    order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
+    let visible = order[2..].iter().filter(|&&k| eigen.eigenvalues[k] > LEAST_VISIBLE);
+    let normalised = |&k: &usize| column(&vectors, k).iter().map(|v| v / eigen.eigenvalues[k].sqrt()).collect();
+    Some(visible.map(normalised).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::stats::Scale;
+
+    /// A basis, its places, and the value of each function at each row, found one by one.
+    fn built(value: impl Fn(f64) -> f64) -> (Basis, Places, DMatrix<f64>) {
+        let raw: Vec<f64> = (0..700).map(|i| value((f64::from(i) * 0.618_034).fract())).collect();
+        let values = Scale::of(&raw).standardise_all(&raw);
+        let (basis, places) = Basis::new(&values, &stats::sorted(values.clone()));
+        let dense = DMatrix::from_fn(700, basis.size(), |row, k| {
+            let unit: Vec<f64> = (0..=k).map(|l| f64::from(l == k)).collect();
+            basis.curve(&unit).at(values[row])
+        });
+        (basis, places, dense)
+    }
+
+    #[test]
+    fn the_functions_are_centred_and_orthonormal_on_awkward_columns() {
+        let columns: [fn(f64) -> f64; 5] = [
+            |u| u,
+            |u| (12.0 * u).exp(),
+            |u| (3.0 * u).floor(),
+            |u| (u - 0.95).max(0.0),
+            |u| if u == 0.0 { 1e6 } else { u },
+        ];
+        for (case, value) in columns.into_iter().enumerate() {
+            let (basis, _, dense) = built(value);
+            let identity = DMatrix::identity(basis.size(), basis.size());
+            assert!((dense.tr_mul(&dense) / 700.0 - identity).amax() < 1e-4, "case {case}");
+            assert!(dense.row_mean().amax() < 1e-5, "case {case}");
+        }
+    }
+
+    #[test]
+    fn few_values_give_few_functions() {
+        for count in [2, 3, 5] {
+            assert_eq!(built(|u| (u * count as f64).floor()).0.size(), count - 1);
+        }
+    }
+
+    #[test]
+    fn sums_from_moments_match_dense_products() {
+        let (a, a_places, a_dense) = built(|u| u * u);
+        let (b, b_places, b_dense) = built(|u| (9.0 * u).sin());
+        let expected = a_dense.tr_mul(&b_dense);
+        assert!((a.cross(&a_places, &b, &b_places) - &expected).amax() < 1e-3);
+        let projection = a.project(&moments::weighted(&a_places, 0, column(&b_dense, 3)));
+        assert!(projection.iter().zip(column(&expected, 3)).all(|(x, y)| (x - y).abs() < 1e-3));
+    }
+}

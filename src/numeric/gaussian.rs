@@ -1,0 +1,169 @@
+//! Ridge regression with a Gaussian kernel of low rank, plus a line in each predictor.
+//!
+//! The function is a sum of Gaussian bumps at a few of the rows, the landmarks (Nyström's
+//! method). The sums of products are gathered in blocks of rows, so time is O(n·rank²) and the
+//! memory does not grow with n.
+
+use faer::{Mat, MatRef};
+
+use super::dense::{Cholesky, add_gram};
+use super::parallel;
+use super::simd::{add_scaled, exp, squared_distances, vectorised};
+use super::stats::{least_by, spread_rows};
+
+/// Rows whose bumps are held at once: with 128 landmarks they fit the second cache.
+const BLOCK: usize = 512;
+/// Rows for one task.
+const SHARE: usize = 32 * BLOCK;
+/// Added to the diagonal of the landmarks' kernel matrix, which is nearly singular.
+const JITTER: f64 = 1e-6;
+/// The ratios of noise variance to signal variance from which the marginal likelihood picks.
+pub const RIDGES: [f64; 4] = [0.003, 0.05, 0.5, 4.0];
+
+/// Gaussian bumps of one width at fixed landmarks.
+#[derive(Debug, Clone)]
+pub struct Bumps {
+    landmarks: Vec<Vec<f64>>,
+    length_scale: f64,
+}
+
+impl Bumps {
+    pub fn new(predictors: &[Vec<f64>], rank: usize, length_scale: f64) -> Self {
+        let rows = spread_rows(predictors.first().map_or(0, Vec::len), rank);
+        let landmarks = rows.iter().map(|&row| predictors.iter().map(|x| x[row]).collect()).collect();
+        Self { landmarks, length_scale }
+    }
+
+    #[inline(always)]
+    fn bump(&self, out: &mut [f64], landmark: &[f64], predictors: &[Vec<f64>], start: usize) {
+        let rate = -0.5 / (self.length_scale * self.length_scale);
+        squared_distances(out, predictors, start, landmark);
+        for value in out {
+            *value = exp(rate * *value);
+        }
+    }
+
+    /// The values at the first `rows` rows of the function with a [`Solution`]'s coefficients.
+    pub fn predict(&self, predictors: &[Vec<f64>], rows: usize, coefficients: &[f64]) -> Vec<f64> {
+        let (slopes, heights) = coefficients[1..].split_at(predictors.len());
+        let mut values = vec![coefficients[0]; rows];
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut bump = [0.0; BLOCK];
+                for block in parallel::blocks(rows, BLOCK) {
+                    let (out, bump) = (&mut values[block.clone()], &mut bump[..block.len()]);
+                    for (x, &slope) in predictors.iter().zip(slopes) {
+                        add_scaled(out, slope, &x[block.clone()]);
+                    }
+                    for (landmark, &height) in self.landmarks.iter().zip(heights) {
+                        self.bump(bump, landmark, predictors, block.start);
+                        add_scaled(out, height, bump);
+                    }
+                }
+            },
+        );
+        values
+    }
+
+    /// The sums of products of the constant, the predictors, the bumps and the targets.
+    fn gram(&self, predictors: &[Vec<f64>], targets: &[Vec<f64>]) -> Mat<f64> {
+        let size = 1 + predictors.len() + self.landmarks.len() + targets.len();
+        let shares = parallel::map(parallel::blocks(targets[0].len(), SHARE), |share| {
+            let mut gram = Mat::zeros(size, size);
+            let mut features = vec![0.0; size * BLOCK.min(share.len())];
+            for block in parallel::blocks(share.len(), BLOCK) {
+                let (start, rows) = (share.start + block.start, block.len());
+                let features = &mut features[..size * rows];
+                let (lines, rest) = features.split_at_mut((1 + predictors.len()) * rows);
+                let (bumps, rest) = rest.split_at_mut(self.landmarks.len() * rows);
+                lines[..rows].fill(1.0);
+                let copies = lines[rows..].chunks_mut(rows).chain(rest.chunks_mut(rows));
+                for (out, values) in copies.zip(predictors.iter().chain(targets)) {
+                    out.copy_from_slice(&values[start..start + rows]);
+                }
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        for (out, landmark) in bumps.chunks_mut(rows).zip(&self.landmarks) {
+                            self.bump(out, landmark, predictors, start);
+                        }
+                    },
+                );
+                add_gram(gram.as_mut(), MatRef::from_column_major_slice(features, rows, size));
+            }
+            gram
+        });
+        shares.into_iter().reduce(|a, b| a + b).unwrap_or_else(|| Mat::zeros(size, size))
+    }
+
+    fn kernel_matrix(&self) -> Mat<f64> {
+        let rank = self.landmarks.len();
+        let width = self.landmarks.first().map_or(0, Vec::len);
+        let columns: Vec<Vec<f64>> = (0..width).map(|j| self.landmarks.iter().map(|x| x[j]).collect()).collect();
+        let mut kernel = Mat::zeros(rank, rank);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (j, landmark) in self.landmarks.iter().enumerate() {
+                    self.bump(kernel.col_as_slice_mut(j), landmark, &columns, 0);
+                    kernel[(j, j)] += JITTER;
+                }
+            },
+        );
+        kernel
+    }
+
+    /// Fits each target, in standard units, with whichever of `ridges` suits it best.
+    pub fn fit(&self, predictors: &[Vec<f64>], targets: &[Vec<f64>], ridges: &[f64]) -> Vec<Solution> {
+        let (n, lines, rank) = (targets[0].len() as f64, 1 + predictors.len(), self.landmarks.len());
+        let size = lines + rank;
+        let mut gram = self.gram(predictors, targets);
+        // Lines are as good as unpenalised, unless there are nearly as many as rows.
+        let line_ridge = if 2 * lines > targets[0].len() { 1.0 } else { 1e-9 * n };
+        for j in 1..lines {
+            gram[(j, j)] += line_ridge;
+        }
+        let kernel = self.kernel_matrix();
+        let unpenalised = Cholesky::new(gram.submatrix(0, 0, lines, lines).to_owned(), line_ridge);
+        let prior = Cholesky::new(kernel.clone(), JITTER).log_determinant() + unpenalised.log_determinant();
+        let factors: Vec<(Cholesky, f64)> = ridges
+            .iter()
+            .map(|&ridge| {
+                let mut system = gram.submatrix(0, 0, size, size).to_owned();
+                for j in 0..rank {
+                    add_scaled(&mut system.col_as_slice_mut(lines + j)[lines..], ridge, kernel.col_as_slice(j));
+                }
+                let factor = Cholesky::new(system, (ridge * JITTER / 2.0).max(1e-13 * n));
+                let complexity = factor.log_determinant() - prior - rank as f64 * ridge.ln();
+                (factor, complexity)
+            })
+            .collect();
+        let solve = |target: usize, (factor, complexity): &(Cholesky, f64)| {
+            let row = size + target;
+            let mut coefficients: Vec<f64> = (0..size).map(|j| gram[(row, j)]).collect();
+            let unexplained = (gram[(row, row)] - factor.solve(&mut coefficients)).max(1e-12 * n);
+            Solution { coefficients, unexplained, complexity: *complexity }
+        };
+        let best = |target| least_by(factors.iter().map(|factor| solve(target, factor)), |s| s.cost(n));
+        (0..targets.len()).filter_map(best).collect()
+    }
+}
+
+/// The fit of one target.
+#[derive(Debug, Clone)]
+pub struct Solution {
+    /// The constant, the slopes, and the height of each bump.
+    pub coefficients: Vec<f64>,
+    /// The residual sum of squares, plus the penalty.
+    pub unexplained: f64,
+    /// What the bumps add to −2 log marginal likelihood for their freedom.
+    pub complexity: f64,
+}
+
+impl Solution {
+    /// −2 log marginal likelihood on `n` rows, up to a constant.
+    pub fn cost(&self, n: f64) -> f64 {
+        n * (self.unexplained / n).ln() + self.complexity
+    }
+}

@@ -1,0 +1,61 @@
+//! Caches for pure functions, shared among threads.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+/// Values by key. A value must depend on its key alone, so that neither a race between threads
+/// nor forgetting changes any result.
+pub struct Memo<K, V> {
+    entries: Mutex<HashMap<K, Arc<V>>>,
+    capacity: usize,
+}
+
+impl<K: Hash + Eq + Clone, V> Memo<K, V> {
+    /// A cache that starts afresh whenever it holds `capacity` values.
+    pub fn new(capacity: usize) -> Self {
+        Self { entries: Mutex::default(), capacity }
+    }
+
+    fn entries(&self) -> MutexGuard<'_, HashMap<K, Arc<V>>> {
+        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn get(&self, key: &K) -> Option<Arc<V>> {
+        self.entries().get(key).cloned()
+    }
+
+    pub fn insert(&self, key: K, value: V) -> Arc<V> {
+        let (value, mut entries) = (Arc::new(value), self.entries());
+        // The old values are freed after the lock is released.
+        let forgotten = (entries.len() >= self.capacity).then(|| std::mem::take(&mut *entries));
+        entries.insert(key, Arc::clone(&value));
+        drop(entries);
+        drop(forgotten);
+        value
+    }
+
+    /// The value for `key`. The lock is not held while `compute` runs.
+    pub fn get_or(&self, key: &K, compute: impl FnOnce() -> V) -> Arc<V> {
+        self.get(key).unwrap_or_else(|| self.insert(key.clone(), compute()))
+    }
+}
+
+/// A row of numbers, each found when it is first asked for and kept to `f32` precision.
+#[derive(Default)]
+pub struct LazyNumbers(OnceLock<Box<[AtomicU32]>>);
+
+impl LazyNumbers {
+    /// The number at `index` of `len`.
+    pub fn get_or(&self, index: usize, len: usize, compute: impl FnOnce() -> f64) -> f64 {
+        let unknown = f32::NAN.to_bits();
+        let slot = &self.0.get_or_init(|| (0..len).map(|_| AtomicU32::new(unknown)).collect())[index];
+        let mut bits = slot.load(Ordering::Relaxed);
+        if bits == unknown {
+            bits = (compute() as f32).to_bits();
+            slot.store(bits, Ordering::Relaxed);
+        }
+        f32::from_bits(bits).into()
+    }
+}

@@ -1,0 +1,12 @@
+//! Arithmetic that knows nothing of graphs: SIMD kernels, Cholesky factors and spline bases.
+
+pub mod basis;
+pub mod dense;
+pub mod gaussian;
+pub mod kd_tree;
+pub mod memo;
+pub mod moments;
+pub mod parallel;
+pub mod polynomials;
+pub mod simd;
+pub mod stats;

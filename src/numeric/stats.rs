@@ -1,0 +1,125 @@
+//! Summaries of one column, and a fixed choice of rows.
+
+use super::simd::{sum_by, vectorised};
+
+pub fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len().max(1) as f64
+}
+
+pub fn mean_square(values: &[f64]) -> f64 {
+    vectorised(
+        #[inline(always)]
+        || sum_by(values, values, |a, b| a * b),
+    ) / values.len().max(1) as f64
+}
+
+/// The least and the greatest value.
+pub fn range(values: &[f64]) -> (f64, f64) {
+    let widen = |(low, high): (f64, f64), &x: &f64| (if x < low { x } else { low }, if x > high { x } else { high });
+    values.iter().fold((f64::INFINITY, f64::NEG_INFINITY), widen)
+}
+
+pub fn sorted(mut values: Vec<f64>) -> Vec<f64> {
+    values.sort_unstable_by(f64::total_cmp);
+    values
+}
+
+/// The value a share `p` of the way through a sorted slice that is not empty.
+pub fn quantile(sorted: &[f64], p: f64) -> f64 {
+    let position = p * (sorted.len() - 1) as f64;
+    let (below, share) = (position.floor() as usize, position.fract());
+    sorted[below] * (1.0 - share) + sorted[position.ceil() as usize] * share
+}
+
+pub fn median(values: Vec<f64>) -> f64 {
+    quantile(&sorted(values), 0.5)
+}
+
+/// The item with the least key; the first of them in a tie.
+pub fn least_by<T>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> f64) -> Option<T> {
+    let keyed = items.into_iter().map(|item| (key(&item), item));
+    keyed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, item)| item)
+}
+
+/// `count` rising row numbers spread over `0..rows`, or all of them.
+///
+/// One comes from each of `count` equal stretches, so that a sorted table is covered. Its place
+/// in the stretch follows the golden ratio, so that a periodic table is covered too.
+pub fn spread_rows(rows: usize, count: usize) -> Vec<usize> {
+    const GOLDEN: f64 = 0.618_033_988_749_895;
+    let count = count.min(rows);
+    let start = |i: usize| (i as u64 * rows as u64 / count as u64) as usize;
+    let offset = |i: usize| ((i as f64 * GOLDEN).fract() * (start(i + 1) - start(i)) as f64) as usize;
+    (0..count).map(|i| start(i) + offset(i)).collect()
+}
+
+/// A column's mean and standard deviation, which take it to standard units and back.
+///
+/// No step squares or sums a raw value, so any finite column is safe from overflow.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Scale {
+    pub mean: f64,
+    /// With divisor n. Zero for a constant column.
+    pub deviation: f64,
+}
+
+impl Scale {
+    pub fn of(values: &[f64]) -> Self {
+        let (low, high) = range(values);
+        let (middle, reach) = (low / 2.0 + high / 2.0, high / 2.0 - low / 2.0);
+        if reach <= 0.0 {
+            return Self { mean: values.first().copied().unwrap_or(0.0), deviation: 0.0 };
+        }
+        let n = values.len() as f64;
+        vectorised(
+            #[inline(always)]
+            || {
+                let centre = sum_by(values, values, |x, _| (x - middle) / reach) / n;
+                let squares = sum_by(values, values, |x, _| ((x - middle) / reach - centre).powi(2));
+                Self { mean: middle + centre * reach, deviation: (squares / n).sqrt() * reach }
+            },
+        )
+    }
+
+    /// A value in standard units. Values absurdly far out are held where powers stay finite.
+    #[inline(always)]
+    pub fn standardise(self, value: f64) -> f64 {
+        const FARTHEST: f64 = 1e30;
+        if self.deviation == 0.0 {
+            return 0.0;
+        }
+        ((value / 2.0 - self.mean / 2.0) / self.deviation * 2.0).clamp(-FARTHEST, FARTHEST)
+    }
+
+    pub fn standardise_all(self, values: &[f64]) -> Vec<f64> {
+        values.iter().map(|&value| self.standardise(value)).collect()
+    }
+
+    /// A value in the column's own units.
+    pub fn restore(self, standard: f64) -> f64 {
+        (self.mean + standard * self.deviation).clamp(f64::MIN, f64::MAX)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scale_holds_at_any_magnitude() {
+        for unit in [1e-300, 1.0, 1e300] {
+            let scale = Scale::of(&[2.0, 4.0, 4.0, 4.0, 5.0, 5.0, 7.0, 9.0].map(|x| x * unit));
+            approx::assert_relative_eq!(scale.mean / unit, 5.0, epsilon = 1e-12);
+            approx::assert_relative_eq!(scale.deviation / unit, 2.0, epsilon = 1e-12);
+        }
+        assert_eq!(Scale::of(&[f64::MIN, f64::MAX]).standardise(f64::MAX), 1.0);
+    }
+
+    #[test]
+    fn spread_rows_rise_and_meet_every_phase_of_a_period() {
+        let rows = spread_rows(1000, 100);
+        assert!(rows.is_sorted_by(|a, b| a < b) && rows[99] < 1000);
+        assert!((0..10).all(|phase| rows.iter().any(|row| row % 10 == phase)));
+        assert_eq!(spread_rows(3, 10), [0, 1, 2]);
+    }
+}

@@ -1,0 +1,118 @@
+//! The term by which two columns interact.
+
+use faer::Mat;
+use nalgebra::DMatrix;
+
+use crate::numeric::dense::{Cholesky, add_gram, column, column_mut, product, view, view_mut};
+use crate::numeric::parallel;
+use crate::numeric::polynomials::Polynomials;
+use crate::numeric::simd::{dot, multiply, vectorised};
+use crate::numeric::stats::mean;
+
+/// Rows whose functions are held at once.
+pub(super) const BLOCK: usize = 1024;
+/// Products of correlated columns are nearly dependent. This share of ridge keeps the directions
+/// that only a few rows see from being blown up to full size.
+const RIDGE: f64 = 0.02;
+
+/// The highest total degree of a product: 8 at 1,000 rows, and one more for each tenfold.
+pub(super) fn degree_for(rows: usize) -> usize {
+    ((rows as f64).log10().round() as usize + 5).min(rows / 25).clamp(2, 10)
+}
+
+/// Products of a polynomial in each column, centred, nearly orthonormal, and sorted by degree.
+pub(super) struct Pair {
+    polynomials: [Polynomials; 2],
+    /// The polynomials in each raw product, counted from 0.
+    factors: Vec<(usize, usize)>,
+    means: Vec<f64>,
+    /// Takes the raw products (rows) to the term's functions (columns).
+    mixing: DMatrix<f64>,
+    /// The sums of products of the functions.
+    pub gram: DMatrix<f64>,
+}
+
+impl Pair {
+    /// `values` gives the two columns' values in a range of rows.
+    pub fn new(
+        polynomials: [Polynomials; 2],
+        rows: usize,
+        values: impl Fn(std::ops::Range<usize>) -> [Vec<f64>; 2],
+    ) -> Self {
+        let by_degree = (0..degree_for(rows) - 1).flat_map(|sum| (0..=sum).map(move |a| (a, sum - a)));
+        let factors: Vec<_> =
+            by_degree.filter(|&(a, b)| a < polynomials[0].degree() && b < polynomials[1].degree()).collect();
+        let (n, size) = (rows as f64, factors.len());
+        let empty = DMatrix::zeros(size, size);
+        let mut pair = Self { polynomials, factors, means: vec![0.0; size], mixing: empty.clone(), gram: empty };
+        let (mut gram, mut means) = (DMatrix::zeros(size, size), vec![0.0; size]);
+        for block in parallel::blocks(rows, BLOCK) {
+            let share = block.len() as f64 / n;
+            let [a, b] = values(block);
+            let products = pair.raw(&a, &b);
+            add_gram(view_mut(&mut gram), view(&products));
+            means.iter_mut().enumerate().for_each(|(k, sum)| *sum += share * mean(column(&products, k)));
+        }
+        let gram = DMatrix::from_fn(size, size, |k, l| gram[(k.max(l), k.min(l))] - n * means[k] * means[l]);
+        let ridged = Mat::from_fn(size, size, |k, l| gram[(k, l)] / n + if k == l { RIDGE } else { 0.0 });
+        let inverse = Cholesky::new(ridged, RIDGE / 2.0).inverse_factor();
+        pair.mixing = DMatrix::from_fn(size, size, |k, l| inverse[(l, k)]);
+        pair.gram = pair.mix(&pair.mix(&gram).transpose());
+        pair.means = means;
+        pair
+    }
+
+    pub fn size(&self) -> usize {
+        self.factors.len()
+    }
+
+    pub fn roughness(&self, function: usize) -> usize {
+        self.factors[function].0 + self.factors[function].1
+    }
+
+    /// The centred products at some rows, before mixing.
+    pub fn raw(&self, a: &[f64], b: &[f64]) -> DMatrix<f64> {
+        let mut products = DMatrix::zeros(a.len(), self.size());
+        let (a, b) = (self.polynomials[0].evaluate(a, usize::MAX), self.polynomials[1].evaluate(b, usize::MAX));
+        vectorised(
+            #[inline(always)]
+            || {
+                for (k, (&(i, j), mean)) in self.factors.iter().zip(&self.means).enumerate() {
+                    let out = column_mut(&mut products, k);
+                    multiply(out, &a[i], &b[j]);
+                    out.iter_mut().for_each(|value| *value -= mean);
+                }
+            },
+        );
+        products
+    }
+
+    /// Turns a matrix with a column for each raw product into one with a column for each function.
+    pub fn mix(&self, raw: &DMatrix<f64>) -> DMatrix<f64> {
+        product(view(raw), view(&self.mixing))
+    }
+
+    /// Adds the values of the combination of the first functions with these coefficients.
+    pub fn add_values(&self, out: &mut [f64], a: &[f64], b: &[f64], coefficients: &[f64]) {
+        let mixed = self.mixing.columns(0, coefficients.len()) * nalgebra::DVector::from_column_slice(coefficients);
+        let weights = &mixed.as_slice()[..coefficients.len()];
+        let (offset, count) =
+            (dot(weights, &self.means), self.factors[..weights.len()].iter().map(|&(i, j)| i.max(j) + 1).max());
+        for block in parallel::blocks(out.len(), BLOCK) {
+            let a = self.polynomials[0].evaluate(&a[block.clone()], count.unwrap_or(0));
+            let b = self.polynomials[1].evaluate(&b[block.clone()], count.unwrap_or(0));
+            let out = &mut out[block];
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (&(i, j), weight) in self.factors.iter().zip(weights) {
+                        for ((out, a), b) in out.iter_mut().zip(&a[i]).zip(&b[j]) {
+                            *out += weight * a * b;
+                        }
+                    }
+                    out.iter_mut().for_each(|value| *value -= offset);
+                },
+            );
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! Quick tests of what a residual still depends on. They serve any regressor's residuals.
+
+use faer::Mat;
+
+use super::design::Design;
+use crate::numeric::dense::Cholesky;
+use crate::numeric::moments;
+use crate::numeric::simd::{dot, multiply, sum_by, vectorised};
+
+/// A screen sees only the part of a candidate's effect that the parents do not share, so its
+/// evidence is multiplied by this before it is held against the price. The exact fit then decides.
+const BENEFIT_OF_DOUBT: f64 = 1.6;
+/// With more candidates than this, two that are not parents are tried together only if the
+/// residual's spread changes with one of them, as it must if their product matters.
+const ALL_PAIRS_UP_TO: usize = 48;
+/// The squared z-score at which the spread is taken to change.
+const SPREAD_EVIDENCE: f32 = 9.0;
+
+/// The variables that a child may take as parents.
+#[derive(Clone, Copy)]
+pub(crate) struct Candidates<'a> {
+    pub all: &'a [usize],
+    /// Those of them that have not been tried against the current fit.
+    pub fresh: &'a [usize],
+    pub permitted: &'a (dyn Fn(usize) -> bool + Sync),
+}
+
+/// Residuals on the sketch, in the child's standard units.
+pub(crate) struct Residuals {
+    pub values: Vec<f32>,
+    pub mean_square: f64,
+}
+
+impl Residuals {
+    pub fn new(mut values: Vec<f32>) -> Self {
+        let n = values.len() as f32;
+        let squares = vectorised(
+            #[inline(always)]
+            || {
+                let mean = sum_by(&values, &values, |r, _| r) / n;
+                values.iter_mut().for_each(|r| *r -= mean);
+                dot(&values, &values)
+            },
+        );
+        Self { values, mean_square: f64::from(squares / n).max(1e-20) }
+    }
+
+    /// The mean fourth power over the squared mean square: 3 for Gaussian noise.
+    pub fn kurtosis(&self) -> f64 {
+        let per_square = (1.0 / self.mean_square) as f32;
+        let sum = vectorised(
+            #[inline(always)]
+            || sum_by(&self.values, &self.values, |r, _| (r * r * per_square).powi(2)),
+        );
+        f64::from(sum) / self.values.len() as f64
+    }
+
+    /// The squares, less their mean and in units of it.
+    pub fn spread(&self) -> Vec<f32> {
+        let per_square = (1.0 / self.mean_square) as f32;
+        self.values.iter().map(|r| r * r * per_square - 1.0).collect()
+    }
+
+    /// The squared z-score of the mean of `a * b`. It uses the products' own spread, so that
+    /// neither heavy tails nor unequal spread inflate it.
+    #[inline(always)]
+    pub fn evidence(a: &[f32], b: &[f32]) -> f32 {
+        dot(a, b).powi(2) / sum_by(a, b, |a, b| (a * b).powi(2)).max(f32::MIN_POSITIVE)
+    }
+
+    /// [`Self::evidence`], with the sign of the mean.
+    pub fn signed_evidence(a: &[f32], b: &[f32]) -> f64 {
+        vectorised(
+            #[inline(always)]
+            || Self::evidence(a, b).copysign(dot(a, b)),
+        )
+        .into()
+    }
+
+    /// The values, held within so many times their mean absolute value.
+    pub fn clip(values: &[f32], times: f32) -> Vec<f32> {
+        let limit = times
+            * vectorised(
+                #[inline(always)]
+                || sum_by(values, values, |r, _| r.abs()),
+            )
+            / values.len() as f32;
+        values.iter().map(|value| value.max(-limit).min(limit)).collect()
+    }
+}
+
+/// Two columns whose product a residual depends on.
+pub(crate) struct Product {
+    pub columns: [usize; 2],
+    /// About how far a term for it would lower n log RSS, beyond chance.
+    pub gain: f64,
+}
+
+/// What the parents' lines leave of each candidate's line.
+pub(super) struct Overlap<'a> {
+    correlations: Vec<&'a [f32]>,
+    factor: Cholesky,
+}
+
+impl Design {
+    pub(super) fn overlap(&self, parents: &[usize]) -> Overlap<'_> {
+        let correlations: Vec<&[f32]> = parents.iter().map(|&parent| self.correlations(parent)).collect();
+        let matrix = Mat::from_fn(parents.len(), parents.len(), |i, j| f64::from(correlations[i][parents[j]]));
+        Overlap { correlations, factor: Cholesky::new(matrix, 1e-6) }
+    }
+
+    /// Takes a squared z-score on the sketch, with `df` degrees of freedom, to all the rows.
+    fn on_all_rows(&self, score: f64, df: f64) -> f64 {
+        score + (score - df) * (self.rows as f64 / self.sketch().len() as f64 - 1.0)
+    }
+
+    /// The squared z-score of each of a candidate's functions against the residuals.
+    pub(super) fn scores(&self, residuals: &Residuals, candidate: usize) -> Vec<f64> {
+        let column = &self.columns[candidate];
+        let mut scores = column.basis.project(&moments::weighted(&column.places, 0, &residuals.values));
+        let per_noise = 1.0 / (residuals.mean_square * residuals.values.len() as f64);
+        scores.iter_mut().for_each(|score| *score = self.on_all_rows(*score * *score * per_noise, 1.0));
+        scores
+    }
+
+    /// A hopeful estimate of how far a candidate with these scores would lower the cost.
+    pub(super) fn promise(&self, scores: &[f64], overlap: &Overlap, candidate: usize) -> f64 {
+        let mut shared: Vec<f64> = overlap.correlations.iter().map(|with| f64::from(with[candidate])).collect();
+        let own = (1.0 - overlap.factor.whiten(&mut shared)).max(1e-4);
+        let (_, curve) = self
+            .levels
+            .best(scores.iter().copied().enumerate().skip(1).map(|(k, score)| (k, BENEFIT_OF_DOUBT * score)));
+        BENEFIT_OF_DOUBT * scores[0] / own + curve - self.levels.line_cost() - self.price()
+    }
+
+    /// The fresh candidates that the residuals seem to depend on, the likeliest first.
+    pub fn likely_parents(&self, residuals: &Residuals, parents: &[usize], candidates: Candidates) -> Vec<usize> {
+        let overlap = self.overlap(parents);
+        ranked(parents, candidates, |candidate| self.promise(&self.scores(residuals, candidate), &overlap, candidate))
+    }
+
+    /// Tests the residuals against products of two columns: each parent with the other parents and
+    /// the fresh candidates, and each fresh candidate with the other candidates.
+    pub fn products(&self, residuals: &Residuals, parents: &[usize], candidates: Candidates) -> Vec<Product> {
+        let others = |list: &[usize]| -> Vec<usize> {
+            list.iter().copied().filter(|&c| !parents.contains(&c) && (candidates.permitted)(c)).collect()
+        };
+        let (fresh, all_fresh) = (others(candidates.fresh), candidates.fresh.len() == candidates.all.len());
+        let per_deviation = residuals.mean_square.sqrt().recip() as f32;
+        let r: Vec<f32> = residuals.values.iter().map(|r| r * per_deviation).collect();
+        let (mut products, mut weighted) = (Vec::new(), [r.clone(), r.clone()]);
+        let mut record = |columns, score: f32, df: f64| {
+            products.push(Product { columns, gain: self.on_all_rows(f64::from(score), df) - df });
+        };
+        vectorised(
+            #[inline(always)]
+            || {
+                for (i, &a) in parents.iter().enumerate() {
+                    for (weighted, bend) in weighted.iter_mut().zip(self.bends(a)) {
+                        multiply(weighted, &r, bend);
+                    }
+                    for &b in parents[..i].iter().chain(&fresh) {
+                        let mut score = 0.0;
+                        for (left, right) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+                            score += Residuals::evidence(&weighted[left], &self.bends(b)[right]);
+                        }
+                        record([a, b], score, 4.0);
+                    }
+                }
+                let spread = (candidates.all.len() > ALL_PAIRS_UP_TO).then(|| residuals.spread());
+                for &a in &fresh {
+                    if spread.as_ref().is_some_and(|spread| {
+                        vectorised(
+                            #[inline(always)]
+                            || Residuals::evidence(spread, &self.bends(a)[1]),
+                        ) < SPREAD_EVIDENCE
+                    }) {
+                        continue;
+                    }
+                    multiply(&mut weighted[0], &r, &self.bends(a)[0]);
+                    let once = |b: usize| if all_fresh && spread.is_none() { b < a } else { b != a };
+                    for b in others(candidates.all).into_iter().filter(|&b| once(b)) {
+                        record([a, b], Residuals::evidence(&weighted[0], &self.bends(b)[0]), 1.0);
+                    }
+                }
+            },
+        );
+        products
+    }
+
+    /// A hopeful estimate of how far a product would lower the cost, after paying for itself and
+    /// for those of its columns that are not yet parents.
+    pub fn product_promise(&self, product: &Product, parents: &[usize]) -> f64 {
+        let terms = 1 + product.columns.iter().filter(|column| !parents.contains(column)).count();
+        BENEFIT_OF_DOUBT * product.gain - terms as f64 * (self.price() + self.levels.line_cost())
+    }
+}
+
+/// The fresh candidates whose promise is positive, the greatest first.
+pub(super) fn ranked(parents: &[usize], candidates: Candidates, promise: impl Fn(usize) -> f64) -> Vec<usize> {
+    let open = candidates.fresh.iter().copied().filter(|&c| !parents.contains(&c) && (candidates.permitted)(c));
+    let mut likely: Vec<(f64, usize)> = open.map(|c| (promise(c), c)).filter(|&(promise, _)| promise > 0.0).collect();
+    likely.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+    likely.into_iter().map(|(_, candidate)| candidate).collect()
+}

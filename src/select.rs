@@ -1,0 +1,183 @@
+//! Parents, given an order.
+
+use std::sync::Arc;
+
+use crate::data::{AsDataset, Frame};
+use crate::error::Result;
+use crate::graph::{Allowed, Dag, Knowledge, Order, positions};
+use crate::model::{Effort, Family, Request, Workspace, check_speed};
+use crate::numeric::parallel;
+use crate::numeric::stats::least_by;
+use crate::progress::{Observer, SharedObserver, Stage};
+use crate::regress::spline::Residuals;
+use crate::regress::{Regressor, Spline};
+
+/// Picks each variable's parents from those before it in an order.
+///
+/// Parents are added and removed greedily, while that lowers the variable's error by more than
+/// chance would among so many candidates. A parent whose evidence rests on a few rows is then
+/// removed. Units play no part, so the order may come from anywhere.
+///
+/// ```
+/// use npvar::{EdgeSelector, Order, simulate::Simulation};
+///
+/// let sample = Simulation::chain(3).sample(500)?;
+/// let dag = EdgeSelector::default().select(&sample.data, &Order::new(["x0", "x1", "x2"])?)?;
+/// assert_eq!(dag.parents("x2")?, ["x1"]);
+/// # Ok::<(), npvar::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct EdgeSelector {
+    regressor: Arc<dyn Regressor>,
+    within_layers: bool,
+    seed: u64,
+    knowledge: Knowledge,
+    observer: SharedObserver,
+    allow_slow: bool,
+}
+
+/// A selector with the [`Spline`] model.
+impl Default for EdgeSelector {
+    fn default() -> Self {
+        Self::new(Spline::default())
+    }
+}
+
+impl EdgeSelector {
+    /// A selector that judges parents by this regressor's held-out error.
+    pub fn new(regressor: impl Regressor + 'static) -> Self {
+        Self {
+            regressor: Arc::new(regressor),
+            within_layers: true,
+            seed: 0,
+            knowledge: Knowledge::new(),
+            observer: SharedObserver::default(),
+            allow_slow: false,
+        }
+    }
+
+    /// Whether an earlier member of the same layer may be a parent. On by default, since a wide η
+    /// can put a weak parent in its child's layer.
+    pub fn within_layers(mut self, within_layers: bool) -> Self {
+        self.within_layers = within_layers;
+        self
+    }
+
+    /// The seed of the folds, for a regressor that is cross-fitted. The default is 0.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    /// What is known of the graph beforehand.
+    pub fn knowledge(mut self, knowledge: Knowledge) -> Self {
+        self.knowledge = knowledge;
+        self
+    }
+
+    /// Sees the progress, and may cancel the run.
+    pub fn observer(mut self, observer: impl Observer + 'static) -> Self {
+        self.observer = SharedObserver::new(observer);
+        self
+    }
+
+    /// Whether to go ahead when the regressor would take more than a few minutes on the table.
+    pub fn allow_slow(mut self, allow_slow: bool) -> Self {
+        self.allow_slow = allow_slow;
+        self
+    }
+
+    /// Finds the edges.
+    ///
+    /// # Errors
+    ///
+    /// If the table or the knowledge is invalid, the order does not name exactly the table's
+    /// columns or goes against a required edge, the regressor fails or would be too slow, or the
+    /// observer cancels.
+    pub fn select(&self, data: &impl AsDataset, order: &Order) -> Result<Dag> {
+        let data = data.as_dataset()?;
+        let frame = Frame::new(&data);
+        let allowed = Allowed::new(&self.knowledge, &frame)?;
+        let (columns, variables) = (data.names.align(&order.names, "the order")?, frame.variables());
+        let variables: Vec<usize> = order.indices().map(|j| variables[columns[j]]).collect();
+        allowed.check_order(&variables, &frame)?;
+        if !self.allow_slow {
+            check_speed(&self.regressor, &frame)?;
+        }
+        let mut reach = Vec::new();
+        for layer in &order.layers {
+            let start = reach.len();
+            reach.extend((0..layer.len()).map(|place| if self.within_layers { start + place } else { start }));
+        }
+        let workspace = Workspace::new(&frame, &allowed, self.observer.watch(), &self.regressor, self.seed)?;
+        to_dag(&frame, &select(&workspace, &variables, |position| reach[position], None)?)
+    }
+}
+
+/// Each variable's family. The variable at a position may take parents from `order[..reach(position)]`.
+/// `start` may hold a family for each variable to start from, whose parents are all within reach.
+pub(crate) fn select(
+    workspace: &Workspace,
+    order: &[usize],
+    reach: impl Fn(usize) -> usize,
+    start: Option<&[Arc<Family>]>,
+) -> Result<Vec<Arc<Family>>> {
+    /// Variables that go in step, so that they share fits and progress still shows.
+    const BATCH: usize = 64;
+    workspace.watch.begin(Stage::Selecting, order.len())?;
+    let (positions, mut families) = (positions(order), Vec::new());
+    for batch in parallel::blocks(order.len(), BATCH) {
+        let first = parallel::try_map(batch.clone(), |v| {
+            start.map_or_else(|| workspace.bare(v), |start| Ok(start[v].clone()))
+        })?;
+        let requests = batch.clone().zip(first).map(|(v, family)| Request::anew(family, &order[..reach(positions[v])]));
+        let improved = workspace.improve_all(requests.collect(), Effort::Full)?;
+        families.extend(parallel::try_map(improved, |family| prune(workspace, family))?);
+        workspace.watch.advance(batch.len())?;
+    }
+    Ok(families)
+}
+
+pub(crate) fn to_dag(frame: &Frame, families: &[Arc<Family>]) -> Result<Dag> {
+    let parents = |v: usize| families[v].spec.parents.iter().map(|&parent| frame.column(parent)).collect();
+    Dag::from_parents(frame.names().clone(), frame.variables().into_iter().map(parents).collect())
+}
+
+/// Removes the parents whose evidence rests on a few rows, the weakest first.
+///
+/// Least squares trusts every row alike. Under heavy tails, an extreme value of the child that
+/// happens to meet an extreme value of a candidate looks like a strong effect.
+fn prune(workspace: &Workspace, mut family: Arc<Family>) -> Result<Arc<Family>> {
+    /// A squared z-score that the weakest parent chosen on well-behaved data still has.
+    const LEAST_SUPPORT: f64 = 9.0;
+    let (model, child) = (&workspace.model, family.spec.child);
+    // Even a perfect fit has a squared z-score of only about half the rows.
+    let needed = LEAST_SUPPORT.min(workspace.frame.height() as f64 / 5.0);
+    loop {
+        workspace.watch.check()?;
+        let optional = family.spec.parents.iter().filter(|parent| !workspace.allowed.required(child).contains(parent));
+        let smaller = model.fit_all(&optional.map(|&parent| family.spec.without(parent)).collect::<Vec<_>>())?;
+        let supports =
+            smaller.into_iter().map(|without| (support(model.residuals(&family), model.residuals(&without)), without));
+        match least_by(supports, |(support, _)| *support) {
+            Some((support, without)) if support < needed => family = without,
+            _ => return Ok(family),
+        }
+    }
+}
+
+/// The squared z-score of the covariance between what a parent adds to the fit and the residual
+/// without it, with the standard error taken from the rows themselves. A true effect that includes
+/// a few huge rows would fail that, so it is also tried with those rows clipped.
+fn support(with: &Residuals, without: &Residuals) -> f64 {
+    /// In mean absolute values: two standard deviations of a Gaussian.
+    const CLIP: f32 = 2.5;
+    let effect: Vec<f32> = without.values.iter().zip(&with.values).map(|(before, after)| before - after).collect();
+    let clipped = |values: &[f32]| Residuals::new(Residuals::clip(values, CLIP)).values;
+    let score = |a: &[f32], b: &[f32]| {
+        let share = Residuals::signed_evidence(a, b).max(0.0) / a.len() as f64;
+        a.len() as f64 * share / (1.0 - share).max(1e-6)
+    };
+    score(&effect, &without.values).max(score(&clipped(&effect), &clipped(&without.values)))
+}

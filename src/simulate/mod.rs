@@ -1,0 +1,179 @@
+//! Random graphs, and tables drawn from them.
+//!
+//! ```
+//! use npvar::simulate::{Mechanism, NoiseLaw, Simulation};
+//!
+//! let sample = Simulation::erdos_renyi(10, 15)
+//!     .mechanism(Mechanism::AdditiveGp)
+//!     .noise(NoiseLaw::Laplace)
+//!     .seed(7)
+//!     .sample(500)?;
+//! assert_eq!((sample.data.nrows(), sample.dag.edge_count()), (500, 15));
+//! # Ok::<(), npvar::Error>(())
+//! ```
+
+mod graphs;
+mod mechanism;
+mod noise;
+#[cfg(feature = "proptest")]
+pub mod strategy;
+
+use nalgebra::DMatrix;
+use rand::rngs::ChaCha8Rng;
+use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
+
+use graphs::Shape;
+pub use mechanism::Mechanism;
+pub use noise::NoiseLaw;
+
+use crate::data::Dataset;
+use crate::error::{Result, check_option, check_positive};
+use crate::graph::Dag;
+use crate::numeric::dense::{column, column_mut};
+use crate::numeric::stats::Scale;
+
+/// A table with the graph that made it.
+#[derive(Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Sample {
+    /// The table. Its columns are shuffled, so their order gives nothing away.
+    pub data: Dataset,
+    /// The true graph.
+    pub dag: Dag,
+}
+
+/// Shows the graph and the table's size, so that a failing property test stays readable.
+impl std::fmt::Debug for Sample {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Sample").field("dag", &self.dag).field("rows", &self.data.nrows()).finish_non_exhaustive()
+    }
+}
+
+/// A recipe for a [`Sample`]: each variable is a function of its parents, plus noise.
+///
+/// By default the function is [`Mechanism::Sine`], the noise is Gaussian with variance 0.5, and
+/// the seed is 0. A random graph's variables are named `x0`, `x1` and so on, in causal order. The
+/// graph and the functions depend on the seed and not on the number of rows.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Simulation {
+    shape: Shape,
+    mechanism: Mechanism,
+    noise: NoiseLaw,
+    variances: (f64, f64),
+    standardise: bool,
+    seed: u64,
+}
+
+impl Simulation {
+    fn new(shape: Shape) -> Self {
+        Self {
+            shape,
+            mechanism: Mechanism::Sine,
+            noise: NoiseLaw::Gaussian,
+            variances: (0.5, 0.5),
+            standardise: false,
+            seed: 0,
+        }
+    }
+
+    /// The chain x0 → x1 → x2 and so on.
+    pub fn chain(variables: usize) -> Self {
+        Self::new(Shape::Chain(variables))
+    }
+
+    /// A graph with this many edges, all pairs being equally likely.
+    pub fn erdos_renyi(variables: usize, edges: usize) -> Self {
+        Self::new(Shape::ErdosRenyi(variables, edges))
+    }
+
+    /// A graph grown by preferential attachment. Each variable causes up to `edges_per_variable`
+    /// later ones, and prefers those with many parents, so the hubs are effects.
+    pub fn scale_free(variables: usize, edges_per_variable: usize) -> Self {
+        Self::new(Shape::ScaleFree(variables, edges_per_variable))
+    }
+
+    /// A graph of your own.
+    pub fn from_dag(dag: Dag) -> Self {
+        Self::new(Shape::Given(dag))
+    }
+
+    /// How a variable's mean depends on its parents.
+    pub fn mechanism(mut self, mechanism: Mechanism) -> Self {
+        self.mechanism = mechanism;
+        self
+    }
+
+    /// The shape of the noise.
+    pub fn noise(mut self, noise: NoiseLaw) -> Self {
+        self.noise = noise;
+        self
+    }
+
+    /// One noise variance for all variables, as NPVAR assumes.
+    pub fn noise_variance(self, variance: f64) -> Self {
+        self.noise_variance_between(variance, variance)
+    }
+
+    /// A noise variance for each variable, drawn uniformly from this range.
+    pub fn noise_variance_between(mut self, low: f64, high: f64) -> Self {
+        self.variances = (low, high);
+        self
+    }
+
+    /// Whether to give every column mean 0 and variance 1 at the end. That breaks NPVAR's assumption.
+    pub fn standardise(mut self, standardise: bool) -> Self {
+        self.standardise = standardise;
+        self
+    }
+
+    /// The seed of the graph, the functions and the noise.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    fn rng(&self, stream: u64) -> ChaCha8Rng {
+        let mut rng = ChaCha8Rng::seed_from_u64(self.seed);
+        rng.set_stream(stream);
+        rng
+    }
+
+    /// The graph alone. Fails if it would have too many variables, or more edges than fit.
+    pub fn dag(&self) -> Result<Dag> {
+        self.shape.draw(&mut self.rng(0))
+    }
+
+    /// Draws a table.
+    ///
+    /// # Errors
+    ///
+    /// If a setting is out of range, or the table would not be a valid [`Dataset`].
+    pub fn sample(&self, rows: usize) -> Result<Sample> {
+        let (low, high) = self.variances;
+        check_positive("the noise variance", low)?;
+        check_positive("the noise variance", high)?;
+        check_option(low <= high, "the lowest noise variance", low, "at most the highest")?;
+        let dag = self.dag()?;
+        let width = dag.names().len();
+        Dataset::check_limits(rows, width)?;
+        let (mut model, mut noise) = (self.rng(1), self.rng(2));
+        let mut places: Vec<usize> = (0..width).collect();
+        places.shuffle(&mut model);
+        let mut values = DMatrix::zeros(rows, width);
+        for child in dag.order().indices() {
+            let parents: Vec<&[f64]> = dag.parent_lists()[child].iter().map(|&j| column(&values, places[j])).collect();
+            let means = self.mechanism.draw(&parents, rows, &mut model);
+            let deviation = (low + (high - low) * model.random::<f64>()).sqrt();
+            for (value, mean) in column_mut(&mut values, places[child]).iter_mut().zip(means) {
+                *value = mean + deviation * self.noise.draw(&mut noise);
+            }
+        }
+        for j in (0..width).filter(|_| self.standardise) {
+            let (scale, column) = (Scale::of(column(&values, j)), column_mut(&mut values, j));
+            column.iter_mut().for_each(|value| *value = scale.standardise(*value));
+        }
+        Ok(Sample { data: Dataset::new(dag.names.pick(crate::graph::positions(&places)), values)?, dag })
+    }
+}
