@@ -44,7 +44,7 @@ impl Finding {
             variances: noises.iter().map(|noise| noise.variance).collect(),
             spread: Spread::of(&noises),
             close_calls: Vec::new(),
-            looked_ahead: false,
+            settled: false,
             families: None,
         };
         Ok(Self { noise: Noise::Free, peeling, families })

@@ -15,8 +15,7 @@ const EVIDENCE: f64 = 15.0;
 pub(super) fn check(workspace: &Workspace, families: &[Arc<Family>]) -> Vec<Diagnostic> {
     let (model, width) = (&workspace.model, families.len());
     let residuals: Vec<&Residuals> = families.iter().map(|family| model.residuals(family)).collect();
-    // Absolute values, since a few rows rule the squares of heavy-tailed noise.
-    let sizes = parallel::map(&residuals, |r| Residuals::new(r.values.iter().map(|r| r.abs()).collect()).values);
+    let sizes = parallel::map(&residuals, |r| r.sizes());
     let rows = model.design().sketch().len() as f64;
     let bar = |tests: usize| (EVIDENCE + 2.0 * (tests as f64).ln()).max(rows * LEAST_CORRELATION.powi(2));
     let evidence = |a: &[f32], b: &[f32]| Residuals::signed_evidence(a, b).abs();

@@ -11,13 +11,25 @@ use super::{Estimate, Npvar};
 use crate::error::Result;
 use crate::model::{Effort, Family, LARGE_MISFIT, Request, SMALL_MISFIT, Split, Workspace, held_out_predictions};
 use crate::numeric::parallel;
-use crate::numeric::stats::Scale;
+use crate::numeric::stats::{Scale, median};
 use crate::regress::spline::Candidates;
 
 /// A screen sees only the simplest part of an interaction. The whole may be this many times that.
 const UNSEEN_INTERACTION: f64 = 6.0;
 /// A variable contends for the next place if its variance could fall to this multiple of the least.
 const CONTENDER: f64 = 1.2;
+/// Two standard errors above the noise variance, at 1,000 rows.
+const AT_THE_NOISE: f64 = 1.1;
+/// The last variables placed, which show the noise variance. Among many, the first are too low by chance.
+const RECENT: usize = 30;
+
+#[derive(Clone, Copy, Default)]
+struct Promise {
+    /// How many of the placed variables have been screened for interactions.
+    screened: usize,
+    /// How far the best of those would lower the cost.
+    gain: Option<f64>,
+}
 
 pub(super) struct Estimator<'a> {
     settings: &'a Npvar,
@@ -27,8 +39,8 @@ pub(super) struct Estimator<'a> {
     seen: usize,
     /// With screening, each variable's predictors.
     families: Vec<Arc<Family>>,
-    /// How far interactions that have not been fitted yet promise to lower each family's cost.
-    promises: Vec<Option<f64>>,
+    /// For each family, what is known of the interactions that it lacks.
+    promises: Vec<Promise>,
     /// Each estimate with what lies behind it, unless the families give them directly.
     regressed: Option<Vec<(f64, Noise)>>,
 }
@@ -45,7 +57,7 @@ impl<'a> Estimator<'a> {
             rng: ChaCha8Rng::seed_from_u64(settings.seed),
             seen: 0,
             families: parallel::try_map(0..screened, |v| workspace.bare(v))?,
-            promises: vec![None; screened],
+            promises: vec![Promise::default(); screened],
             regressed: (!direct).then(|| vec![Default::default(); width]),
         })
     }
@@ -63,6 +75,15 @@ impl<'a> Estimator<'a> {
         &self.families
     }
 
+    pub fn set_families(&mut self, families: Vec<Arc<Family>>) {
+        self.families = families;
+    }
+
+    /// Whether the estimates are the families' own residual variances.
+    pub fn is_direct(&self) -> bool {
+        self.regressed.is_none()
+    }
+
     /// Brings the estimates of `ready`, which are among `remaining`, up to date with `placed`.
     pub fn update(&mut self, placed: &[usize], remaining: &[usize], ready: &[usize]) -> Result<()> {
         if self.settings.screening && !placed.is_empty() {
@@ -75,38 +96,59 @@ impl<'a> Estimator<'a> {
 
     /// Fits any interactions that the variables about to be placed still lack.
     pub fn finish(&mut self, layer: &[usize], placed: &[usize]) -> Result<()> {
-        let pending = layer.iter().copied().filter(|&v| self.promises.get(v).is_some_and(Option::is_some));
-        self.fit_interactions(placed, pending.collect())
+        if !self.settings.screening {
+            return Ok(());
+        }
+        self.screen_interactions(placed, layer);
+        self.fit_interactions(placed, layer.iter().copied().filter(|&v| self.promises[v].gain.is_some()).collect())
     }
 
-    /// Offers the newly placed variables as predictors, and notes what interactions promise.
+    /// Offers the newly placed variables as predictors.
     fn screen(&mut self, placed: &[usize], remaining: &[usize]) -> Result<()> {
-        let (workspace, fresh) = (self.workspace, &placed[self.seen..]);
+        let fresh = &placed[self.seen..];
         let request = |&v: &usize| Request { family: self.families[v].clone(), candidates: placed, fresh };
-        let improved = workspace.improve_all(remaining.iter().map(request).collect(), Effort::Single)?;
-        let promises = parallel::map(remaining.iter().zip(&improved), |(&v, family)| {
-            let (fresh, before) =
-                if family.spec == self.families[v].spec { (fresh, self.promises[v]) } else { (placed, None) };
-            let candidates =
-                Candidates { all: placed, fresh, permitted: &|parent| workspace.allowed.permits(parent, v) };
-            let gains =
-                workspace.model.interactions(family, candidates, Effort::Full).into_iter().map(|(_, gain)| gain);
-            gains.chain(before).reduce(f64::max)
-        });
-        for ((&v, family), promise) in remaining.iter().zip(improved).zip(promises) {
-            (self.families[v], self.promises[v]) = (family, promise);
+        let improved = self.workspace.improve_all(remaining.iter().map(request).collect(), Effort::Single)?;
+        for (&v, family) in remaining.iter().zip(improved) {
+            if family.spec != self.families[v].spec {
+                (self.families[v], self.promises[v]) = (family, Promise::default());
+            }
         }
         Ok(())
+    }
+
+    /// Notes what interactions promise these variables.
+    fn screen_interactions(&mut self, placed: &[usize], variables: &[usize]) {
+        let Workspace { model, allowed, .. } = self.workspace;
+        let gains = parallel::map(variables, |&v| {
+            let Promise { screened, gain } = self.promises[v];
+            let candidates =
+                Candidates { all: placed, fresh: &placed[screened..], permitted: &|parent| allowed.permits(parent, v) };
+            let proposals =
+                (screened < placed.len()).then(|| model.interactions(&self.families[v], candidates, Effort::Full));
+            proposals.into_iter().flatten().map(|(_, gain)| gain).chain(gain).reduce(f64::max)
+        });
+        for (&v, gain) in variables.iter().zip(gains) {
+            self.promises[v] = Promise { screened: placed.len(), gain };
+        }
     }
 
     /// Interactions are dear, and even in an additive table they appear wherever a parent is still
     /// to be placed. So they are fitted only where they could change which variable comes next.
     fn fit_contenders_interactions(&mut self, placed: &[usize], ready: &[usize]) -> Result<()> {
-        let variance = |v: usize| self.workspace.variance(&self.families[v]);
-        let bar = CONTENDER * ready.iter().map(|&v| variance(v)).fold(f64::INFINITY, f64::min);
-        let rows = self.workspace.frame.height() as f64;
+        let workspace = self.workspace;
+        let least = ready.iter().map(|&v| workspace.variance(&self.families[v])).fold(f64::INFINITY, f64::min);
+        // Nothing can fall below the noise variance. While interactions are rare, a variable that has
+        // reached it goes next.
+        let recent = &placed[placed.len().saturating_sub(RECENT)..];
+        let noise_variance = median(recent.iter().map(|&v| workspace.variance(&self.families[v])).collect());
+        if least < AT_THE_NOISE * noise_variance && recent.iter().all(|&v| self.families[v].spec.is_additive()) {
+            return Ok(());
+        }
+        self.screen_interactions(placed, ready);
+        let rows = workspace.frame.height() as f64;
         let contends = |&v: &usize| {
-            self.promises[v].is_some_and(|gain| variance(v) * (-UNSEEN_INTERACTION * gain / rows).exp() < bar)
+            let at_best = |gain: f64| workspace.variance(&self.families[v]) * (-UNSEEN_INTERACTION * gain / rows).exp();
+            self.promises[v].gain.is_some_and(|gain| at_best(gain) < CONTENDER * least)
         };
         self.fit_interactions(placed, ready.iter().copied().filter(contends).collect())
     }
@@ -114,7 +156,7 @@ impl<'a> Estimator<'a> {
     fn fit_interactions(&mut self, placed: &[usize], variables: Vec<usize>) -> Result<()> {
         let requests = variables.iter().map(|&v| Request::anew(self.families[v].clone(), placed)).collect();
         for (v, family) in variables.into_iter().zip(self.workspace.improve_all(requests, Effort::Full)?) {
-            (self.families[v], self.promises[v]) = (family, None);
+            (self.families[v], self.promises[v]) = (family, Promise { screened: placed.len(), gain: None });
         }
         Ok(())
     }

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::Npvar;
 use super::assumption::{Noise, Spread};
+use super::close_calls::Placement;
 use super::estimator::Estimator;
-use super::{Npvar, close_calls};
 use crate::error::Result;
 use crate::graph::group_by_depth;
 use crate::model::{Family, Workspace};
@@ -30,8 +31,8 @@ pub(crate) struct Peeling {
     pub spread: Spread,
     /// The pairs, as (earlier, later), whose order could as well have been the other way.
     pub close_calls: Vec<(usize, usize)>,
-    /// Whether the order inside each layer was tested too.
-    pub looked_ahead: bool,
+    /// Whether the close calls among the predictors were tried both ways round.
+    pub settled: bool,
     /// With screening, each variable's predictors.
     pub families: Option<Vec<Arc<Family>>>,
 }
@@ -44,8 +45,7 @@ impl Peeling {
     /// Whether `first` came before `later` on good evidence.
     pub fn separates(&self, first: usize, later: usize) -> bool {
         let together = |layer: &Peel| layer.variables.contains(&first) && layer.variables.contains(&later);
-        let tested =
-            self.looked_ahead && self.families.as_ref().is_some_and(|families| families[later].spec.has(first));
+        let tested = self.settled && self.families.as_ref().is_some_and(|families| families[later].spec.has(first));
         !self.close_calls.contains(&(first, later)) && (tested || !self.layers.iter().any(together))
     }
 }
@@ -57,7 +57,6 @@ impl Npvar {
         let mut estimator = Estimator::new(self, workspace)?;
         let mut remaining: Vec<usize> = (0..frame.width()).collect();
         let (mut placed, mut layers, mut close_calls) = (Vec::new(), Vec::new(), Vec::new());
-        let settles_close_calls = self.one_at_a_time && self.screening;
 
         while !remaining.is_empty() {
             // Estimate each residual variance, given all the layers so far.
@@ -75,33 +74,33 @@ impl Npvar {
             let last = layer[layer.len() - 1];
             let gap = rest.first().map(|&next| variance(next) - variance(last));
 
-            let layer = if settles_close_calls {
-                let close = &candidates[..within(close_calls::REACH * standard_error)];
-                let (first, doubts) = close_calls::settle(workspace, estimator.families(), &placed, close)?;
-                close_calls.extend(doubts.into_iter().map(|later| (first, later)));
-                vec![first]
-            } else {
-                close_calls.extend(gap.filter(|&gap| gap < standard_error).map(|_| (last, rest[0])));
-                layer.to_vec()
-            };
-            estimator.finish(&layer, &placed)?;
+            close_calls.extend(gap.filter(|&gap| gap < standard_error).map(|_| (last, rest[0])));
+
+            estimator.finish(layer, &placed)?;
             watch.advance(layer.len())?;
             remaining.retain(|v| !layer.contains(v));
-            placed.extend(&layer);
-            layers.push(Peel { variables: layer, eta: Some(eta), gap });
+            placed.extend(layer);
+            layers.push(Peel { variables: layer.to_vec(), eta: Some(eta), gap });
         }
 
-        let noises: Vec<Noise> = (0..frame.width()).map(|v| estimator.noise(v)).collect();
-        if settles_close_calls {
-            layers = group(workspace, estimator.families(), &layers)?;
-            close_calls.retain(|&(first, later)| estimator.families()[later].spec.has(first));
+        // Single steps with screening leave an order and its predictors, from which the layers follow.
+        let settled = self.one_at_a_time && estimator.is_direct();
+        if self.one_at_a_time && self.screening {
+            let mut placement = Placement { order: placed, families: estimator.families().to_vec() };
+            if settled {
+                close_calls = placement.settle(workspace)?;
+            }
+            close_calls.retain(|&(first, later)| placement.families[later].spec.has(first));
+            layers = group(workspace, &placement, median(layers.iter().filter_map(|step| step.eta).collect()))?;
+            estimator.set_families(placement.families);
         }
+        let noises: Vec<Noise> = (0..frame.width()).map(|v| estimator.noise(v)).collect();
         Ok(Peeling {
             layers,
             variances: (0..frame.width()).map(|v| estimator.variance(v)).collect(),
             spread: Spread::of(&noises),
             close_calls,
-            looked_ahead: settles_close_calls,
+            settled,
             families: self.screening.then(|| estimator.families().to_vec()),
         })
     }
@@ -109,9 +108,7 @@ impl Npvar {
 
 /// Groups steps of one variable into layers. A variable goes one layer past each predictor
 /// without which its variance would be η higher, and no earlier than any other predictor.
-fn group(workspace: &Workspace, families: &[Arc<Family>], steps: &[Peel]) -> Result<Vec<Peel>> {
-    let order: Vec<usize> = steps.iter().map(|step| step.variables[0]).collect();
-    let eta = median(steps.iter().filter_map(|step| step.eta).collect());
+fn group(workspace: &Workspace, Placement { order, families }: &Placement, eta: f64) -> Result<Vec<Peel>> {
     let without = workspace.without_each_parent(families)?;
     let (mut depths, mut gaps) = (vec![0; order.len()], vec![Vec::new(); order.len()]);
     for (position, &v) in order.iter().enumerate() {
@@ -127,5 +124,5 @@ fn group(workspace: &Workspace, families: &[Arc<Family>], steps: &[Peel]) -> Res
         let gap = least_by(variables.iter().flat_map(|&v| gaps[v].iter().copied()), |&gap| gap);
         Peel { variables, eta: Some(eta), gap }
     };
-    Ok(group_by_depth(order, &depths).into_iter().map(layer).collect())
+    Ok(group_by_depth(order.iter().copied(), &depths).into_iter().map(layer).collect())
 }

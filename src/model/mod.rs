@@ -35,6 +35,11 @@ pub(crate) struct Family {
     shape_gain: OnceLock<f64>,
 }
 
+impl Family {
+    pub fn dbg(&self) -> String {
+        self.fit.as_ref().map(|f| f.dbg()).unwrap_or_default()
+    }
+}
 /// The residual variance and the cost of a variable given parents, and the changes worth trying.
 ///
 /// Each list of changes has the likeliest first. A fit depends on its [`Spec`] alone.
@@ -144,10 +149,18 @@ impl<'a> Workspace<'a> {
         family.cost - gain
     }
 
-    /// A family's cost when its noise has its best shape and this variance, in the frame's unit.
+    /// A family's cost when its noise should have this variance, in the frame's unit.
+    ///
+    /// The noise may have its best shape, or a spread that changes with the parents. Without that, the
+    /// reverse of such an edge would fit better, since there the spread shows as a curve.
     pub fn equal_score(&self, family: &Family, noise_variance: f64) -> f64 {
-        let ratio = self.variance(family) / noise_variance;
-        self.free_score(family) + self.frame.height() as f64 * (ratio - 1.0 - ratio.ln())
+        let (design, residuals) = (self.model.design(), self.model.residuals(family));
+        let bends = family.spec.parents.iter().map(|&parent| design.bends(parent));
+        let with_spread =
+            family.cost - crate::knob!("SPREAD", 1.0) * noise::spread_gain(residuals, bends, self.frame.height());
+        let variance = self.variance(family);
+        let z = (variance / noise_variance).ln() * variance / self.standard_error(family);
+        self.free_score(family).min(with_spread) + crate::knob!("EQ", 1.0) * z * z
     }
 
     /// A variable with only the parents that it must have.

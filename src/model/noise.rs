@@ -71,6 +71,21 @@ pub(super) fn shape_gain(residuals: &Residuals, rows: usize) -> f64 {
     )
 }
 
+/// About how far −2 log likelihood over `rows` rows falls if the residuals' spread may change with
+/// each parent's two polynomials. It is a score test on the absolute residuals. Never negative.
+pub(super) fn spread_gain<'a>(
+    residuals: &Residuals,
+    parents: impl Iterator<Item = &'a [Vec<f32>; 2]>,
+    rows: usize,
+) -> f64 {
+    let (sizes, per_row) = (residuals.sizes(), rows as f64 / residuals.values.len() as f64);
+    let gain = |bend: &Vec<f32>| {
+        let share = (Residuals::signed_evidence(&sizes, bend).abs() / sizes.len() as f64).min(0.9);
+        (-(1.0 - share).ln() * sizes.len() as f64 - 1.0) * per_row - PARAMETER_COST
+    };
+    parents.flatten().map(|bend| gain(bend).max(0.0)).sum()
+}
+
 /// The mean of `distance(r)` to each power β.
 #[inline(always)]
 fn mean_powers(residuals: &[f32], distance: impl Fn(f32) -> f32) -> [f64; SHAPE_COUNT] {

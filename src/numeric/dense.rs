@@ -71,6 +71,11 @@ impl Cholesky {
         }
     }
 
+    /// What is left of a diagonal entry once the earlier rows are taken out.
+    pub fn pivot(&self, k: usize) -> f64 {
+        self.0[(k, k)].powi(2)
+    }
+
     pub fn log_determinant(&self) -> f64 {
         2.0 * (0..self.0.nrows()).map(|i| self.0[(i, i)].ln()).sum::<f64>()
     }

@@ -267,5 +267,7 @@ fn price(rows: usize, candidates: usize) -> f64 {
     /// Few columns do not make a false edge any more welcome.
     const FEWEST_CANDIDATES: usize = 8;
     let n = rows as f64;
-    2.0 * (candidates.max(FEWEST_CANDIDATES) as f64).ln() + LEAST_EFFECT * n / (1.0 + (n / 1e6).sqrt())
+    crate::knob!("PRICE", 0.0)
+        + 2.0 * (candidates.max(FEWEST_CANDIDATES) as f64).ln()
+        + LEAST_EFFECT * n / (1.0 + (n / 1e6).sqrt())
 }

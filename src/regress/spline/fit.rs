@@ -28,6 +28,14 @@ pub(crate) struct Fit {
     pub(super) promises: LazyNumbers,
 }
 
+impl Fit {
+    pub fn dbg(&self) -> String {
+        match &self.form {
+            Form::Terms(t) => t.iter().map(|t| format!("{}/{:.1} ", t.coefficients.len(), t.worth)).collect(),
+            _ => "joint".into(),
+        }
+    }
+}
 pub(super) enum Form {
     Terms(Vec<FittedTerm>),
     Joint(Bumps, Vec<f64>),

@@ -22,7 +22,7 @@ impl Design {
     /// The fit with one more parent. `residuals` is called only if the blocks cannot serve.
     pub fn additions<'r>(&self, fit: &Fit, residuals: impl Fn() -> &'r Residuals, candidates: Candidates) -> Vec<Spec> {
         let (spec, overlap) = (&fit.spec, std::cell::LazyCell::new(|| self.overlap(&fit.spec.parents)));
-        if spec.parents.len() >= if spec.joint.is_some() { MOST_JOINT_PARENTS } else { self.most_parents() } {
+        if spec.parents.len() >= self.most_parents() {
             return Vec::new();
         }
         let promise = |candidate: usize| {
@@ -47,7 +47,10 @@ impl Design {
             self.promise(&scores, &overlap, candidate)
         };
         let remembered = |candidate: usize| fit.promises.get_or(candidate, self.columns.len(), || promise(candidate));
-        ranked(&spec.parents, candidates, remembered).into_iter().map(|candidate| spec.with(&[candidate])).collect()
+        // A joint smooth may only have stood in for a missing parent, so the sum is tried again.
+        let forms = |spec: Spec| [spec.joint.map(|_| spec.with_joint(None)), Some(spec)].into_iter().flatten();
+        let larger = ranked(&spec.parents, candidates, remembered).into_iter().map(|candidate| spec.with(&[candidate]));
+        larger.flat_map(forms).filter(|spec| spec.joint.is_none() || spec.parents.len() <= MOST_JOINT_PARENTS).collect()
     }
 
     /// The fit with one parent or one pair term fewer.

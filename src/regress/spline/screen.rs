@@ -55,6 +55,11 @@ impl Residuals {
         f64::from(sum) / self.values.len() as f64
     }
 
+    /// The absolute values, less their mean. A few rows would rule the squares of heavy-tailed noise.
+    pub fn sizes(&self) -> Vec<f32> {
+        Self::new(self.values.iter().map(|r| r.abs()).collect()).values
+    }
+
     /// The squares, less their mean and in units of it.
     pub fn spread(&self) -> Vec<f32> {
         let per_square = (1.0 / self.mean_square) as f32;

@@ -16,6 +16,8 @@ const GRID: [(f64, &[f64]); 5] = [
     (1e-2, &[0.8, 2.0, 4.5, 11.0]),
     (1e-5, &[0.5, 1.2, 3.0, 11.0]),
 ];
+/// The level of strong curves with a cut-off of 7.
+const ROOMY: usize = 21;
 /// How steeply the precision rises past the cut-off.
 const STEEPNESS: i32 = 6;
 /// A function whose coefficient would keep less than this share of its size is left out.
@@ -73,6 +75,26 @@ impl Levels {
     /// The cost of a coefficient with no prior, such as a line's slope.
     pub fn line_cost(&self) -> f64 {
         self.rows.ln()
+    }
+
+    /// A level with room for nearly any curve.
+    pub fn roomy(&self) -> Level {
+        Level(if self.fixed { 0 } else { crate::knob!("ROOMY", ROOMY as f64) as usize })
+    }
+
+    /// As [`Self::best`], for functions that other terms partly share. Each is given as (roughness,
+    /// its sum of squares beyond those terms, squared z-score).
+    pub fn best_given_information(&self, functions: impl Iterator<Item = (usize, f64, f64)>) -> Level {
+        let (mut gains, mut determinants) = ([-CHOICE_COST; LEVELS], [1.0; LEVELS]);
+        gains[0] = 0.0;
+        for (roughness, information, score) in functions {
+            for (level, precision) in self.precision[roughness].iter().enumerate() {
+                gains[level] += score * information / (information + precision);
+                determinants[level] *= 1.0 + information / precision;
+            }
+        }
+        let open = if self.fixed { 1 } else { LEVELS };
+        Level(crate::numeric::stats::least_by(0..open, |&level| determinants[level].ln() - gains[level]).unwrap_or(0))
     }
 
     /// The best level for orthonormal functions, given as (roughness, squared z-score), and how

@@ -16,6 +16,10 @@ const LINE_RIDGE: f64 = 1e-9;
 /// Places are held in `f32`, so a smaller share of the variance cannot be told from none.
 pub(super) const LEAST_VARIANCE: f64 = 1e-8;
 
+/// Backfitting is too slow to be trusted when, in the geometric mean, each parent's line has less
+/// than this share of its variance to itself.
+const COLLINEAR: f64 = 0.6;
+
 pub(super) struct FittedTerm {
     pub term: Term,
     pub coefficients: Vec<f64>,
@@ -42,6 +46,14 @@ struct Draft {
     level: Option<Level>,
 }
 
+struct System {
+    priors: Vec<(Vec<f64>, f64)>,
+    spans: Vec<std::ops::Range<usize>>,
+    factor: Cholesky,
+    coefficients: Vec<f64>,
+    unexplained: f64,
+}
+
 impl Draft {
     fn roughness(&self, function: usize) -> usize {
         self.pair.as_ref().map_or(function, |pair| pair.roughness(function))
@@ -64,6 +76,19 @@ impl Design {
             || self.choose_levels(&mut drafts, &slopes, unexplained),
         );
         let mut fitted = self.solve(&drafts);
+        let parents = spec.parents.len() as f64;
+        let mean_log_pivot = lines.log_determinant() / parents - (self.rows as f64).ln();
+        if parents > 2.0
+            && mean_log_pivot < crate::knob!("COLL", COLLINEAR).ln()
+            && fitted.terms.iter().any(|term| term.coefficients.len() > 1)
+        {
+            self.choose_levels_jointly(&mut drafts);
+            let other = self.solve(&drafts);
+            let cost = |terms: &Terms| self.rows as f64 * terms.unexplained.ln() + terms.complexity;
+            if cost(&other) < cost(&fitted) {
+                fitted = other;
+            }
+        }
         // Lines have no prior: each costs log n, as in the BIC. Linear models that are equivalent
         // then cost the same.
         fitted.complexity += spec.parents.len() as f64 * self.levels.line_cost() - lines.log_determinant();
@@ -150,8 +175,33 @@ impl Design {
         (precisions, cost)
     }
 
-    /// The exact fit at the chosen levels.
-    fn solve(&self, drafts: &[Draft]) -> Terms {
+    /// Fits every curve with room to spare, and gives each the level that suits what it alone explains.
+    fn choose_levels_jointly(&self, drafts: &mut [Draft]) {
+        for draft in drafts.iter_mut().filter(|draft| draft.pair.is_none()) {
+            draft.level = Some(self.levels.roomy());
+        }
+        let System { priors, spans, factor, coefficients, unexplained } = self.system(drafts);
+        let (inverse, noise) = (factor.inverse_factor(), unexplained / self.rows as f64);
+        for ((draft, span), (precisions, _)) in
+            drafts.iter_mut().zip(spans).zip(priors).filter(|((draft, _), _)| draft.pair.is_none())
+        {
+            // What the rows say of this term once the others are fitted: its precision, less the prior's.
+            let posterior = covariance(&inverse, span.clone());
+            let mut sums = coefficients[span].to_vec();
+            posterior.solve(&mut sums);
+            let root = posterior.inverse_factor();
+            let mut information = Mat::zeros(sums.len(), sums.len());
+            crate::numeric::dense::add_gram(information.as_mut(), root.as_ref());
+            precisions.iter().enumerate().for_each(|(k, precision)| information[(k, k)] -= precision);
+            let information = Cholesky::new(information, 1e-6);
+            information.whiten(&mut sums);
+            let functions = (1..sums.len()).map(|k| (k, information.pivot(k), sums[k] * sums[k] / noise));
+            draft.level = Some(self.levels.best_given_information(functions));
+        }
+    }
+
+    /// The normal equations at the chosen levels, solved.
+    fn system(&self, drafts: &[Draft]) -> System {
         let n = self.rows as f64;
         let priors: Vec<(Vec<f64>, f64)> = drafts.iter().map(|draft| self.prior(draft)).collect();
         let mut spans = Vec::with_capacity(drafts.len());
@@ -181,6 +231,13 @@ impl Design {
         }
         let factor = Cholesky::new(system, LINE_RIDGE * n);
         let unexplained = (n - factor.solve(&mut coefficients)).max(LEAST_VARIANCE * n);
+        System { priors, spans, factor, coefficients, unexplained }
+    }
+
+    /// The exact fit at the chosen levels.
+    fn solve(&self, drafts: &[Draft]) -> Terms {
+        let n = self.rows as f64;
+        let System { priors, spans, factor, coefficients, unexplained } = self.system(drafts);
         let inverse = (drafts.len() > 1).then(|| factor.inverse_factor());
         let (mut terms, mut complexity) = (Vec::with_capacity(drafts.len()), factor.log_determinant());
         for ((draft, span), (precisions, choice)) in drafts.iter().zip(spans).zip(priors) {
@@ -189,7 +246,10 @@ impl Design {
             complexity += choice - log_precisions;
             let coefficients = coefficients[span.clone()].to_vec();
             let (loss, log_determinant) = match &inverse {
-                Some(inverse) => loss_without(inverse, span.start, &coefficients),
+                Some(inverse) => {
+                    let covariance = covariance(inverse, span);
+                    (covariance.whiten(&mut coefficients.clone()), -covariance.log_determinant())
+                }
                 None => (n - unexplained, factor.log_determinant()),
             };
             // A line's own pivot is not charged, so its log n is added whatever that pivot is.
@@ -201,21 +261,19 @@ impl Design {
     }
 }
 
-/// How far the penalised residual would rise without the coefficients from `start` on, and how
-/// far the system's log determinant would fall. `inverse` is L⁻¹ of the system.
-fn loss_without(inverse: &Mat<f64>, start: usize, coefficients: &[f64]) -> (f64, f64) {
-    let mut covariance = Mat::zeros(coefficients.len(), coefficients.len());
+/// The factor of one term's block of the system's inverse. `inverse` is L⁻¹ of the system.
+fn covariance(inverse: &Mat<f64>, span: std::ops::Range<usize>) -> Cholesky {
+    let (start, mut covariance) = (span.start, Mat::zeros(span.len(), span.len()));
     vectorised(
         #[inline(always)]
         || {
-            for l in 0..coefficients.len() {
-                for k in l..coefficients.len() {
+            for l in 0..span.len() {
+                for k in l..span.len() {
                     let (a, b) = (inverse.col_as_slice(start + k), inverse.col_as_slice(start + l));
                     covariance[(k, l)] = dot(&a[start + k..], &b[start + k..]);
                 }
             }
         },
     );
-    let factor = Cholesky::new(covariance, 1e-30);
-    (factor.whiten(&mut coefficients.to_vec()), -factor.log_determinant())
+    Cholesky::new(covariance, 1e-30)
 }
