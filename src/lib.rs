@@ -1,10 +1,12 @@
-//! x
+#![doc = include_str!("../README.md")]
+
 mod data;
 mod discover;
 mod error;
 mod graph;
 pub mod io;
 mod layering;
+pub mod manual;
 mod model;
 mod numeric;
 mod progress;

@@ -135,20 +135,6 @@ pub(crate) fn select(
         let improved = workspace.improve_all(requests.collect(), Effort::Full)?;
         families.extend(parallel::try_map(improved, |family| prune(workspace, family))?);
         workspace.watch.advance(batch.len())?;
-        if crate::knob!("DBG", 0.0) > 0.0 {
-            for f in &families {
-                let f: &Arc<Family> = f;
-                eprintln!(
-                    "DBG {} cost {:.1} var {:.3} add {} {:?} {}",
-                    workspace.frame.name(f.spec.child),
-                    f.cost,
-                    workspace.variance(f) * workspace.frame.to_data_units(1.0),
-                    f.spec.is_additive(),
-                    f.spec.parents.iter().map(|&p| workspace.frame.name(p)).collect::<Vec<_>>(),
-                    f.dbg()
-                );
-            }
-        }
     }
     Ok(families)
 }
@@ -167,7 +153,7 @@ fn prune(workspace: &Workspace, mut family: Arc<Family>) -> Result<Arc<Family>> 
     const LEAST_SUPPORT: f64 = 9.0;
     let (model, child) = (&workspace.model, family.spec.child);
     // Even a perfect fit has a squared z-score of only about half the rows.
-    let needed = crate::knob!("SUPPORT", LEAST_SUPPORT).min(workspace.frame.height() as f64 / 5.0);
+    let needed = LEAST_SUPPORT.min(workspace.frame.height() as f64 / 5.0);
     loop {
         workspace.watch.check()?;
         let optional = family.spec.parents.iter().filter(|parent| !workspace.allowed.required(child).contains(parent));

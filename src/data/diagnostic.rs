@@ -43,6 +43,12 @@ pub enum Diagnostic {
         /// Each parent and child.
         pairs: Vec<(String, String)>,
     },
+    /// That is so common that the search was run again with caution, and kept only strong edges.
+    #[non_exhaustive]
+    WeakEdgesLeftOut {
+        /// About the least strength that an edge needed.
+        least_strength: f64,
+    },
     /// The residuals of some variables depend on each other.
     #[non_exhaustive]
     ResidualsDependOnEachOther {
@@ -109,6 +115,12 @@ impl fmt::Display for Diagnostic {
                 "The spread of some residuals depends on a parent: {}. Directions that rest on the noise's \
                  shape may be wrong; try the logarithm of skewed columns.",
                 some_pairs(pairs, "->")
+            ),
+            Self::WeakEdgesLeftOut { least_strength } => write!(
+                f,
+                "The noise is not additive in much of the table, which makes weak edges unreliable. Those that \
+                 explain under {:.0}% of their effect's variance were left out; require any that you know of.",
+                100.0 * least_strength
             ),
             Self::ResidualsDependOnEachOther { pairs } => write!(
                 f,

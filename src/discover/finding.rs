@@ -12,8 +12,21 @@ use crate::numeric::parallel;
 use crate::search::Arrangement;
 use crate::select::{select, to_dag};
 
+/// How an order is found.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Plan {
+    /// By NPVAR if the residual variances agree under it, and otherwise as for `Free`.
+    Test,
+    /// By NPVAR.
+    Equal,
+    /// By a search, which turns cautious if the noise proves not to be additive.
+    Free,
+    /// By a search in a cautious workspace.
+    Cautious,
+}
+
 pub(super) struct Finding {
-    noise: Noise,
+    pub plan: Plan,
     peeling: Peeling,
     /// By variable.
     pub families: Vec<Arc<Family>>,
@@ -24,7 +37,7 @@ impl Finding {
     pub fn equal(workspace: &Workspace, peeling: Peeling) -> Result<Self> {
         let order: Vec<usize> = peeling.order().collect();
         let families = select(workspace, &order, |position| position, peeling.families.as_deref())?;
-        Ok(Self { noise: Noise::Equal, peeling, families })
+        Ok(Self { plan: Plan::Equal, peeling, families })
     }
 
     /// Selects the edges of an order that a search found, perhaps on fewer rows.
@@ -47,7 +60,7 @@ impl Finding {
             settled: false,
             families: None,
         };
-        Ok(Self { noise: Noise::Free, peeling, families })
+        Ok(Self { plan: if workspace.is_cautious() { Plan::Cautious } else { Plan::Free }, peeling, families })
     }
 
     /// Each edge, as (parent, child).
@@ -64,7 +77,8 @@ impl Finding {
         settings: Settings,
     ) -> Result<Discovery> {
         let frame = workspace.frame;
-        let decided = match self.noise {
+        let noise = if self.plan == Plan::Equal { Noise::Equal } else { Noise::Free };
+        let decided = match noise {
             Noise::Free => orient::decided(workspace, &self.families)?,
             _ => {
                 // Variances decide nothing if the assumption fails.
@@ -90,7 +104,7 @@ impl Finding {
             dag: to_dag(frame, &self.families)?,
             edges: edges.collect(),
             layering: self.peeling.layering(whole, diagnostics),
-            noise: self.noise,
+            noise,
             reason: NoiseReason::Requested,
             frequencies: Vec::new(),
             settings,

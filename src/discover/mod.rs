@@ -2,6 +2,7 @@
 
 mod bootstrap;
 mod finding;
+mod learn;
 mod orient;
 mod outliers;
 mod residuals;
@@ -9,21 +10,17 @@ mod result;
 
 use std::collections::BTreeMap;
 
-use finding::Finding;
+use finding::{Finding, Plan};
+use learn::learn;
 pub use result::{Discovery, Edge, Frequency, NoiseReason, Settings};
 
 use crate::data::{AsDataset, Frame, inspect, looks_standardised};
 use crate::error::{Result, check_option};
 use crate::graph::{Allowed, Knowledge};
 use crate::layering::Npvar;
-use crate::model::Workspace;
-use crate::numeric::stats::spread_rows;
-use crate::progress::{Observer, SharedObserver, Watch};
-use crate::regress::Spline;
 
-/// The noise model is chosen, and orders are searched, on at most this many rows. They show the
-/// direction of the weakest edge that is kept. The edges are then selected on all rows.
-const SEARCH_ROWS: usize = 10_000;
+use crate::progress::{Observer, SharedObserver};
+
 const MOST_SUBSAMPLES: usize = 100_000;
 
 /// Learns a graph with the default settings of [`Discover`].
@@ -155,21 +152,21 @@ impl Discover {
         let mut diagnostics = inspect(&whole);
         let frame = if self.keep_outliers { whole.clone() } else { outliers::set_aside(&whole, &mut diagnostics) };
 
-        let (noise, reason) = match self.noise {
-            Noise::Auto if looks_standardised(&whole) => (Noise::Free, Some(NoiseReason::Standardised)),
-            Noise::Auto => (Noise::Auto, None),
-            noise => (noise, Some(NoiseReason::Requested)),
+        let (plan, reason) = match self.noise {
+            Noise::Auto if looks_standardised(&whole) => (Plan::Free, Some(NoiseReason::Standardised)),
+            Noise::Auto => (Plan::Test, None),
+            Noise::Equal => (Plan::Equal, Some(NoiseReason::Requested)),
+            Noise::Free => (Plan::Free, Some(NoiseReason::Requested)),
         };
-        let mut found = learn(&frame, &allowed, &watch, noise, self.seed, |workspace, finding, tested| {
+        let (mut found, plan) = learn(&frame, &allowed, &watch, plan, self.seed, |workspace, finding, tested| {
             let mut found = finding.report(workspace, &whole, diagnostics, self.settings(frame.height()))?;
             found.layering.diagnostics.extend(residuals::check(workspace, &finding.families));
             found.reason = reason.or(tested).unwrap_or(NoiseReason::Requested);
-            Ok(found)
+            Ok((found, finding.plan))
         })?;
         if self.bootstrap > 0 {
-            let noise = found.noise();
             let graph = |half: &Frame, seed| {
-                learn(half, &allowed, &watch.nested(), noise, seed, |_, finding, _| Ok(finding.edges().collect()))
+                learn(half, &allowed, &watch.nested(), plan, seed, |_, finding, _| Ok(finding.edges().collect()))
             };
             found.set_frequencies(bootstrap::frequencies(&frame, &watch, self.bootstrap, self.seed, graph)?);
         }
@@ -184,37 +181,6 @@ impl Discover {
         ];
         Settings::new("discover", rows, self.seed, &self.knowledge, options)
     }
-}
-
-/// Finds an order and its edges, and hands them to `finish` with the outcome of any test of the noise.
-fn learn<T>(
-    frame: &Frame,
-    allowed: &Allowed,
-    watch: &Watch,
-    noise: Noise,
-    seed: u64,
-    finish: impl FnOnce(&Workspace, Finding, Option<NoiseReason>) -> Result<T>,
-) -> Result<T> {
-    let (spline, npvar) = (Spline::default(), Npvar::default());
-    let all_rows = Workspace::new(frame, allowed, watch.clone(), &spline, seed)?;
-    let is_long = frame.height() > SEARCH_ROWS && noise != Noise::Equal;
-    let sample = is_long.then(|| frame.with_rows(&spread_rows(frame.height(), SEARCH_ROWS)));
-    let sampled =
-        sample.as_ref().map(|sample| Workspace::new(sample, allowed, watch.clone(), &spline, seed)).transpose()?;
-    let some_rows = sampled.as_ref().unwrap_or(&all_rows);
-
-    let mut tested = None;
-    if noise != Noise::Free {
-        let peeling = npvar.peel(some_rows)?;
-        let ratio = peeling.spread.ratio;
-        if noise == Noise::Equal || !peeling.spread.unequal {
-            let peeling = if is_long { npvar.peel(&all_rows)? } else { peeling };
-            return finish(&all_rows, Finding::equal(&all_rows, peeling)?, Some(NoiseReason::VariancesAgree { ratio }));
-        }
-        tested = Some(NoiseReason::VariancesDiffer { ratio });
-    }
-    let arrangement = crate::search::search(some_rows, seed)?;
-    finish(&all_rows, Finding::free(&all_rows, &arrangement)?, tested)
 }
 
 impl Npvar {

@@ -2,7 +2,8 @@
 //!
 //! A direction has direct evidence if a curve or the noise's shape fits clearly better that way,
 //! or if the edge is part of a collider. Meek's rules (1995) carry that to other edges. Last, an
-//! edge is undecided after all if simply turning it round costs little.
+//! edge is undecided after all if simply turning it round costs little, or if its child's
+//! spread changes with a parent, since the score then misjudges both directions.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -20,10 +21,14 @@ type Marks = BTreeMap<(usize, usize), bool>;
 pub(super) fn decided(workspace: &Workspace, families: &[Arc<Family>]) -> Result<Marks> {
     let edges: Vec<_> = families.iter().flat_map(|f| f.spec.parents.iter().map(|&from| (from, f.spec.child))).collect();
     workspace.watch.begin(Stage::Orienting, edges.len())?;
+    let changing_spread = super::residuals::changing_spread(workspace, families);
     let tests = parallel::try_map(&edges, |&(from, to)| {
         workspace.watch.advance(1)?;
         if workspace.allowed.settles(from, to) {
             return Ok((true, true));
+        }
+        if changing_spread.iter().any(|&(.., child)| child == to && workspace.has_density(to)) {
+            return Ok((false, false));
         }
         let (parent, child) = (&families[from], &families[to]);
         Ok((

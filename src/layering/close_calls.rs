@@ -14,10 +14,10 @@ use crate::numeric::stats::median;
 
 /// An edge is a close call if its child's variance without it is within this many standard errors
 /// of its parent's.
-const REACH: f64 = 3.0;
+const REACH: f64 = 2.5;
 /// The lead, in −2 log likelihood, that settles a direction: odds of 20 to 1.
 pub(crate) const DECISIVE: f64 = 6.0;
-/// A turn can open the way for another. A third pass has next to nothing left to find.
+/// A turn can open the way for another. After three passes there is next to nothing left to find.
 const PASSES: usize = 3;
 
 /// An order, with each variable's predictors.
@@ -72,8 +72,7 @@ impl Placement {
     ) -> Result<Option<Turn>> {
         workspace.watch.check()?;
         let (model, parent) = (&workspace.model, &self.families[from]);
-        let reach = workspace.variance(parent)
-            + crate::knob!("REACH", REACH) * std::f64::consts::SQRT_2 * workspace.standard_error(parent);
+        let reach = workspace.variance(parent) + REACH * std::f64::consts::SQRT_2 * workspace.standard_error(parent);
         let without = |v: usize| model.fit(&self.families[v].spec.without(from));
         if !self.families[to].spec.has(from)
             || workspace.allowed.settles(from, to)
@@ -88,8 +87,11 @@ impl Placement {
             }
         }
         ahead.reverse();
-        if ahead.iter().any(|&v| workspace.allowed.must_precede(from, v)) {
-            return Ok(None);
+        for &v in &ahead {
+            let needs_it = self.families[v].spec.has(from) && workspace.variance(&*without(v)?) > reach;
+            if needs_it || workspace.allowed.must_precede(from, v) {
+                return Ok(None);
+            }
         }
         let (before, mut families) = ([&self.order[..places[from]], &ahead].concat(), Vec::new());
         for (&v, place) in ahead.iter().zip(places[from]..).filter(|&(&v, _)| self.families[v].spec.has(from)) {

@@ -20,6 +20,8 @@ const UNSEEN_INTERACTION: f64 = 6.0;
 const CONTENDER: f64 = 1.2;
 /// Two standard errors above the noise variance, at 1,000 rows.
 const AT_THE_NOISE: f64 = 1.1;
+/// A variable with many parents can stand this far above it by misfit alone.
+const NEAR_THE_NOISE: f64 = 1.35;
 /// The last variables placed, which show the noise variance. Among many, the first are too low by chance.
 const RECENT: usize = 30;
 
@@ -96,7 +98,9 @@ impl<'a> Estimator<'a> {
 
     /// Fits any interactions that the variables about to be placed still lack.
     pub fn finish(&mut self, layer: &[usize], placed: &[usize]) -> Result<()> {
-        if !self.settings.screening {
+        let is_done =
+            |&v: &usize| self.is_at_the_noise(self.workspace.variance(&self.families[v]), placed, AT_THE_NOISE);
+        if !self.settings.screening || placed.is_empty() || layer.iter().all(is_done) {
             return Ok(());
         }
         self.screen_interactions(placed, layer);
@@ -114,6 +118,14 @@ impl<'a> Estimator<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Whether a variance is within this factor of the noise's, while no interaction has been seen.
+    /// Nothing can fall below the noise's variance, so interactions then have little to add.
+    fn is_at_the_noise(&self, variance: f64, placed: &[usize], factor: f64) -> bool {
+        let recent = placed.iter().rev().take(RECENT).map(|&v| &self.families[v]);
+        variance < factor * median(recent.clone().map(|family| self.workspace.variance(family)).collect())
+            && recent.clone().all(|family| family.spec.is_additive())
     }
 
     /// Notes what interactions promise these variables.
@@ -137,11 +149,7 @@ impl<'a> Estimator<'a> {
     fn fit_contenders_interactions(&mut self, placed: &[usize], ready: &[usize]) -> Result<()> {
         let workspace = self.workspace;
         let least = ready.iter().map(|&v| workspace.variance(&self.families[v])).fold(f64::INFINITY, f64::min);
-        // Nothing can fall below the noise variance. While interactions are rare, a variable that has
-        // reached it goes next.
-        let recent = &placed[placed.len().saturating_sub(RECENT)..];
-        let noise_variance = median(recent.iter().map(|&v| workspace.variance(&self.families[v])).collect());
-        if least < AT_THE_NOISE * noise_variance && recent.iter().all(|&v| self.families[v].spec.is_additive()) {
+        if self.is_at_the_noise(least, placed, NEAR_THE_NOISE) {
             return Ok(());
         }
         self.screen_interactions(placed, ready);

@@ -129,9 +129,9 @@ impl Npvar {
 
     /// Whether to place one variable at each step, in place of all that are within η.
     ///
-    /// With screening, a close call between two dependent variables then goes to the order that
-    /// fits both better, and the variables are grouped into layers by η afterwards. Without it
-    /// each variable is a layer.
+    /// With screening, the variables are grouped into layers by η afterwards. Without it each
+    /// variable is a layer. With all the settings of [`Npvar::tuned`], each weak edge is also tried
+    /// the other way round, and goes the way that fits better.
     pub fn one_at_a_time(mut self, one_at_a_time: bool) -> Self {
         self.one_at_a_time = one_at_a_time;
         self

@@ -18,8 +18,8 @@ use crate::data::Frame;
 use crate::error::{COMPARISONS_PER_MINUTE, Error, Result};
 use crate::graph::Allowed;
 use crate::progress::{Stage, Watch};
-use crate::regress::Regressor;
 use crate::regress::spline::{Candidates, Design, Fit, Residuals, Spec};
+use crate::regress::{Regressor, Spline};
 
 /// A variable with a set of parents, fitted.
 pub(crate) struct Family {
@@ -35,11 +35,6 @@ pub(crate) struct Family {
     shape_gain: OnceLock<f64>,
 }
 
-impl Family {
-    pub fn dbg(&self) -> String {
-        self.fit.as_ref().map(|f| f.dbg()).unwrap_or_default()
-    }
-}
 /// The residual variance and the cost of a variable given parents, and the changes worth trying.
 ///
 /// Each list of changes has the likeliest first. A fit depends on its [`Spec`] alone.
@@ -80,6 +75,9 @@ pub(crate) trait Model: Sync {
 pub(crate) const SMALL_MISFIT: f64 = 0.08;
 pub(crate) const LARGE_MISFIT: f64 = 0.25;
 
+/// The least strength of an edge in a cautious workspace. A weaker one seldom matters to an analyst.
+pub(crate) const CAUTIOUS_STRENGTH: f64 = 0.01;
+
 /// The families that a model keeps: as many as fit in about 100 MB.
 fn cache_capacity(frame: &Frame, design: &Design) -> usize {
     100_000_000 / (4 * design.sketch().len() + 4 * frame.width() + 1500)
@@ -92,6 +90,12 @@ pub(crate) fn check_speed(regressor: &dyn Regressor, frame: &Frame) -> Result<()
     const MOST_MINUTES: f64 = 3.0;
     let comparisons = regressor.comparisons(frame.height()) * FITS_PER_VARIABLE * frame.width() as f64;
     if comparisons > MOST_MINUTES * COMPARISONS_PER_MINUTE { Err(Error::TooSlow { comparisons }) } else { Ok(()) }
+}
+
+fn prepare(frame: &Frame, settings: Spline, watch: &Watch) -> Result<Design> {
+    watch.begin(Stage::Preparing, frame.width())?;
+    let column = |v: usize| watch.advance(1).map(|()| frame.standardised(v));
+    Design::new(settings, frame.height(), frame.width(), frame.width(), column)
 }
 
 /// What every stage works with: the table, the allowed parents, the observer and the model.
@@ -112,16 +116,28 @@ impl<'a> Workspace<'a> {
     ) -> Result<Self> {
         let settings = regressor.as_spline().copied().unwrap_or_default();
         settings.validate()?;
-        watch.begin(Stage::Preparing, frame.width())?;
-        let column = |v: usize| watch.advance(1).map(|()| frame.standardised(v));
-        let design = Design::new(settings, frame.height(), frame.width(), frame.width(), column)?;
+        let design = prepare(frame, settings, &watch)?;
         let model: Box<dyn Model> = if regressor.as_spline().is_some() {
-            design.precompute(|| watch.check())?;
-            Box::new(spline::SplineModel::new(frame, design))
+            Box::new(spline::SplineModel::new(frame, design, &watch)?)
         } else {
             Box::new(held_out::HeldOutModel::new(frame, design, regressor, watch.clone(), seed))
         };
         Ok(Self { frame, allowed, watch, model })
+    }
+
+    /// The default model, for a table whose noise is not simply added to a function of the parents.
+    ///
+    /// Such residuals are skewed whichever way an edge points, so skew is not rewarded. And wherever a
+    /// cause is measured with error, its effects explain a little of each other, so an edge must have
+    /// [`CAUTIOUS_STRENGTH`].
+    pub fn cautious(frame: &'a Frame<'a>, allowed: &'a Allowed, watch: Watch) -> Result<Self> {
+        let mut design = prepare(frame, Spline::default(), &watch)?;
+        design.least_strength = CAUTIOUS_STRENGTH;
+        Ok(Self { frame, allowed, model: Box::new(spline::SplineModel::new(frame, design, &watch)?), watch })
+    }
+
+    pub fn is_cautious(&self) -> bool {
+        self.model.design().least_strength > 0.0
     }
 
     /// A family's residual variance, in the frame's unit.
@@ -136,15 +152,19 @@ impl<'a> Workspace<'a> {
         self.variance(family) * ((kurtosis - 1.0) / self.frame.height() as f64).sqrt()
     }
 
+    /// Whether a variable has enough distinct values for its noise to have a shape.
+    pub fn has_density(&self, v: usize) -> bool {
+        const FEW_VALUES: usize = 10;
+        self.model.design().distinct(v) > FEW_VALUES
+    }
+
     /// A family's cost when its noise may have any variance and its best shape.
     pub fn free_score(&self, family: &Family) -> f64 {
-        /// A column with no more values than this has no density whose shape could be told.
-        const FEW_VALUES: usize = 10;
         let gain = family.shape_gain.get_or_init(|| {
-            if self.model.design().distinct(family.spec.child) <= FEW_VALUES {
+            if !self.has_density(family.spec.child) {
                 return 0.0;
             }
-            noise::shape_gain(self.model.residuals(family), self.frame.height())
+            noise::shape_gain(self.model.residuals(family), self.frame.height(), !self.is_cautious())
         });
         family.cost - gain
     }
@@ -156,11 +176,10 @@ impl<'a> Workspace<'a> {
     pub fn equal_score(&self, family: &Family, noise_variance: f64) -> f64 {
         let (design, residuals) = (self.model.design(), self.model.residuals(family));
         let bends = family.spec.parents.iter().map(|&parent| design.bends(parent));
-        let with_spread =
-            family.cost - crate::knob!("SPREAD", 1.0) * noise::spread_gain(residuals, bends, self.frame.height());
+        let with_spread = family.cost - noise::spread_gain(residuals, bends, self.frame.height());
         let variance = self.variance(family);
         let z = (variance / noise_variance).ln() * variance / self.standard_error(family);
-        self.free_score(family).min(with_spread) + crate::knob!("EQ", 1.0) * z * z
+        self.free_score(family).min(with_spread) + z * z
     }
 
     /// A variable with only the parents that it must have.

@@ -24,8 +24,9 @@ const SKEW_EVIDENCE: f64 = 2.5;
 /// What each extra parameter costs, in −2 log likelihood: about log n at 1,000 rows.
 const PARAMETER_COST: f64 = 6.0;
 
-/// The fall in −2 log likelihood over `rows` rows, after paying for the shape. Never negative.
-pub(super) fn shape_gain(residuals: &Residuals, rows: usize) -> f64 {
+/// The fall in −2 log likelihood over `rows` rows, after paying for the shape, which may be
+/// `skewed` or not. Never negative.
+pub(super) fn shape_gain(residuals: &Residuals, rows: usize, skewed: bool) -> f64 {
     let (r, per_deviation) = (&residuals.values, residuals.mean_square.sqrt().recip() as f32);
     let n = r.len() as f64;
     let gaussian = 0.5 * (std::f64::consts::TAU * std::f64::consts::E).ln();
@@ -45,7 +46,7 @@ pub(super) fn shape_gain(residuals: &Residuals, rows: usize) -> f64 {
             let mut best = gains.fold(0.0, f64::max);
 
             let skewness = f64::from(sum_by(r, r, |r, _| (r * per_deviation).powi(3))) / n;
-            if skewness.abs() < SKEW_EVIDENCE * (6.0 / n).sqrt() {
+            if !skewed || skewness.abs() < SKEW_EVIDENCE * (6.0 / n).sqrt() {
                 return best;
             }
             let mirror = per_deviation.copysign(skewness as f32);
@@ -120,7 +121,7 @@ mod tests {
     /// The gain per row, in nats, on evenly spaced quantiles of a law.
     fn nats(quantile: impl Fn(f64) -> f64) -> f64 {
         let values = (0..10_007).map(|i| quantile((f64::from(i) + 0.5) / 10_007.0) as f32).collect();
-        shape_gain(&Residuals::new(values), 1_000_000) / 2e6
+        shape_gain(&Residuals::new(values), 1_000_000, true) / 2e6
     }
 
     #[test]

@@ -6,6 +6,7 @@ use super::{Effort, Family, LARGE_MISFIT, Model, SMALL_MISFIT, cache_capacity};
 use crate::data::Frame;
 use crate::error::Result;
 use crate::numeric::memo::Memo;
+use crate::progress::Watch;
 use crate::regress::spline::{Candidates, Design, Spec};
 
 pub(super) struct SplineModel {
@@ -14,8 +15,9 @@ pub(super) struct SplineModel {
 }
 
 impl SplineModel {
-    pub fn new(frame: &Frame, design: Design) -> Self {
-        Self { families: Memo::new(cache_capacity(frame, &design)), design }
+    pub fn new(frame: &Frame, design: Design, watch: &Watch) -> Result<Self> {
+        design.precompute(|| watch.check())?;
+        Ok(Self { families: Memo::new(cache_capacity(frame, &design)), design })
     }
 }
 

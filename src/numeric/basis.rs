@@ -112,7 +112,7 @@ impl Curve {
 /// Ten intervals at 1,000 rows, growing as the fifth root, the rate that suits a smooth curve.
 /// A basis that did not grow would leave a misfit that other columns seem to explain.
 fn intervals_for(rows: usize) -> usize {
-    let intervals = (crate::knob!("KNOTS", 10.0) * (rows as f64 / 1000.0).powf(0.2)).round() as usize;
+    let intervals = (10.0 * (rows as f64 / 1000.0).powf(0.2)).round() as usize;
     intervals.min(rows / 8).clamp(1, MOST_INTERVALS)
 }
 

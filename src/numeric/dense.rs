@@ -77,7 +77,9 @@ impl Cholesky {
     }
 
     pub fn log_determinant(&self) -> f64 {
-        2.0 * (0..self.0.nrows()).map(|i| self.0[(i, i)].ln()).sum::<f64>()
+        // A logarithm serves two pivots, which are roots and so have a finite product.
+        let pivot = |i: usize| if i < self.0.nrows() { self.0[(i, i)] } else { 1.0 };
+        2.0 * (0..self.0.nrows()).step_by(2).map(|i| (pivot(i) * pivot(i + 1)).ln()).sum::<f64>()
     }
 
     /// Replaces `b` by L⁻¹b, and returns its squared length, bᵀ(LLᵀ)⁻¹b.
@@ -85,7 +87,7 @@ impl Cholesky {
         vectorised(
             #[inline(always)]
             || {
-                for j in 0..b.len() {
+                for j in b.iter().take_while(|&&value| value == 0.0).count()..b.len() {
                     let column = self.0.col_as_slice(j);
                     b[j] /= column[j];
                     let (head, tail) = b.split_at_mut(j + 1);

@@ -98,7 +98,19 @@ pub fn weighted<W: Copy + Into<f64>>(places: &Places, start: usize, weights: &[W
 
 /// Adds a piecewise cubic's value at each row from `start` on to `out`.
 pub fn add_values(out: &mut [f64], places: &Places, start: usize, pieces: &[Cubic]) {
-    for ((out, &i), &t) in out.iter_mut().zip(&places.interval[start..]).zip(&places.offset[start..]) {
-        *out += evaluate(&pieces[usize::from(i)], f64::from(t));
+    let (intervals, offsets) = (&places.interval[start..], &places.offset[start..]);
+    // There are under 32 intervals, and a table of fixed size lets the loop gather without checks.
+    let mut table = [[0.0; 32]; 4];
+    for (i, piece) in pieces.iter().enumerate() {
+        (0..4).for_each(|power| table[power][i] = piece[power]);
     }
+    vectorised(
+        #[inline(always)]
+        || {
+            for ((out, &i), &t) in out.iter_mut().zip(intervals).zip(offsets) {
+                let i = usize::from(i % 32);
+                *out += evaluate(&[table[0][i], table[1][i], table[2][i], table[3][i]], f64::from(t));
+            }
+        },
+    );
 }

@@ -23,8 +23,8 @@ impl Float for f64 {}
 const LANES: usize = 32;
 
 #[inline(always)]
-fn total<T: Float>(mut lanes: [T; LANES]) -> T {
-    let mut width = LANES / 2;
+fn total<T: Float, const N: usize>(mut lanes: [T; N]) -> T {
+    let mut width = N / 2;
     while width > 0 {
         for lane in 0..width {
             let other = lanes[lane + width];
@@ -51,6 +51,14 @@ pub fn sum_by<T: Float>(a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> T {
         // Hiding the lanes keeps the compiler from narrowing the loop to suit the reduction.
         sum = total(std::hint::black_box(lanes));
     }
+    let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a_rest.as_chunks::<4>(), b_rest.as_chunks::<4>());
+    let mut lanes = [T::default(); 4];
+    for (a, b) in a_chunks.iter().zip(b_chunks) {
+        for lane in 0..4 {
+            lanes[lane] += term(a[lane], b[lane]);
+        }
+    }
+    sum += total(lanes);
     for (&a, &b) in a_rest.iter().zip(b_rest) {
         sum += term(a, b);
     }

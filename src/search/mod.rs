@@ -24,36 +24,39 @@ use crate::progress::Stage;
 /// and without this the choice among them would depend on the columns' units.
 const LEAST_GAIN: f64 = 0.05;
 
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
+/// The random orders to start from, and the kicks that are tried side by side in each round. They
+/// are fixed, so that the result does not depend on the threads.
+const STARTS: usize = 2;
+const KICKS_PER_ROUND: usize = 2;
+/// There is a round for each variable, up to this many. A kick costs time in proportion to the
+/// variables, and a large graph has fewer faults for its size after the first descent.
+const MOST_ROUNDS: usize = 50;
 
 /// The best order found, with each variable's family.
 pub(crate) fn search(workspace: &Workspace, seed: u64) -> Result<Arrangement> {
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
     let width = workspace.frame.width();
-    let (starts, tries) = (knob("STARTS", 2.0) as usize, knob("TRIES", 2.0) as usize);
-    let rounds = (knob("ROUNDS", 1.0) * width as f64) as usize;
+    let rounds = width.min(MOST_ROUNDS);
     workspace.watch.begin(Stage::Searching, rounds + 2)?;
     let mut forks = |count: usize| (0..count).map(|_| ChaCha8Rng::seed_from_u64(rng.random())).collect::<Vec<_>>();
 
-    let starts = parallel::try_map(forks(starts), |mut rng| {
+    let starts = parallel::try_map(forks(STARTS), |mut rng| {
         let order = random_order(workspace, &mut rng);
         descend(workspace, Arrangement::new(workspace, order.clone(), Effort::Single)?, order)
     })?;
     let mut best = best_of(starts);
     workspace.watch.advance(1)?;
     for _ in 0..rounds {
-        let kicked = parallel::try_map(forks(tries), |mut rng| kick(workspace, &best, &mut rng))?;
+        let kicked = parallel::try_map(forks(KICKS_PER_ROUND), |mut rng| kick(workspace, &best, &mut rng))?;
         best = best_of([best].into_iter().chain(kicked));
         workspace.watch.advance(1)?;
     }
-    if knob("PAIRS", 1.0) > 0.0 {
-        let with_pairs = best.with_effort(workspace, Effort::Pairs)?;
-        let interacting = (0..width).filter(|&v| !with_pairs.families[v].spec.is_additive());
-        let unsettled = with_pairs.around(interacting);
-        best = descend(workspace, with_pairs, unsettled)?;
-    }
+    // Interactions are dear, so they come in last, and only their neighbourhoods move again.
+
+    let with_pairs = best.with_effort(workspace, Effort::Pairs)?;
+    let interacting = (0..width).filter(|&v| !with_pairs.families[v].spec.is_additive());
+    let unsettled = with_pairs.around(interacting);
+    best = descend(workspace, with_pairs, unsettled)?;
     workspace.watch.advance(1)?;
     Ok(best)
 }
@@ -98,18 +101,13 @@ fn descend(workspace: &Workspace, mut current: Arrangement, unsettled: Vec<usize
 fn kick(workspace: &Workspace, best: &Arrangement, rng: &mut ChaCha8Rng) -> Result<Arrangement> {
     let edges: Vec<[usize; 2]> = best.edges().collect();
     let mut kicked = best.clone();
-    let mut movers = Vec::new();
-    for _ in 0..knob("KICKS", 1.0) as usize {
-        let Some(&(mut ends)) = edges.choose(rng) else { return Ok(kicked) };
-        ends.shuffle(rng);
-        let [mover, other] = ends;
-        let target = kicked.position(other);
-        while kicked.step(workspace, mover, target)? {}
-        movers.push(mover);
-    }
+    let Some(&(mut ends)) = edges.choose(rng) else { return Ok(kicked) };
+    ends.shuffle(rng);
+    let (mover, target) = (ends[0], kicked.position(ends[1]));
+    while kicked.step(workspace, mover, target)? {}
     // The variable that moved goes last, or it would only move straight back.
     let mut unsettled = kicked.around(kicked.changed_from(best));
     unsettled.shuffle(rng);
-    unsettled.sort_by_key(|v| movers.contains(v));
+    unsettled.sort_by_key(|&v| v == mover);
     descend(workspace, kicked, unsettled)
 }

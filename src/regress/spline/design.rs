@@ -91,6 +91,8 @@ pub(crate) struct Design {
     pub(super) columns: Vec<Column>,
     pub(super) levels: Levels,
     price: f64,
+    /// The share of its child's variance that a parent must explain, beyond paying the price.
+    pub least_strength: f64,
     pairs: Memo<(usize, usize), Pair>,
     pair_blocks: Memo<(Term, Term), DMatrix<f64>>,
 }
@@ -118,6 +120,7 @@ impl Design {
             columns,
             levels: Levels::new(rows, settings.degrees_of_freedom),
             price: price(rows, candidates),
+            least_strength: 0.0,
             pairs: Memo::new(CACHED_PAIRS),
             pair_blocks: Memo::new(CACHED_BLOCKS),
         })
@@ -126,6 +129,11 @@ impl Design {
     /// What a parent must gain, in −2 log likelihood, besides paying for its coefficients.
     pub fn price(&self) -> f64 {
         self.price
+    }
+
+    /// What a parent of [`Self::least_strength`] gains, when this share of the variance is left.
+    pub(super) fn strength_price(&self, variance: f64) -> f64 {
+        self.rows as f64 * (self.least_strength / variance).ln_1p()
     }
 
     /// With more parents than this, too few rows would be left to estimate the noise.
@@ -267,7 +275,5 @@ fn price(rows: usize, candidates: usize) -> f64 {
     /// Few columns do not make a false edge any more welcome.
     const FEWEST_CANDIDATES: usize = 8;
     let n = rows as f64;
-    crate::knob!("PRICE", 0.0)
-        + 2.0 * (candidates.max(FEWEST_CANDIDATES) as f64).ln()
-        + LEAST_EFFECT * n / (1.0 + (n / 1e6).sqrt())
+    2.0 * (candidates.max(FEWEST_CANDIDATES) as f64).ln() + LEAST_EFFECT * n / (1.0 + (n / 1e6).sqrt())
 }

@@ -28,14 +28,6 @@ pub(crate) struct Fit {
     pub(super) promises: LazyNumbers,
 }
 
-impl Fit {
-    pub fn dbg(&self) -> String {
-        match &self.form {
-            Form::Terms(t) => t.iter().map(|t| format!("{}/{:.1} ", t.coefficients.len(), t.worth)).collect(),
-            _ => "joint".into(),
-        }
-    }
-}
 pub(super) enum Form {
     Terms(Vec<FittedTerm>),
     Joint(Bumps, Vec<f64>),
@@ -73,7 +65,9 @@ impl Design {
 
     /// −2 log marginal likelihood, up to a constant.
     pub fn cost(&self, fit: &Fit) -> f64 {
-        self.rows as f64 * fit.variance.ln() + fit.complexity
+        self.rows as f64 * fit.variance.ln()
+            + fit.complexity
+            + fit.spec.parents.len() as f64 * self.strength_price(fit.variance)
     }
 
     /// The residuals on the sketch.

@@ -10,6 +10,8 @@ use crate::numeric::simd::{dot, multiply, sum_by, vectorised};
 /// A screen sees only the part of a candidate's effect that the parents do not share, so its
 /// evidence is multiplied by this before it is held against the price. The exact fit then decides.
 const BENEFIT_OF_DOUBT: f64 = 1.6;
+/// The same for a product, whose exact fit is far dearer and seldom shares much with the parents.
+const BENEFIT_FOR_PRODUCTS: f64 = 1.2;
 /// With more candidates than this, two that are not parents are tried together only if the
 /// residual's spread changes with one of them, as it must if their product matters.
 const ALL_PAIRS_UP_TO: usize = 48;
@@ -197,7 +199,7 @@ impl Design {
     /// for those of its columns that are not yet parents.
     pub fn product_promise(&self, product: &Product, parents: &[usize]) -> f64 {
         let terms = 1 + product.columns.iter().filter(|column| !parents.contains(column)).count();
-        BENEFIT_OF_DOUBT * product.gain - terms as f64 * (self.price() + self.levels.line_cost())
+        BENEFIT_FOR_PRODUCTS * product.gain - terms as f64 * (self.price() + self.levels.line_cost())
     }
 }
 

@@ -79,7 +79,7 @@ impl Levels {
 
     /// A level with room for nearly any curve.
     pub fn roomy(&self) -> Level {
-        Level(if self.fixed { 0 } else { crate::knob!("ROOMY", ROOMY as f64) as usize })
+        Level(if self.fixed { 0 } else { ROOMY })
     }
 
     /// As [`Self::best`], for functions that other terms partly share. Each is given as (roughness,

@@ -23,7 +23,7 @@ const COLLINEAR: f64 = 0.6;
 pub(super) struct FittedTerm {
     pub term: Term,
     pub coefficients: Vec<f64>,
-    /// What the term explains beyond the others, over what it costs. Below 1 it is not worth it.
+    /// The least that the term explains beyond the others, over what it costs. Above 1 it is worth it.
     pub worth: f64,
 }
 
@@ -79,7 +79,7 @@ impl Design {
         let parents = spec.parents.len() as f64;
         let mean_log_pivot = lines.log_determinant() / parents - (self.rows as f64).ln();
         if parents > 2.0
-            && mean_log_pivot < crate::knob!("COLL", COLLINEAR).ln()
+            && mean_log_pivot < COLLINEAR.ln()
             && fitted.terms.iter().any(|term| term.coefficients.len() > 1)
         {
             self.choose_levels_jointly(&mut drafts);
@@ -238,22 +238,25 @@ impl Design {
     fn solve(&self, drafts: &[Draft]) -> Terms {
         let n = self.rows as f64;
         let System { priors, spans, factor, coefficients, unexplained } = self.system(drafts);
-        let inverse = (drafts.len() > 1).then(|| factor.inverse_factor());
+        let parent_cost = self.price() + self.levels.line_cost() + self.strength_price(unexplained / n);
+        let mut direction = vec![0.0; coefficients.len()];
         let (mut terms, mut complexity) = (Vec::with_capacity(drafts.len()), factor.log_determinant());
         for ((draft, span), (precisions, choice)) in drafts.iter().zip(spans).zip(priors) {
             let free = usize::from(draft.pair.is_none());
-            let log_precisions: f64 = precisions[free..].iter().map(|precision| precision.ln()).sum();
+            let log_precisions = precisions[free..].iter().product::<f64>().ln();
             complexity += choice - log_precisions;
             let coefficients = coefficients[span.clone()].to_vec();
-            let (loss, log_determinant) = match &inverse {
-                Some(inverse) => {
-                    let covariance = covariance(inverse, span);
-                    (covariance.whiten(&mut coefficients.clone()), -covariance.log_determinant())
-                }
-                None => (n - unexplained, factor.log_determinant()),
-            };
-            // A line's own pivot is not charged, so its log n is added whatever that pivot is.
-            let cost = choice + (log_determinant - log_precisions).max(0.0) + free as f64 * (self.price() + 1.0);
+            // Without the term the residual rises by βᵀΣ⁻¹β, where Σ is its block of the system's inverse.
+            // That is at least (uᵀβ)² / uᵀΣu for any u, and equal for this u if the terms share nothing.
+            direction.fill(0.0);
+            for ((u, coefficient), precision) in direction[span.clone()].iter_mut().zip(&coefficients).zip(&precisions)
+            {
+                *u = (n + precision) * coefficient;
+            }
+            let loss =
+                dot(&direction[span], &coefficients).powi(2) / factor.whiten(&mut direction).max(f64::MIN_POSITIVE);
+            let freedom = precisions[free..].iter().map(|precision| 1.0 + n / precision).product::<f64>().ln();
+            let cost = choice + freedom + free as f64 * parent_cost;
             let cost = cost.max(self.price() + self.levels.line_cost());
             terms.push(FittedTerm { term: draft.term, coefficients, worth: n * (loss / unexplained).ln_1p() / cost });
         }
