@@ -11,3 +11,7 @@ pub mod reading_a_result {}
 
 #[doc = include_str!("../docs/files.md")]
 pub mod files {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+mod readme {}

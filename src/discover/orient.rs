@@ -31,8 +31,10 @@ pub(super) fn decided(workspace: &Workspace, families: &[Arc<Family>]) -> Result
             return Ok((false, false));
         }
         let (parent, child) = (&families[from], &families[to]);
+        // A column of few values is scored in another way, which need not tie where the data do.
+        let comparable = workspace.has_density(from) && workspace.has_density(to);
         Ok((
-            asymmetry(workspace, parent, child)? > 2.0 * DECISIVE,
+            comparable && asymmetry(workspace, parent, child)? > 2.0 * DECISIVE,
             cost_of_turning(workspace, families, from, to)? > DECISIVE,
         ))
     })?;

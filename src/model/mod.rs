@@ -114,9 +114,8 @@ impl<'a> Workspace<'a> {
         regressor: &'a dyn Regressor,
         seed: u64,
     ) -> Result<Self> {
-        let settings = regressor.as_spline().copied().unwrap_or_default();
-        settings.validate()?;
-        let design = prepare(frame, settings, &watch)?;
+        regressor.validate()?;
+        let design = prepare(frame, regressor.as_spline().copied().unwrap_or_default(), &watch)?;
         let model: Box<dyn Model> = if regressor.as_spline().is_some() {
             Box::new(spline::SplineModel::new(frame, design, &watch)?)
         } else {
@@ -161,10 +160,11 @@ impl<'a> Workspace<'a> {
     /// A family's cost when its noise may have any variance and its best shape.
     pub fn free_score(&self, family: &Family) -> f64 {
         let gain = family.shape_gain.get_or_init(|| {
-            if !self.has_density(family.spec.child) {
-                return 0.0;
+            let (residuals, rows, child) = (self.model.residuals(family), self.frame.height(), family.spec.child);
+            if self.has_density(child) {
+                return noise::shape_gain(residuals, rows, !self.is_cautious());
             }
-            noise::shape_gain(self.model.residuals(family), self.frame.height(), !self.is_cautious())
+            noise::discrete_gain(self.model.design().line(child), residuals, rows) + rows as f64 * family.variance.ln()
         });
         family.cost - gain
     }

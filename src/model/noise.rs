@@ -5,6 +5,7 @@
 //! best scales have a closed form, so one pass over the residuals scores every β.
 
 use crate::numeric::simd::{sum_by, vectorised};
+use crate::numeric::stats::range;
 use crate::regress::spline::Residuals;
 
 /// β, from heavy tails to nearly uniform, each with log Γ(1 + 1/β).
@@ -85,6 +86,32 @@ pub(super) fn spread_gain<'a>(
         (-(1.0 - share).ln() * sizes.len() as f64 - 1.0) * per_row - PARAMETER_COST
     };
     parents.flatten().map(|bend| gain(bend).max(0.0)).sum()
+}
+
+/// What the fitted values tell of a column of few `values`, as a fall in −2 log likelihood over
+/// `rows` rows. It is the G statistic of the values against the binned fit, less what chance gives.
+///
+/// Such a column has no density. Scored as if it had, it would fit better as any neighbour's effect.
+pub(super) fn discrete_gain(values: &[f32], residuals: &Residuals, rows: usize) -> f64 {
+    /// Bins a quarter of the fit's standard deviation wide lose about 0.5% of its variance.
+    const BINS: usize = 24;
+    let fitted: Vec<f64> = values.iter().zip(&residuals.values).map(|(value, r)| f64::from(value - r)).collect();
+    let (low, high) = range(&fitted);
+    // The floor keeps the rounding of a constant fit in one bin.
+    let per_bin = BINS as f64 / (high - low).max(1e-3);
+    let mut table: Vec<(f32, [f64; BINS])> = Vec::new();
+    for (&value, fitted) in values.iter().zip(fitted) {
+        let class = table.iter().position(|&(seen, _)| seen == value).unwrap_or_else(|| {
+            table.push((value, [0.0; BINS]));
+            table.len() - 1
+        });
+        table[class].1[(((fitted - low) * per_bin) as usize).min(BINS - 1)] += 1.0;
+    }
+    let (n, by_bin) = (values.len() as f64, (0..BINS).map(|bin| table.iter().map(|(_, counts)| counts[bin]).sum()));
+    let by_class = table.iter().map(|(_, counts)| counts.iter().sum());
+    let term = |count: f64| if count > 0.0 { 2.0 * count * count.ln() - 1.0 } else { 0.0 };
+    let cells: f64 = table.iter().flat_map(|&(_, counts)| counts).map(term).sum();
+    (cells + term(n) - by_bin.chain(by_class).map(term).sum::<f64>()).max(0.0) * rows as f64 / n
 }
 
 /// The mean of `distance(r)` to each power β.

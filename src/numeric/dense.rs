@@ -65,9 +65,14 @@ impl Cholesky {
         let mut memory = MemBuffer::new(scratch);
         let stack = MemStack::new(&mut memory);
         match cholesky_in_place(lower.as_mut(), repair, Par::Seq, stack, Default::default()) {
-            Ok(_) => Self(lower),
+            Ok(info) if info.dynamic_regularization_count == 0 => Self(lower),
+            Ok(_) if lower.is_all_finite() => {
+                // faer divides a column by the raised pivot, and leaves the old one on the diagonal.
+                (0..size).for_each(|k| lower[(k, k)] = lower[(k, k)].max(least_pivot.sqrt()));
+                Self(lower)
+            }
             // Only overflow gets here. A huge pivot everywhere gives zero coefficients.
-            Err(_) => Self(Mat::from_fn(size, size, |i, j| if i == j { 1e150 } else { 0.0 })),
+            _ => Self(Mat::from_fn(size, size, |i, j| if i == j { 1e150 } else { 0.0 })),
         }
     }
 

@@ -86,11 +86,15 @@ impl KernelRidge {
 
 impl Regressor for KernelRidge {
     fn fit(&self, predictors: &DMatrix<f64>, targets: &DMatrix<f64>) -> Result<Box<dyn Fitted>> {
+        self.validate()?;
+        Ok(Training::new(predictors, targets)?.fit(|training| self.tune(training)))
+    }
+
+    fn validate(&self) -> Result<()> {
         let rank = self.rank.unwrap_or(DEFAULT_RANK);
         check_option((1..=MOST_RANK).contains(&rank), "the rank", rank, "from 1 to 4,096")?;
         self.length_scale.map_or(Ok(()), |scale| check_positive("the length scale", scale))?;
-        self.ridge.map_or(Ok(()), |ridge| check_positive("the ridge", ridge))?;
-        Ok(Training::new(predictors, targets)?.fit(|training| self.tune(training)))
+        self.ridge.map_or(Ok(()), |ridge| check_positive("the ridge", ridge))
     }
 
     fn comparisons(&self, rows: usize) -> f64 {

@@ -47,7 +47,7 @@ impl Knn {
     }
 
     fn training(&self, predictors: &DMatrix<f64>, targets: &DMatrix<f64>) -> Result<Training> {
-        check_option(self.k != Some(0), "k", 0, "at least 1")?;
+        self.validate()?;
         Training::new(predictors, targets)
     }
 
@@ -82,6 +82,10 @@ impl Regressor for Knn {
         let rows: Vec<usize> = (0..predictors.nrows()).collect();
         let predict = |training: &Training| self.tune(training).means(Queries::LeftOut(training, &rows));
         Ok(self.training(predictors, targets)?.predict_own_rows(predict))
+    }
+
+    fn validate(&self) -> Result<()> {
+        check_option(self.k != Some(0), "k", 0, "at least 1")
     }
 
     fn comparisons(&self, rows: usize) -> f64 {

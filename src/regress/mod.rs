@@ -69,6 +69,12 @@ pub trait Regressor: Send + Sync {
         Ok(None)
     }
 
+    /// Refuses settings that are out of range; by default none are. A run calls it first, since it
+    /// may find nothing to regress.
+    fn validate(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// About how many pairs of rows are compared to fit and predict this many rows; by default
     /// none. A run that would take minutes is refused with [`Error::TooSlow`](crate::Error).
     fn comparisons(&self, rows: usize) -> f64 {
@@ -111,6 +117,9 @@ macro_rules! forward_regressor {
                 (**self).leave_one_out(predictors, targets)
             }
 
+            fn validate(&self) -> Result<()> {
+                (**self).validate()
+            }
             fn comparisons(&self, rows: usize) -> f64 {
                 (**self).comparisons(rows)
             }

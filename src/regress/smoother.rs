@@ -51,10 +51,14 @@ impl Smoother {
         [1, 1 + predictors, (predictors + 1) * (predictors + 2) / 2][self.degree]
     }
 
-    fn training(&self, predictors: &DMatrix<f64>, targets: &DMatrix<f64>) -> Result<Training> {
+    pub fn validate(&self) -> Result<()> {
         check_option(self.degree <= 2, "the degree", self.degree, "0, 1 or 2")?;
         self.bandwidth.map_or(Ok(()), |bandwidth| check_positive("the bandwidth", bandwidth))?;
-        check_positive("the ridge", self.ridge)?;
+        check_positive("the ridge", self.ridge)
+    }
+
+    fn training(&self, predictors: &DMatrix<f64>, targets: &DMatrix<f64>) -> Result<Training> {
+        self.validate()?;
         if self.terms(predictors.ncols()) > MOST_TERMS {
             return Err(Error::TooLarge { what: "terms in a local polynomial", limit: MOST_TERMS });
         }
@@ -272,6 +276,10 @@ macro_rules! kernel_regressor {
 
             fn leave_one_out(&self, predictors: &DMatrix<f64>, targets: &DMatrix<f64>) -> Result<Option<DMatrix<f64>>> {
                 self.0.leave_one_out(predictors, targets)
+            }
+
+            fn validate(&self) -> Result<()> {
+                self.0.validate()
             }
 
             fn comparisons(&self, rows: usize) -> f64 {

@@ -151,6 +151,11 @@ impl Design {
         self.columns[column].distinct
     }
 
+    /// A column's values, on the sketch.
+    pub fn line(&self, column: usize) -> &[f32] {
+        &self.columns[column].line
+    }
+
     /// The first two polynomials of a column, on the sketch.
     pub fn bends(&self, column: usize) -> &[Vec<f32>; 2] {
         &self.columns[column].bends

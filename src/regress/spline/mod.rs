@@ -73,11 +73,6 @@ impl Spline {
         self
     }
 
-    pub(crate) fn validate(&self) -> Result<()> {
-        let df = self.degrees_of_freedom.unwrap_or(1);
-        check_option((1..=MOST_FUNCTIONS).contains(&df), "the degrees of freedom", df, "from 1 to 32")
-    }
-
     fn tune(&self, training: &Training) -> Result<Tuned> {
         let (p, targets) = (training.predictors.len(), &training.targets);
         let column = |j: usize| if j < p { training.predictors[j].clone() } else { targets[j - p].clone() };
@@ -100,6 +95,11 @@ impl Regressor for Spline {
         let training = Training::new(predictors, targets)?;
         let tuned = self.tune(&training)?;
         Ok(training.fit(|_| tuned))
+    }
+
+    fn validate(&self) -> Result<()> {
+        let df = self.degrees_of_freedom.unwrap_or(1);
+        check_option((1..=MOST_FUNCTIONS).contains(&df), "the degrees of freedom", df, "from 1 to 32")
     }
 
     fn name(&self) -> String {

@@ -1,0 +1,133 @@
+//! The `npvar` command, run as a user runs it.
+
+use std::fs::{self, File};
+use std::process::{Command, Output, Stdio};
+
+use tempfile::TempDir;
+
+/// A folder with `table.csv` and its true edges in `true.csv`.
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        folder.output("simulate --graph chain --variables 4 --output table.csv --edges true.csv");
+        folder
+    }
+
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_npvar"));
+        command.args(arguments.split(' ')).current_dir(&self.0);
+        command
+    }
+
+    /// The standard output of a run that succeeds.
+    fn output(&self, arguments: &str) -> String {
+        let Output { status, stdout, stderr } = self.command(arguments).output().unwrap();
+        assert!(status.success(), "{arguments}: {}", String::from_utf8_lossy(&stderr));
+        String::from_utf8(stdout).unwrap()
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::write(self.0.path().join(name), text).unwrap();
+    }
+}
+
+#[test]
+fn simulate_fit_and_compare_work_together() {
+    let folder = Folder::new();
+    for method in
+        ["discover", "discover --noise equal --bootstrap 3", "fit", "fit --regressor knn", "fit --published --eta 0.1"]
+    {
+        folder.output(&format!("{method} table.csv --format csv --output found.csv --seed 1 --threads 2"));
+        assert!(folder.read("found.csv").starts_with("from,to,"));
+        assert!(
+            folder.output("compare found.csv true.csv --format csv").ends_with("\n0,3,0,0,0,1.000,1.000,0\n"),
+            "{method}"
+        );
+    }
+}
+
+#[test]
+fn every_format_and_the_report_are_written() {
+    let folder = Folder::new();
+    let starts = [
+        ("table", "Noise variances: equal"),
+        ("json", "{"),
+        ("dot", "digraph"),
+        ("graphml", "<?xml"),
+        ("mermaid", "flowchart"),
+        ("matrix", "from\\to"),
+        ("svg", "<svg"),
+    ];
+    for (format, start) in starts {
+        assert!(folder.output(&format!("discover table.csv --format {format}")).starts_with(start));
+    }
+    folder.output("fit table.csv --report page.html --seed 5");
+    assert!(folder.read("page.html").contains("npvar fit table.csv --report page.html --seed 5"));
+}
+
+#[test]
+fn standard_input_and_knowledge_are_read() {
+    let folder = Folder::new();
+    folder.write("known.txt", "requiredirect\nx3 x0\n");
+    let table = File::open(folder.0.path().join("table.csv")).unwrap();
+    let output = folder.command("discover - --knowledge known.txt --format csv").stdin(table).output().unwrap();
+    assert!(String::from_utf8(output.stdout).unwrap().contains("\nx3,x0,"));
+}
+
+#[test]
+fn notes_and_warnings_go_to_standard_error_with_no_bar() {
+    let folder = Folder::new();
+    folder.write("gaps.csv", &(folder.output("simulate --standardise") + "1,2,3,4,5,6,7,8,9,NA\n"));
+    let output = folder.command("fit gaps.csv --missing drop-rows --format csv").output().unwrap();
+    let messages = String::from_utf8(output.stderr).unwrap();
+    assert!(
+        messages.starts_with("note: 1 row with missing values was dropped.\nwarning: The columns look standardised.")
+    );
+    assert!(output.status.success() && !messages.contains('\u{1b}'));
+}
+
+#[test]
+fn a_fault_exits_with_2_and_writes_nothing() {
+    let folder = Folder::new();
+    let table = folder.read("table.csv");
+    folder.write("bad.csv", &(table.clone() + "1,2,oops,4\n"));
+    folder.write("known.txt", "requiredirect\nx3 age\n");
+    folder.write("old.csv", "as it was");
+    let faults = [
+        ("fit bad.csv --output old.csv", "bad.csv: line 1002, column 3"),
+        ("fit absent.csv", "absent.csv"),
+        ("discover .", "a folder"),
+        ("fit table.csv --eta -1", "eta is -1"),
+        ("fit table.csv --regressor magic", "--regressor"),
+        ("fit table.csv --threads 0", "--threads"),
+        ("discover table.csv --knowledge known.txt", "known.txt: line 2: there is no variable named \"age\""),
+        ("discover table.csv --report ./table.csv", "this is an input"),
+        ("discover table.csv --output a --report a", "two outputs"),
+        ("discover table.csv --report absent/page.html", "absent/page.html"),
+        ("compare table.csv true.csv", "table.csv: line 1"),
+        ("simulate --rows 3", "at least 20"),
+    ];
+    for (arguments, expected) in faults {
+        let Output { status, stdout, stderr } = folder.command(arguments).output().unwrap();
+        let message = String::from_utf8(stderr).unwrap();
+        assert!(status.code() == Some(2) && stdout.is_empty() && message.contains(expected), "{arguments}: {message}");
+    }
+    assert_eq!((folder.read("table.csv"), &folder.read("old.csv")[..]), (table, "as it was"));
+    assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 5);
+}
+
+#[test]
+fn a_closed_pipe_ends_the_program_quietly() {
+    let folder = Folder::new();
+    for arguments in ["simulate --rows 20000", "fit table.csv", "compare true.csv true.csv"] {
+        let (_, writer) = std::io::pipe().unwrap();
+        let output = folder.command(arguments).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{arguments}");
+    }
+}

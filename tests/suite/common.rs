@@ -1,0 +1,88 @@
+//! What several tests share.
+
+use std::collections::BTreeSet;
+
+use npvar::nalgebra::DMatrix;
+use npvar::{Dag, Dataset, KernelRidge, Knn, LocalPolynomial, NadarayaWatson, Order, Regressor, Spline};
+use proptest::test_runner::{Config, RngSeed};
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+
+/// A seeded property test.
+pub fn cases(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+pub fn gaussian(rows: usize, columns: usize, seed: u64) -> DMatrix<f64> {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    DMatrix::from_fn(rows, columns, |_, _| rng.sample(StandardNormal))
+}
+
+/// A table whose rows are `row` of standard Gaussian noise.
+pub fn table<const D: usize>(names: [&str; D], rows: usize, seed: u64, row: impl Fn([f64; D]) -> [f64; D]) -> Dataset {
+    let noise = gaussian(D, rows, seed);
+    let values = noise.as_slice().as_chunks::<D>().0.iter().flat_map(|&noise| row(noise));
+    Dataset::new(names, DMatrix::from_row_iterator(rows, D, values)).unwrap()
+}
+
+/// The table with each value changed by `change(row, column, value)`.
+pub fn changed(data: &Dataset, change: impl FnMut(usize, usize, f64) -> f64) -> Dataset {
+    Dataset::new(data.names(), data.values().map_with_location(change)).unwrap()
+}
+
+/// Every regressor that can follow a curve.
+pub fn flexible_regressors() -> [Box<dyn Regressor>; 5] {
+    [
+        Box::new(Spline::default()),
+        Box::new(NadarayaWatson::default()),
+        Box::new(Knn::default()),
+        Box::new(LocalPolynomial::default()),
+        Box::new(KernelRidge::default()),
+    ]
+}
+
+/// The layers, without the order inside each.
+pub fn layer_sets(order: &Order) -> Vec<BTreeSet<String>> {
+    order.layers().into_iter().map(|layer| layer.into_iter().map(str::to_owned).collect()).collect()
+}
+
+/// A graph from edges such as `"a>b b>c"`, over the letters of `names`.
+pub fn dag(names: &str, edges: &str) -> Dag {
+    let edges = edges.split_whitespace().map(|edge| edge.split_once('>').unwrap());
+    Dag::from_edges(names.chars(), edges).unwrap()
+}
+
+/// Names that are code, or break a line or a cell, in some format that is written.
+#[cfg(feature = "csv")]
+pub const AWKWARD_NAMES: [&str; 10] = [
+    "say \"hi\"",
+    "<script>alert(1)</script>",
+    "R&D; a,b",
+    "a --> b",
+    "two\nlines",
+    "体温 ü",
+    "=1+1",
+    "back\\slash\\",
+    "#tag",
+    "'@quoted",
+];
+
+/// `bytes` as they are, or with a few of them replaced, removed or repeated, or else any bytes.
+#[cfg(feature = "csv")]
+pub fn damaged(bytes: Vec<u8>) -> impl proptest::strategy::Strategy<Value = Vec<u8>> {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    let byte = prop_oneof![any::<u8>(), proptest::sample::select(b"\n\r\t\",; .#*-e9".to_vec())];
+    let edits = vec((any::<proptest::sample::Index>(), 0..4usize, vec(byte.clone(), 0..4)), 0..8);
+    let edited = edits.prop_map(move |edits| {
+        let mut bytes = bytes.clone();
+        for (place, removed, added) in edits {
+            let start = place.index(bytes.len());
+            bytes.splice(start..bytes.len().min(start + removed), added);
+        }
+        bytes
+    });
+    prop_oneof![3 => edited, 1 => vec(byte, 0..200)]
+}
