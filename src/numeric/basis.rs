@@ -47,6 +47,11 @@ impl Basis {
         self.pieces.ncols()
     }
 
+    /// One function, by interval.
+    pub fn function(&self, k: usize) -> &[Cubic] {
+        column(&self.pieces, k).as_chunks().0
+    }
+
     /// The combination of the first functions with these coefficients.
     pub fn combine(&self, coefficients: &[f64]) -> Vec<Cubic> {
         let mut pieces = vec![[0.0; 4]; self.knots.len() - 1];

@@ -1,6 +1,7 @@
 //! Arithmetic that knows nothing of graphs: SIMD kernels, Cholesky factors and spline bases.
 
 pub mod basis;
+pub mod cells;
 pub mod dense;
 pub mod gaussian;
 pub mod kd_tree;

@@ -73,7 +73,7 @@ pub fn cross(a: &Places, b: &Places) -> Vec<[Cubic; 4]> {
 }
 
 /// The sums of `weights[i]` tᵃ in each interval, over the rows from `start` on.
-pub fn weighted<W: Copy + Into<f64>>(places: &Places, start: usize, weights: &[W]) -> Vec<Cubic> {
+pub fn weighted(places: &Places, start: usize, weights: &[f64]) -> Vec<Cubic> {
     let mut sums = vec![[0.0; 4]; places.intervals];
     let rows = start..start + weights.len();
     let (intervals, offsets) = (&places.interval[rows.clone()], &places.offset[rows]);
@@ -83,7 +83,7 @@ pub fn weighted<W: Copy + Into<f64>>(places: &Places, start: usize, weights: &[W
             let mut table = [[0.0; 4]; TILE];
             for ((i, t), w) in intervals.chunks(TILE).zip(offsets.chunks(TILE)).zip(weights.chunks(TILE)) {
                 for ((entry, &t), &w) in table.iter_mut().zip(t).zip(w) {
-                    let (p, w) = (powers(t), w.into());
+                    let p = powers(t);
                     *entry = [w, w * p[1], w * p[2], w * p[3]];
                 }
                 for (&i, entry) in i.iter().zip(&table) {

@@ -11,6 +11,7 @@ use super::pair::{self, Pair};
 use super::smoothness::Levels;
 use crate::error::Result;
 use crate::numeric::basis::Basis;
+use crate::numeric::cells::Cells;
 use crate::numeric::dense::{add_product, column, view, view_mut};
 use crate::numeric::memo::Memo;
 use crate::numeric::moments::{self, Cubic, Places};
@@ -46,6 +47,7 @@ pub(super) struct Column {
     /// The blocks with each lower column.
     blocks: OnceLock<Vec<OnceLock<Box<DMatrix<f64>>>>>,
     correlations: OnceLock<Vec<f32>>,
+    cells: OnceLock<Cells>,
 }
 
 /// The sums of products of two terms' functions.
@@ -251,6 +253,11 @@ impl Design {
 }
 
 impl Column {
+    /// The basis in steps, on the sketch.
+    pub fn cells(&self) -> &Cells {
+        self.cells.get_or_init(|| Cells::new(&self.basis, &self.places, self.line.len()))
+    }
+
     fn new(values: &[f64], sketch_rows: usize) -> Self {
         let sketch = &values[..sketch_rows];
         let sorted = sorted(sketch.to_vec());
@@ -267,6 +274,7 @@ impl Column {
             distinct: sorted.chunk_by(|a, b| a == b).count(),
             blocks: OnceLock::new(),
             correlations: OnceLock::new(),
+            cells: OnceLock::new(),
         }
     }
 }

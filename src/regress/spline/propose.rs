@@ -113,27 +113,29 @@ impl Design {
     }
 
     fn joint_proposals(&self, spec: &Spec, products: &[Product]) -> Vec<(Spec, f64)> {
-        // The gain of the products of a parent with any of `partners`, if it is beyond chance.
-        let evidence = |partners: &[usize], z: f64| {
-            let among = products.iter().filter(|p| spec.has(p.columns[0]) && partners.contains(&p.columns[1]));
-            let (count, gain) = among.fold((0.0, 0.0), |(count, gain), product| (count + 1.0, gain + product.gain));
+        // The number and the gain of the products with a parent: among parents, and for each outsider.
+        let (mut among_parents, mut outsiders) = ((0.0, 0.0), vec![None; self.columns.len()]);
+        for &Product { columns: [a, b], gain } in products {
+            let sum = if spec.has(b) { &mut among_parents } else { outsiders[b].get_or_insert((0.0, 0.0)) };
+            if spec.has(a) {
+                *sum = (sum.0 + 1.0, sum.1 + gain);
+            }
+        }
+        let evidence = |(count, gain): (f64, f64), z: f64| {
             let chance = z * f64::sqrt(8.0 * count) * self.rows as f64 / self.sketch().len() as f64;
             (count > 0.0 && gain > chance.max(self.price())).then_some(gain)
         };
         let scale = spec.joint.unwrap_or(FIRST_LENGTH_SCALE);
-        let mut outsiders: Vec<usize> = products.iter().map(|p| p.columns[1]).filter(|&b| !spec.has(b)).collect();
-        outsiders.sort_unstable();
-        outsiders.dedup();
         let z = if spec.joint.is_some() { JOINT_EVIDENCE - 1.0 } else { JOINT_EVIDENCE + 1.0 };
-        let z = z + (outsiders.len().max(20) as f64 / 20.0).ln();
-        let joined = |b: usize| evidence(&[b], z).map(|gain| (spec.with(&[b]).with_joint(Some(scale)), gain));
-        let mut proposals: Vec<(Spec, f64)> = outsiders.into_iter().filter_map(joined).collect();
+        let z = z + (outsiders.iter().flatten().count().max(20) as f64 / 20.0).ln();
+        let joined = |b: usize| evidence(outsiders[b]?, z).map(|gain| (spec.with(&[b]).with_joint(Some(scale)), gain));
+        let mut proposals: Vec<(Spec, f64)> = (0..outsiders.len()).filter_map(joined).collect();
         proposals.sort_by(|a, b| b.1.total_cmp(&a.1));
         proposals.truncate(2);
         if spec.joint.is_some() {
             let near = [scale.wrapping_sub(1), scale + 1].into_iter().filter(|&scale| scale < LENGTH_SCALES.len());
             proposals.splice(0..0, near.map(Some).chain([None]).map(|joint| (spec.with_joint(joint), 0.0)));
-        } else if let Some(gain) = evidence(&spec.parents, JOINT_EVIDENCE).or((!spec.pairs.is_empty()).then_some(0.0)) {
+        } else if let Some(gain) = evidence(among_parents, JOINT_EVIDENCE).or((!spec.pairs.is_empty()).then_some(0.0)) {
             proposals.splice(0..0, [scale, scale - 1].map(|scale| (spec.with_joint(Some(scale)), gain)));
         }
         proposals

@@ -4,7 +4,6 @@ use faer::Mat;
 
 use super::design::Design;
 use crate::numeric::dense::Cholesky;
-use crate::numeric::moments;
 use crate::numeric::simd::{dot, multiply, sum_by, vectorised};
 
 /// A screen sees only the part of a candidate's effect that the parents do not share, so its
@@ -124,7 +123,12 @@ impl Design {
     /// The squared z-score of each of a candidate's functions against the residuals.
     pub(super) fn scores(&self, residuals: &Residuals, candidate: usize) -> Vec<f64> {
         let column = &self.columns[candidate];
-        let mut scores = column.basis.project(&moments::weighted(&column.places, 0, &residuals.values));
+        let mut scores = column.cells().project(&residuals.values);
+        // The parents may share nearly all of the line, and then the steps' error would be all that is left.
+        scores[0] = f64::from(vectorised(
+            #[inline(always)]
+            || dot(&column.line, &residuals.values),
+        ));
         let per_noise = 1.0 / (residuals.mean_square * residuals.values.len() as f64);
         scores.iter_mut().for_each(|score| *score = self.on_all_rows(*score * *score * per_noise, 1.0));
         scores

@@ -1,0 +1,87 @@
+//! A basis as step functions, for screens that test one residual against thousands of columns.
+//!
+//! A row then costs one addition. The steps keep over 99% of a smooth function's sum of squares,
+//! and about 95% of the roughest one's.
+
+use super::basis::Basis;
+use super::moments::{Places, evaluate};
+use super::simd::{add_scaled, vectorised};
+
+/// The cells in each interval between knots. All cells can then be numbered in a byte.
+const PER_INTERVAL: usize = 6;
+/// Functions that are summed at once.
+const LANES: usize = 16;
+
+pub struct Cells {
+    of_row: Vec<u8>,
+    /// For each group of functions, their values at the mean place of each cell.
+    values: Vec<Vec<[f32; LANES]>>,
+    size: usize,
+}
+
+impl Cells {
+    /// The cells of the first `rows` rows.
+    pub fn new(basis: &Basis, places: &Places, rows: usize) -> Self {
+        let mut sums = vec![(0.0, 0.0f64); places.intervals * PER_INTERVAL];
+        let cell = |(&interval, &t): (&u8, &f32)| {
+            let cell =
+                usize::from(interval) * PER_INTERVAL + ((t * PER_INTERVAL as f32) as usize).min(PER_INTERVAL - 1);
+            sums[cell] = (sums[cell].0 + f64::from(t), sums[cell].1 + 1.0);
+            cell as u8
+        };
+        let of_row = places.interval.iter().zip(&places.offset).take(rows).map(cell).collect();
+        let mut values = vec![vec![[0.0; LANES]; sums.len()]; basis.size().div_ceil(LANES)];
+        for k in 0..basis.size() {
+            for (cell, (sum, count)) in sums.iter().enumerate() {
+                let value = evaluate(&basis.function(k)[cell / PER_INTERVAL], sum / count.max(1.0));
+                values[k / LANES][cell][k % LANES] = value as f32;
+            }
+        }
+        Self { of_row, values, size: basis.size() }
+    }
+
+    /// Each function's sum of products with `weights`.
+    pub fn project(&self, weights: &[f32]) -> Vec<f64> {
+        let mut sums = [0.0f32; 256];
+        for (&cell, &weight) in self.of_row.iter().zip(weights) {
+            sums[usize::from(cell)] += weight;
+        }
+        let mut projection = Vec::with_capacity(LANES * self.values.len());
+        for values in &self.values {
+            let mut lanes = [0.0; LANES];
+            vectorised(
+                #[inline(always)]
+                || values.iter().zip(&sums).for_each(|(values, &sum)| add_scaled(&mut lanes, sum, values)),
+            );
+            projection.extend(lanes.map(f64::from));
+        }
+        projection.truncate(self.size);
+        projection
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::moments::add_values;
+    use crate::numeric::stats::{Scale, sorted};
+
+    #[test]
+    fn each_function_projects_on_itself_as_the_exact_basis_would() {
+        for rows in [1000, 20_000] {
+            let raw: Vec<f64> = (0..rows).map(|i| (2.0 * (i as f64 * 0.618_034).fract()).exp()).collect();
+            let values = Scale::of(&raw).standardise_all(&raw);
+            let (basis, places) = Basis::new(&values, &sorted(values.clone()));
+            let cells = Cells::new(&basis, &places, rows);
+            for k in 0..basis.size() {
+                let mut function = vec![0.0; rows];
+                add_values(&mut function, &places, 0, basis.function(k));
+                let projection = cells.project(&function.iter().map(|&value| value as f32).collect::<Vec<_>>());
+                for (l, sum) in projection.into_iter().enumerate() {
+                    let error = (sum / rows as f64 - f64::from(l == k)).abs();
+                    assert!(error < if k.max(l) < 4 { 0.01 } else { 0.15 }, "{error} at {k}, {l}");
+                }
+            }
+        }
+    }
+}
