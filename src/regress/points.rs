@@ -19,9 +19,12 @@ pub(super) struct Points {
 impl Points {
     /// Merges the rows in each cell of a grid, or without one the rows that are the same.
     pub fn new(training: &Training, cell: Option<f64>) -> Self {
-        let key = |x: f64| cell.map_or(x, |width| (x / width).floor()) + 0.0;
+        /// Keeps the edges of cells off round values, where rounding would decide a row's cell.
+        const OFFSET: f64 = 0.382;
+        let key = |&x: &f64| cell.map_or(x, |width| (x / width + OFFSET).floor()) + 0.0;
+        let keys: Vec<Vec<f64>> = training.predictors.iter().map(|x| x.iter().map(key).collect()).collect();
         let compare = |&a: &usize, &b: &usize| {
-            let mut orderings = training.predictors.iter().map(|x| key(x[a]).total_cmp(&key(x[b])));
+            let mut orderings = keys.iter().map(|key| key[a].total_cmp(&key[b]));
             orderings.find(|ordering| ordering.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
         };
         let mut rows: Vec<usize> = (0..training.rows).collect();

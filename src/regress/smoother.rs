@@ -22,7 +22,8 @@ use crate::numeric::stats::{least_by, range};
 const TILE: usize = 16;
 /// Queries for one task, which share their buffers.
 const TASK: usize = 8 * TILE;
-/// With more rows than this, and at most two predictors, rows are binned.
+/// A given bandwidth gets the exact estimator up to this many rows. A chosen one moves predictions
+/// more by chance than binning does, so it is binned at any size.
 const BIN_ABOVE_ROWS: usize = 10_000;
 /// The bins in one bandwidth. The error this leaves is about 7% of the estimate's standard error.
 const BINS_PER_BANDWIDTH: f64 = 4.0;
@@ -141,7 +142,8 @@ impl Window {
     fn new(settings: Smoother, training: &Training, bandwidth: f64) -> Self {
         // Past these a window is one row or all rows anyway, and its powers stay finite.
         let bandwidth = bandwidth.clamp(1e-20, 1e20);
-        let binned = settings.binning && training.rows > BIN_ABOVE_ROWS && training.predictors.len() <= 2;
+        let exact = settings.bandwidth.is_some() && training.rows <= BIN_ABOVE_ROWS;
+        let binned = settings.binning && !exact && training.predictors.len() <= 2;
         let points = Points::new(training, binned.then_some(bandwidth / BINS_PER_BANDWIDTH));
         Self { settings, bandwidth, points, bounds: training.targets.iter().map(|y| range(y)).collect() }
     }
@@ -260,9 +262,9 @@ macro_rules! kernel_regressor {
                 self
             }
 
-            /// Whether to merge rows into cells a quarter of a bandwidth wide, when there are more
-            /// than 10,000 rows and at most two predictors. On by default. It moves predictions by
-            /// about a tenth of their own standard error, or less.
+            /// Whether to merge rows into cells a quarter of a bandwidth wide, when there are at
+            /// most two predictors. It moves predictions by about a tenth of their own standard
+            /// error. On by default, but a given bandwidth stays exact up to 10,000 rows.
             pub fn binning(mut self, binning: bool) -> Self {
                 self.0.binning = binning;
                 self

@@ -143,6 +143,19 @@ fn binning_moves_predictions_by_a_small_part_of_their_error() {
 }
 
 #[test]
+fn a_chosen_bandwidth_is_binned_on_small_tables_at_no_loss() {
+    for (p, degree) in [(1, 0), (1, 1), (2, 0), (2, 1)] {
+        let x = gaussian(800, p, 1);
+        let truth = Matrix::from_fn(800, 1, |i, _| x.row(i).sum().sin());
+        let y = &truth + gaussian(800, 1, 3);
+        let smoother = LocalPolynomial::default().degree(degree);
+        let [binned, exact] = [true, false].map(|on| smoother.binning(on).leave_one_out(&x, &y).unwrap().unwrap());
+        let share = (&binned - &exact).norm() / (exact - truth).norm();
+        assert!(share > 0.0 && share < 0.15, "{share} with {p} predictors and degree {degree}");
+    }
+}
+
+#[test]
 fn flexible_regressors_learn_an_interaction_with_their_own_tuning() {
     let truth = |x: &Matrix| Matrix::from_fn(x.nrows(), 1, |i, _| x[(i, 0)].sin() * x[(i, 1)].tanh() * 2.0);
     let (x, at) = (gaussian(1500, 2, 1), gaussian(300, 2, 2));

@@ -39,7 +39,7 @@ impl Design {
                         },
                     );
                     let per_noise = 1.0 / (self.rows as f64 * fit.variance);
-                    sums.iter_mut().for_each(|sum| *sum *= *sum * per_noise);
+                    sums.iter_mut().for_each(|sum| *sum = sum.powi(2) * per_noise);
                     sums
                 }
                 _ => self.scores(residuals(), candidate),
