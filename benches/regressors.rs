@@ -24,6 +24,6 @@ fn by_predictors<R: Regressor + Default>(bencher: Bencher, predictors: usize) {
     let mut rng = ChaCha8Rng::seed_from_u64(0);
     let mut gaussian = |columns| DMatrix::<f64>::from_fn(ROWS, columns, |_, _| rng.sample(StandardNormal));
     let (x, queries) = (gaussian(predictors), gaussian(predictors));
-    let y = gaussian(1) + x.map(f64::sin).column_sum();
+    let y = gaussian(1).map_with_location(|row, _, noise| x.row(row).map(f64::sin).sum() + noise);
     bencher.bench(|| R::default().fit(&x, &y).and_then(|fitted| fitted.predict(&queries)).unwrap());
 }

@@ -96,6 +96,9 @@ impl<'a> Drawing<'a> {
         let fullest = (0..widths.len()).map(|layer| layers.iter().filter(|&&other| other == layer).count()).max();
         let sideways =
             widths.iter().map(|width| width + gap).sum::<f64>() <= PAGE_WIDTH || fullest > Some(widths.len());
+        // A crowded graph spreads over whatever width is left.
+        let spare = (PAGE_WIDTH - widths.iter().sum::<f64>()) / widths.len() as f64;
+        let gap = if sideways { spare.min(3.0 * edges.len() as f64).max(gap) } else { gap };
         let mut end = MARGIN - gap;
         let band = |&width: &f64| {
             let size = if sideways { width } else { NODE_HEIGHT };

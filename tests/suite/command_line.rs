@@ -53,6 +53,14 @@ fn simulate_fit_and_compare_work_together() {
 }
 
 #[test]
+fn compare_points_out_a_name_that_one_list_spells_differently() {
+    let folder = Folder::new();
+    folder.write("found.csv", &folder.read("true.csv").replace("x1", "X1"));
+    let notes = folder.command("compare found.csv true.csv").output().unwrap().stderr;
+    assert!(String::from_utf8(notes).unwrap().contains("only found.csv names \"X1\";"));
+}
+
+#[test]
 fn every_format_and_the_report_are_written() {
     let folder = Folder::new();
     let starts = [

@@ -33,7 +33,8 @@ fn savings(text: &str) -> [Vec<u8>; 6] {
 fn knowledge_reads_the_same_however_it_is_saved() {
     let expected =
         Knowledge::new().closed_tier(1, ["x0", "x1"]).tier(2, ["x2", "x3"]).forbid("x0", "x2").require("x2", "x3");
-    for file in savings(KNOWLEDGE).into_iter().chain(savings(&KNOWLEDGE.replace(' ', "\t"))) {
+    for file in [" ", "\t", "\u{a0}", "\u{3000}"].into_iter().flat_map(|space| savings(&KNOWLEDGE.replace(' ', space)))
+    {
         assert_eq!(knowledge(file).unwrap().to_string(), expected.to_string());
     }
 }

@@ -137,8 +137,8 @@ fn a_bad_cell_is_an_error_with_its_line_and_column() {
     let faults = [
         ("1,inf,2", "column 2 (\"größe\"): \"inf\" is not finite"),
         ("1,2,-1e999", "column 3 (\"effect\"): \"-1e999\" is not finite"),
-        ("1,2", "column 3 (\"effect\"): the row has 2 cells"),
-        ("1,2,3,4", "column 4: the row has 4 cells"),
+        ("1,2", "column 3 (\"effect\"): expected 3 cells in the row, found 2"),
+        ("1,2,3,4", "column 4: expected 3 cells in the row, found 4"),
         ("high,2,3", "column 1 (\"dose\"): \"high\" is not a number"),
         ("1,31/01/2024,3", "column 2 (\"größe\"): \"31/01/2024\" is not a number"),
     ];

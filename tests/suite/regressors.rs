@@ -145,13 +145,21 @@ fn binning_moves_predictions_by_a_small_part_of_their_error() {
 #[test]
 fn a_chosen_bandwidth_is_binned_on_small_tables_at_no_loss() {
     for (p, degree) in [(1, 0), (1, 1), (2, 0), (2, 1)] {
-        let x = gaussian(800, p, 1);
-        let truth = Matrix::from_fn(800, 1, |i, _| x.row(i).sum().sin());
-        let y = &truth + gaussian(800, 1, 3);
         let smoother = LocalPolynomial::default().degree(degree);
-        let [binned, exact] = [true, false].map(|on| smoother.binning(on).leave_one_out(&x, &y).unwrap().unwrap());
-        let share = (&binned - &exact).norm() / (exact - truth).norm();
-        assert!(share > 0.0 && share < 0.15, "{share} with {p} predictors and degree {degree}");
+        let (mut errors, mut shares) = ([0.0; 2], Vec::new());
+        for seed in 0..9 {
+            let x = gaussian(800, p, seed);
+            let truth = Matrix::from_fn(800, 1, |i, _| x.row(i).sum().sin());
+            let y = &truth + gaussian(800, 1, seed + 100);
+            let [binned, exact] =
+                [true, false].map(|on| smoother.binning(on).leave_one_out(&x, &y).unwrap().unwrap() - &truth);
+            errors = [errors[0] + binned.norm(), errors[1] + exact.norm()];
+            shares.push((binned - &exact).norm() / exact.norm());
+        }
+        // The median, since where two bandwidths nearly tie, binning can tip the choice.
+        shares.sort_by(f64::total_cmp);
+        assert!(shares[0] > 0.0 && shares[4] < 0.1, "{shares:?} with {p} predictors and degree {degree}");
+        assert!(errors[0] < 1.03 * errors[1], "{errors:?} with {p} predictors and degree {degree}");
     }
 }
 

@@ -159,11 +159,15 @@ fn compare(options: &Compare) -> Outcome {
         Some(path) => read_table(path, &TableReader::new().encoding(encoding))?.names().iter().cloned().collect(),
         None => found.names().iter().chain(truth.names()).cloned().collect(),
     };
-    if found.edge_count() > 0
-        && truth.edge_count() > 0
-        && found.names().iter().all(|name| !truth.names().contains(name))
-    {
-        say("warning", "The two edge lists have no variable in common. Check that they spell the names alike.");
+    for (path, dag, other) in [(&options.found, &found, &truth), (&options.truth, &truth, &found)] {
+        let alone: Vec<_> = dag.names().iter().filter(|name| !other.names().contains(name)).collect();
+        if let ([first, rest @ ..], None) = (&alone[..], &options.table) {
+            let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+            say(
+                "note",
+                format_args!("only {} names {first:?}{more}; check that both lists spell names alike", path.display()),
+            );
+        }
     }
     let found = files::about(&options.found, Dag::from_edges(&names, found.edges()))?;
     let truth = files::about(&options.truth, Dag::from_edges(&names, truth.edges()))?;

@@ -100,7 +100,7 @@ pub enum ReadError {
         advice: &'static str,
     },
     /// A row has too few or too many cells.
-    #[error("{place}: the row has {found} cells, and {expected} were expected")]
+    #[error("{place}: expected {expected} cells in the row, found {found}")]
     Ragged {
         /// The first cell that is lacking or extra.
         place: Place,

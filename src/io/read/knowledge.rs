@@ -38,7 +38,7 @@ enum Section {
 /// # Ok::<(), npvar::io::ReadError>(())
 /// ```
 pub fn read_knowledge(source: impl Read, encoding: Encoding) -> Result<Knowledge, ReadError> {
-    let rows = Delimiter::Space.rows(&text::read_all(source, encoding)?, usize::MAX);
+    let rows = Delimiter::Space.rows(&with_plain_spaces(&text::read_all(source, encoding)?), usize::MAX);
     // A spreadsheet pads a line of one word with its delimiter.
     let keyword = |row: &Row| {
         if let [word] = &row.cells[..] { word.trim_end_matches([',', ';']).to_lowercase() } else { "-".to_owned() }
@@ -58,6 +58,16 @@ pub fn read_knowledge(source: impl Read, encoding: Encoding) -> Result<Knowledge
         }
     }
     Ok(knowledge)
+}
+
+/// Text that was pasted from a page may have no-break spaces between names. Inside quotes they stay.
+fn with_plain_spaces(text: &str) -> String {
+    let mut quoted = false;
+    let plain = |c: char| {
+        quoted ^= c == '"';
+        if !quoted && c.is_whitespace() && !c.is_ascii() { ' ' } else { c }
+    };
+    text.chars().map(plain).collect()
 }
 
 fn statement(row: &Row, section: Option<Section>) -> Result<Statement, ReadError> {

@@ -7,6 +7,7 @@ const MISSING: [&str; 11] = ["", "NA", "N/A", "NaN", "-NaN", "?", "#N/A", "<NA>"
 
 /// The mark between a number's whole part and its fraction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Decimal {
     /// 1234.5, or 1,234.5
     Point,
