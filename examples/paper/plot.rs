@@ -64,8 +64,8 @@ fn draw_panel(area: &DrawingArea<SVGBackend, Shift>, y_label: &str, panel: &Pane
         let (colour, shift) = (COLOURS[*method as usize], 0.04 * (*method as usize as f64 - 2.0));
         let placed = || points.iter().zip(0..).map(|(&(mean, error), step)| (f64::from(step) + shift, mean, error));
         // `discover` mostly lies on the default's line, which is wider so that it shows on both sides.
-let width = if matches!(method, Method::Default) { 5 } else { 2 };
-chart.draw_series(LineSeries::new(placed().map(|(x, mean, _)| (x, mean)), colour.stroke_width(width)))?;
+        let width = if matches!(method, Method::Default) { 5 } else { 2 };
+        chart.draw_series(LineSeries::new(placed().map(|(x, mean, _)| (x, mean)), colour.stroke_width(width)))?;
         chart.draw_series(placed().map(|(x, y, error)| PathElement::new([(x, y - error), (x, y + error)], colour)))?;
     }
     Ok(())

@@ -88,7 +88,7 @@ impl<'a> Frame<'a> {
 
     /// Some variables in standard units, as a regressor takes them.
     pub fn matrix(&self, variables: &[usize]) -> DMatrix<f64> {
-        let values = variables.iter().flat_map(|&v| self.standardised(v)).collect();
+        let values = variables.iter().map(|&v| self.standardised(v)).collect::<Vec<_>>().concat();
         DMatrix::from_vec(self.height(), variables.len(), values)
     }
 

@@ -18,7 +18,7 @@ use crate::data::{AsDataset, Frame, inspect, looks_standardised};
 use crate::error::{Result, check_option};
 use crate::graph::{Allowed, Knowledge};
 use crate::layering::Npvar;
-
+use crate::numeric::parallel;
 use crate::progress::{Observer, SharedObserver};
 
 const MOST_SUBSAMPLES: usize = 100_000;
@@ -204,7 +204,8 @@ impl Npvar {
         self.in_workspace(data, |workspace| {
             let frame = workspace.frame;
             let settings = Settings::new("fit", frame.height(), self.seed, &self.knowledge, options);
-            Finding::equal(workspace, self.peel(workspace)?)?.report(workspace, frame, inspect(frame), settings)
+            let (diagnostics, peeling) = parallel::alongside(|| inspect(frame), || self.peel(workspace));
+            Finding::equal(workspace, peeling?)?.report(workspace, frame, diagnostics, settings)
         })
     }
 }

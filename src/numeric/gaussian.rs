@@ -17,6 +17,9 @@ const BLOCK: usize = 512;
 const SHARE: usize = 32 * BLOCK;
 /// Added to the diagonal of the landmarks' kernel matrix, which is nearly singular.
 const JITTER: f64 = 1e-6;
+/// A hundred times the rounding error of the sums of products, for each row and landmark. The
+/// penalty must outweigh that error, or a long table's system is indefinite and its fit seems perfect.
+const ROUNDING: f64 = 2e-14;
 /// The ratios of noise variance to signal variance from which the marginal likelihood picks.
 pub const RIDGES: [f64; 4] = [0.003, 0.05, 0.5, 4.0];
 
@@ -97,7 +100,7 @@ impl Bumps {
         shares.into_iter().reduce(|a, b| a + b).unwrap_or_else(|| Mat::zeros(size, size))
     }
 
-    fn kernel_matrix(&self) -> Mat<f64> {
+    fn kernel_matrix(&self, jitter: f64) -> Mat<f64> {
         let rank = self.landmarks.len();
         let width = self.landmarks.first().map_or(0, Vec::len);
         let columns: Vec<Vec<f64>> = (0..width).map(|j| self.landmarks.iter().map(|x| x[j]).collect()).collect();
@@ -107,7 +110,7 @@ impl Bumps {
             || {
                 for (j, landmark) in self.landmarks.iter().enumerate() {
                     self.bump(kernel.col_as_slice_mut(j), landmark, &columns, 0);
-                    kernel[(j, j)] += JITTER;
+                    kernel[(j, j)] += jitter;
                 }
             },
         );
@@ -124,9 +127,10 @@ impl Bumps {
         for j in 1..lines {
             gram[(j, j)] += line_ridge;
         }
-        let kernel = self.kernel_matrix();
+        let jitter = ridges.iter().map(|ridge| ROUNDING * n * rank as f64 / ridge).fold(JITTER, f64::max);
+        let kernel = self.kernel_matrix(jitter);
         let unpenalised = Cholesky::new(gram.submatrix(0, 0, lines, lines).to_owned(), line_ridge);
-        let prior = Cholesky::new(kernel.clone(), JITTER).log_determinant() + unpenalised.log_determinant();
+        let prior = Cholesky::new(kernel.clone(), jitter / 2.0).log_determinant() + unpenalised.log_determinant();
         let factors: Vec<(Cholesky, f64)> = ridges
             .iter()
             .map(|&ridge| {
@@ -134,7 +138,7 @@ impl Bumps {
                 for j in 0..rank {
                     add_scaled(&mut system.col_as_slice_mut(lines + j)[lines..], ridge, kernel.col_as_slice(j));
                 }
-                let factor = Cholesky::new(system, (ridge * JITTER / 2.0).max(1e-13 * n));
+                let factor = Cholesky::new(system, ridge * jitter / 2.0);
                 let complexity = factor.log_determinant() - prior - rank as f64 * ridge.ln();
                 (factor, complexity)
             })

@@ -108,6 +108,17 @@ fn kernel_ridge_of_full_rank_matches_the_exact_solution() {
 }
 
 #[test]
+fn kernel_ridge_stays_sound_when_rounding_outgrows_its_ridge() {
+    let truth = |x: &Matrix| Matrix::from_fn(x.nrows(), 1, |i, _| x[(i, 0)].sin() * x[(i, 1)]);
+    for (rows, regressor) in [(150_000, KernelRidge::default()), (2000, KernelRidge::default().ridge(1e-12))] {
+        let (x, at) = (gaussian(rows, 2, 1), gaussian(300, 2, 2) * 0.7);
+        let y = truth(&x) + gaussian(rows, 1, 3) * 0.3;
+        let error = (predict(regressor.rank(100).length_scale(2.0), &x, &y, &at) - truth(&at)).norm();
+        assert!(error < 0.1 * truth(&at).norm(), "{error} on {rows} rows");
+    }
+}
+
+#[test]
 fn values_worked_out_by_hand() {
     // The predictor has standard deviation 1, and the rows are 0.5 and 1.5 from the query.
     let weighted =

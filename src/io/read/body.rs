@@ -15,7 +15,7 @@ use crate::io::cell::tidy;
 use crate::numeric::parallel;
 
 /// Blocks parsed at once. Each is at most as long as the longest line.
-const BATCH: usize = 16;
+const BATCH: usize = 8;
 
 /// The values of some rows, column after column.
 #[derive(Default)]
@@ -60,6 +60,16 @@ impl<R: Read> Pieces<R> {
         rest.extend(self.buffer.drain(end..));
         Ok(Some(std::mem::replace(&mut self.buffer, rest)))
     }
+
+    /// The next few pieces, up to the first that fails.
+    fn batch(&mut self) -> Vec<Result<Vec<u8>, ReadError>> {
+        let mut batch = Vec::new();
+        while batch.len() < BATCH && batch.last().is_none_or(Result::is_ok) {
+            let Some(piece) = self.next().transpose() else { break };
+            batch.push(piece);
+        }
+        batch
+    }
 }
 
 /// The matrix, and the number of rows dropped. `lines` lines came before the pieces.
@@ -71,16 +81,12 @@ pub(super) fn read(
 ) -> Result<(DMatrix<f64>, usize), ReadError> {
     let width = layout.names().count();
     let (mut blocks, mut rows) = (Vec::new(), 0);
-    loop {
-        let mut batch = Vec::new();
-        while batch.len() < BATCH && batch.last().is_none_or(Result::is_ok) {
-            let Some(piece) = pieces.next().transpose() else { break };
-            batch.push(piece);
-        }
-        if batch.is_empty() {
-            break;
-        }
-        for block in parallel::map(batch, |piece| parse(&piece?, layout, width, missing)) {
+    let mut batch = pieces.batch();
+    while !batch.is_empty() {
+        let parse_all = || parallel::map(batch, |piece| parse(&piece?, layout, width, missing));
+        let parsed;
+        (parsed, batch) = parallel::alongside(parse_all, || pieces.batch());
+        for block in parsed {
             let block = block.map_err(|error| error.below(lines))?;
             (lines, rows) = (lines + block.lines, rows + block.rows);
             blocks.push(block);

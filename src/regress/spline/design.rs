@@ -12,9 +12,9 @@ use super::smoothness::Levels;
 use crate::error::Result;
 use crate::numeric::basis::Basis;
 use crate::numeric::cells::Cells;
-use crate::numeric::dense::{add_product, column, view, view_mut};
+use crate::numeric::dense::{column, product, view};
 use crate::numeric::memo::Memo;
-use crate::numeric::moments::{self, Cubic, Places};
+use crate::numeric::moments::{self, Places};
 use crate::numeric::parallel;
 use crate::numeric::polynomials::Polynomials;
 use crate::numeric::simd::{add_scaled, dot, vectorised};
@@ -226,26 +226,20 @@ impl Design {
         let pair = self.pair(a, b);
         let raw =
             |pair: &Pair, a, b, rows: Range<usize>| pair.raw(&self.values(a, rows.clone()), &self.values(b, rows));
-        let blocks = parallel::blocks(self.rows, pair::BLOCK).map(|rows| (rows.clone(), raw(&pair, a, b, rows)));
         match other {
             Term::Curve(j) => {
                 let Column { basis, places, .. } = &self.columns[j];
-                let mut sums: Vec<Vec<Cubic>> = vec![vec![[0.0; 4]; places.intervals]; pair.size()];
-                for (rows, products) in blocks {
-                    for (k, sums) in sums.iter_mut().enumerate() {
-                        let part = moments::weighted(places, rows.start, column(&products, k));
-                        add_scaled(sums.as_flattened_mut(), 1.0, part.as_flattened());
-                    }
-                }
-                let projections = sums.iter().flat_map(|sums| basis.project(sums)).collect();
-                pair.mix(&DMatrix::from_vec(basis.size(), pair.size(), projections))
+                pair.mix(&parallel::sum(self.rows, pair::BLOCK, |rows| {
+                    let products = raw(&pair, a, b, rows.clone());
+                    let project = |k| basis.project(&moments::weighted(places, rows.start, column(&products, k)));
+                    DMatrix::from_vec(basis.size(), pair.size(), (0..pair.size()).flat_map(project).collect())
+                }))
             }
             Term::Pair(c, d) => {
                 let other = self.pair(c, d);
-                let mut sums = DMatrix::zeros(pair.size(), other.size());
-                for (rows, products) in blocks {
-                    add_product(view_mut(&mut sums), view(&products).transpose(), view(&raw(&other, c, d, rows)));
-                }
+                let sums = parallel::sum(self.rows, pair::BLOCK, |rows| {
+                    product(view(&raw(&pair, a, b, rows.clone())).transpose(), view(&raw(&other, c, d, rows)))
+                });
                 pair.mix(&other.mix(&sums).transpose())
             }
         }

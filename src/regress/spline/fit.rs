@@ -33,10 +33,11 @@ pub(super) enum Form {
     Joint(Bumps, Vec<f64>),
 }
 
-/// The rank of a joint smooth: 40 for each parent after the first up to 120, and more on more rows.
+/// The rank of a joint smooth: 40 for each parent after the first up to 120, and less on few rows.
+/// Time goes as its square, and twice the rank found no more edges at 100,000 rows.
 fn joint_rank(rows: usize, parents: usize) -> usize {
-    let growth = (rows as f64 / 1000.0).powf(0.15).min(2.0);
-    ((40 * (parents - 1).min(3)) as f64 * growth) as usize
+    let share = (rows as f64 / 1000.0).powf(0.15).min(1.0);
+    ((40 * (parents - 1).min(3)) as f64 * share) as usize
 }
 
 impl Design {

@@ -37,7 +37,7 @@ impl Pair {
     pub fn new(
         polynomials: [Polynomials; 2],
         rows: usize,
-        values: impl Fn(std::ops::Range<usize>) -> [Vec<f64>; 2],
+        values: impl Fn(std::ops::Range<usize>) -> [Vec<f64>; 2] + Sync,
     ) -> Self {
         let by_degree = (0..degree_for(rows) - 1).flat_map(|sum| (0..=sum).map(move |a| (a, sum - a)));
         let factors: Vec<_> =
@@ -45,15 +45,16 @@ impl Pair {
         let (n, size) = (rows as f64, factors.len());
         let empty = DMatrix::zeros(size, size);
         let mut pair = Self { polynomials, factors, means: vec![0.0; size], mixing: empty.clone(), gram: empty };
-        let (mut gram, mut means) = (DMatrix::zeros(size, size), vec![0.0; size]);
-        for block in parallel::blocks(rows, BLOCK) {
-            let share = block.len() as f64 / n;
+        // The sums of products, and in a last column the means.
+        let sums = parallel::sum(rows, BLOCK, |block| {
             let [a, b] = values(block);
-            let products = pair.raw(&a, &b);
-            add_gram(view_mut(&mut gram), view(&products));
-            means.iter_mut().enumerate().for_each(|(k, sum)| *sum += share * mean(column(&products, k)));
-        }
-        let gram = DMatrix::from_fn(size, size, |k, l| gram[(k.max(l), k.min(l))] - n * means[k] * means[l]);
+            let (products, mut sums) = (pair.raw(&a, &b), DMatrix::zeros(size, size + 1));
+            add_gram(view_mut(&mut sums).subcols_mut(0, size), view(&products));
+            (0..size).for_each(|k| sums[(k, size)] = a.len() as f64 / n * mean(column(&products, k)));
+            sums
+        });
+        let means = column(&sums, size).to_vec();
+        let gram = DMatrix::from_fn(size, size, |k, l| sums[(k.max(l), k.min(l))] - n * means[k] * means[l]);
         let ridged = Mat::from_fn(size, size, |k, l| gram[(k, l)] / n + if k == l { RIDGE } else { 0.0 });
         let inverse = Cholesky::new(ridged, RIDGE / 2.0).inverse_factor();
         pair.mixing = DMatrix::from_fn(size, size, |k, l| inverse[(l, k)]);

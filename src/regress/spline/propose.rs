@@ -20,8 +20,13 @@ const JOINT_EVIDENCE: f64 = 3.5;
 
 impl Design {
     /// The fit with one more parent. `residuals` is called only if the blocks cannot serve.
-    pub fn additions<'r>(&self, fit: &Fit, residuals: impl Fn() -> &'r Residuals, candidates: Candidates) -> Vec<Spec> {
-        let (spec, overlap) = (&fit.spec, std::cell::LazyCell::new(|| self.overlap(&fit.spec.parents)));
+    pub fn additions<'r>(
+        &self,
+        fit: &Fit,
+        residuals: impl Fn() -> &'r Residuals + Sync,
+        candidates: Candidates,
+    ) -> Vec<Spec> {
+        let (spec, overlap) = (&fit.spec, std::sync::LazyLock::new(|| self.overlap(&fit.spec.parents)));
         if spec.parents.len() >= self.most_parents() {
             return Vec::new();
         }

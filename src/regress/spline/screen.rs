@@ -4,6 +4,7 @@ use faer::Mat;
 
 use super::design::Design;
 use crate::numeric::dense::Cholesky;
+use crate::numeric::parallel;
 use crate::numeric::simd::{dot, multiply, sum_by, vectorised};
 
 /// A screen sees only the part of a candidate's effect that the parents do not share, so its
@@ -159,43 +160,32 @@ impl Design {
         let (fresh, all_fresh) = (others(candidates.fresh), candidates.fresh.len() == candidates.all.len());
         let per_deviation = residuals.mean_square.sqrt().recip() as f32;
         let r: Vec<f32> = residuals.values.iter().map(|r| r * per_deviation).collect();
-        let (mut products, mut weighted) = (Vec::new(), [r.clone(), r.clone()]);
-        let mut record = |columns, score: f32, df: f64| {
-            products.push(Product { columns, gain: self.on_all_rows(f64::from(score), df) - df });
+        let product =
+            |columns, score: f32, df: f64| Product { columns, gain: self.on_all_rows(f64::from(score), df) - df };
+        let weighted = |bend: &Vec<f32>| {
+            let mut weighted = vec![0.0; r.len()];
+            multiply(&mut weighted, &r, bend);
+            weighted
         };
-        vectorised(
-            #[inline(always)]
-            || {
-                for (i, &a) in parents.iter().enumerate() {
-                    for (weighted, bend) in weighted.iter_mut().zip(self.bends(a)) {
-                        multiply(weighted, &r, bend);
-                    }
-                    for &b in parents[..i].iter().chain(&fresh) {
-                        let mut score = 0.0;
-                        for (left, right) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-                            score += Residuals::evidence(&weighted[left], &self.bends(b)[right]);
-                        }
-                        record([a, b], score, 4.0);
-                    }
-                }
-                let spread = (candidates.all.len() > ALL_PAIRS_UP_TO).then(|| residuals.spread());
-                for &a in &fresh {
-                    if spread.as_ref().is_some_and(|spread| {
-                        vectorised(
-                            #[inline(always)]
-                            || Residuals::evidence(spread, &self.bends(a)[1]),
-                        ) < SPREAD_EVIDENCE
-                    }) {
-                        continue;
-                    }
-                    multiply(&mut weighted[0], &r, &self.bends(a)[0]);
-                    let once = |b: usize| if all_fresh && spread.is_none() { b < a } else { b != a };
-                    for b in others(candidates.all).into_iter().filter(|&b| once(b)) {
-                        record([a, b], Residuals::evidence(&weighted[0], &self.bends(b)[0]), 1.0);
-                    }
-                }
-            },
-        );
+        let mut products = Vec::new();
+        for (i, &a) in parents.iter().enumerate() {
+            let weighted = self.bends(a).each_ref().map(weighted);
+            let with = |&b: &usize| product([a, b], summed_evidence(&weighted, self.bends(b)), 4.0);
+            products.extend(parents[..i].iter().map(with));
+            products.extend(in_tasks(&fresh, |some| some.iter().map(with).collect()));
+        }
+        let spread = (candidates.all.len() > ALL_PAIRS_UP_TO).then(|| [residuals.spread()]);
+        let partners = others(candidates.all);
+        let with_partners = |&a: &usize| {
+            if spread.as_ref().is_some_and(|spread| summed_evidence(spread, &self.bends(a)[1..]) < SPREAD_EVIDENCE) {
+                return Vec::new();
+            }
+            let weighted = [weighted(&self.bends(a)[0])];
+            let once = |&&b: &&usize| if all_fresh && spread.is_none() { b < a } else { b != a };
+            let with = |&b: &usize| product([a, b], summed_evidence(&weighted, &self.bends(b)[..1]), 1.0);
+            in_tasks(&partners, |some| some.iter().filter(once).map(with).collect())
+        };
+        products.extend(in_tasks(&fresh, |some| some.iter().flat_map(with_partners).collect()));
         products
     }
 
@@ -207,10 +197,39 @@ impl Design {
     }
 }
 
+/// The sum of [`Residuals::evidence`] over every pair of one from each list.
+fn summed_evidence(left: &[Vec<f32>], right: &[Vec<f32>]) -> f32 {
+    vectorised(
+        #[inline(always)]
+        || {
+            let mut sum = 0.0;
+            for a in left {
+                for b in right {
+                    sum += Residuals::evidence(a, b);
+                }
+            }
+            sum
+        },
+    )
+}
+
+/// Joins what `screen` finds in each part of a long list, so that idle threads can help with it.
+fn in_tasks<T: Send>(candidates: &[usize], screen: impl Fn(&[usize]) -> Vec<T> + Send + Sync) -> Vec<T> {
+    /// They take some tens of microseconds, which repays handing them over.
+    const TASK: usize = 48;
+    if candidates.len() <= TASK {
+        return screen(candidates);
+    }
+    parallel::map(candidates.chunks(TASK), screen).into_iter().flatten().collect()
+}
+
 /// The fresh candidates whose promise is positive, the greatest first.
-pub(super) fn ranked(parents: &[usize], candidates: Candidates, promise: impl Fn(usize) -> f64) -> Vec<usize> {
-    let open = candidates.fresh.iter().copied().filter(|&c| !parents.contains(&c) && (candidates.permitted)(c));
-    let mut likely: Vec<(f64, usize)> = open.map(|c| (promise(c), c)).filter(|&(promise, _)| promise > 0.0).collect();
+pub(super) fn ranked(parents: &[usize], candidates: Candidates, promise: impl Fn(usize) -> f64 + Sync) -> Vec<usize> {
+    let likely_of = |some: &[usize]| {
+        let open = some.iter().copied().filter(|&c| !parents.contains(&c) && (candidates.permitted)(c));
+        open.map(|c| (promise(c), c)).filter(|&(promise, _)| promise > 0.0).collect::<Vec<_>>()
+    };
+    let mut likely = in_tasks(candidates.fresh, likely_of);
     likely.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
     likely.into_iter().map(|(_, candidate)| candidate).collect()
 }
