@@ -24,35 +24,43 @@ use crate::progress::Stage;
 /// and without this the choice among them would depend on the columns' units.
 const LEAST_GAIN: f64 = 0.05;
 
-/// The random orders to start from, and the kicks that are tried side by side in each round. They
-/// are fixed, so that the result does not depend on the threads.
+/// The random orders to start from.
 const STARTS: usize = 2;
-const KICKS_PER_ROUND: usize = 2;
-/// There is a round for each variable, up to this many. A kick costs time in proportion to the
+/// There are two kicks for each variable, up to this many. A kick costs time in proportion to the
 /// variables, and a large graph has fewer faults for its size after the first descent.
-const MOST_ROUNDS: usize = 50;
+const MOST_KICKS: usize = 100;
+/// The most kicks between two reports of progress.
+const KICKS_AT_ONCE: usize = 20;
 
 /// The best order found, with each variable's family.
 pub(crate) fn search(workspace: &Workspace, seed: u64) -> Result<Arrangement> {
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
     let width = workspace.frame.width();
-    let rounds = width.min(MOST_ROUNDS);
-    workspace.watch.begin(Stage::Searching, rounds + 2)?;
-    let mut forks = |count: usize| (0..count).map(|_| ChaCha8Rng::seed_from_u64(rng.random())).collect::<Vec<_>>();
+    let mut seeds = |count: usize| (0..count).map(|_| rng.random()).collect::<Vec<u64>>();
+    let (starts, kicks) = (seeds(STARTS), seeds((2 * width).min(MOST_KICKS)));
+    workspace.watch.begin(Stage::Searching, kicks.len() + 2)?;
 
-    let starts = parallel::try_map(forks(STARTS), |mut rng| {
-        let order = random_order(workspace, &mut rng);
+    let starts = parallel::try_map(starts, |seed| {
+        let order = random_order(workspace, &mut ChaCha8Rng::seed_from_u64(seed));
         descend(workspace, Arrangement::new(workspace, order.clone(), Effort::Single)?, order)
     })?;
-    let mut best = best_of(starts);
+    let mut best =
+        starts.into_iter().reduce(|best, next| if beats(&next, &best) { next } else { best }).unwrap_or_default();
     workspace.watch.advance(1)?;
-    for _ in 0..rounds {
-        let kicked = parallel::try_map(forks(KICKS_PER_ROUND), |mut rng| kick(workspace, &best, &mut rng))?;
-        best = best_of([best].into_iter().chain(kicked));
-        workspace.watch.advance(1)?;
-    }
-    // Interactions are dear, so they come in last, and only their neighbourhoods move again.
 
+    // Most kicks fail, so threads can try those that follow on the same order.
+    let mut done = 0;
+    while done < kicks.len() {
+        let mut next = kicks.len().min(done + KICKS_AT_ONCE);
+        let better = |i: usize| kick(workspace, &best, &mut ChaCha8Rng::seed_from_u64(kicks[i])).transpose();
+        if let Some((i, kicked)) = parallel::first(done..next, better) {
+            (best, next) = (kicked?, i + 1);
+        }
+        workspace.watch.advance(next - done)?;
+        done = next;
+    }
+
+    // Interactions are dear, so they come in last, and only their neighbourhoods move again.
     let with_pairs = best.with_effort(workspace, Effort::Pairs)?;
     let interacting = (0..width).filter(|&v| !with_pairs.families[v].spec.is_additive());
     let unsettled = with_pairs.around(interacting);
@@ -61,10 +69,8 @@ pub(crate) fn search(workspace: &Workspace, seed: u64) -> Result<Arrangement> {
     Ok(best)
 }
 
-/// The first arrangement that no later one beats. There is at least one.
-fn best_of(arrangements: impl IntoIterator<Item = Arrangement>) -> Arrangement {
-    let better = |best: Arrangement, next: Arrangement| if next.score < best.score - LEAST_GAIN { next } else { best };
-    arrangements.into_iter().reduce(better).unwrap_or_default()
+fn beats(challenger: &Arrangement, best: &Arrangement) -> bool {
+    challenger.score < best.score - LEAST_GAIN
 }
 
 /// A random order that obeys the knowledge.
@@ -97,11 +103,12 @@ fn descend(workspace: &Workspace, mut current: Arrangement, unsettled: Vec<usize
     Ok(current)
 }
 
-/// Reverses a random edge by moving one end past the other, and descends from there.
-fn kick(workspace: &Workspace, best: &Arrangement, rng: &mut ChaCha8Rng) -> Result<Arrangement> {
+/// Reverses a random edge by moving one end past the other, and descends from there. Returns the
+/// outcome if it is better.
+fn kick(workspace: &Workspace, best: &Arrangement, rng: &mut ChaCha8Rng) -> Result<Option<Arrangement>> {
     let edges: Vec<[usize; 2]> = best.edges().collect();
     let mut kicked = best.clone();
-    let Some(&(mut ends)) = edges.choose(rng) else { return Ok(kicked) };
+    let Some(&(mut ends)) = edges.choose(rng) else { return Ok(None) };
     ends.shuffle(rng);
     let (mover, target) = (ends[0], kicked.position(ends[1]));
     while kicked.step(workspace, mover, target)? {}
@@ -109,5 +116,5 @@ fn kick(workspace: &Workspace, best: &Arrangement, rng: &mut ChaCha8Rng) -> Resu
     let mut unsettled = kicked.around(kicked.changed_from(best));
     unsettled.shuffle(rng);
     unsettled.sort_by_key(|&v| v == mover);
-    descend(workspace, kicked, unsettled)
+    Ok(Some(descend(workspace, kicked, unsettled)?).filter(|kicked| beats(kicked, best)))
 }

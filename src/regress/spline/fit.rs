@@ -10,7 +10,7 @@ use super::terms::{FittedTerm, LEAST_VARIANCE};
 use crate::numeric::basis::Curve;
 use crate::numeric::gaussian::{Bumps, RIDGES};
 use crate::numeric::memo::LazyNumbers;
-use crate::numeric::moments;
+use crate::numeric::{moments, parallel};
 
 /// The length scales of a joint smooth, in standard deviations of each parent.
 pub(super) const LENGTH_SCALES: [f64; 6] = [0.5, 0.75, 1.1, 1.6, 2.4, 3.6];
@@ -49,10 +49,11 @@ impl Design {
                 (Form::Terms(fitted.terms), fitted.unexplained, fitted.complexity)
             }
             Some(scale) => {
-                let values = |&column: &usize| self.values(column, 0..self.rows);
-                let predictors: Vec<Vec<f64>> = spec.parents.iter().map(values).collect();
-                let bumps = Bumps::new(&predictors, joint_rank(self.rows, predictors.len()), LENGTH_SCALES[scale]);
-                let solution = bumps.fit(&predictors, &[values(&spec.child)], &RIDGES).remove(0);
+                let columns =
+                    parallel::map(spec.parents.iter().chain([&spec.child]), |&j| self.values(j, 0..self.rows));
+                let (predictors, child) = columns.split_at(spec.parents.len());
+                let bumps = Bumps::new(predictors, joint_rank(self.rows, predictors.len()), LENGTH_SCALES[scale]);
+                let solution = bumps.fit(predictors, child, &RIDGES).remove(0);
                 let complexity = solution.complexity + JOINT_CHOICE_COST + parents * self.levels.line_cost();
                 (Form::Joint(bumps, solution.coefficients), solution.unexplained, complexity)
             }
