@@ -166,6 +166,15 @@ fn a_file_of_many_blocks_matches_the_naive_reader_and_keeps_count_of_lines() {
 }
 
 #[test]
+fn a_number_with_a_tail_is_not_read_in_part() {
+    for cell in ["1x", "1e", "1.2.3", "1-2", "infinite"] {
+        for (line, column) in [(format!("{cell},1,2"), 1), (format!("1,2,{cell}"), 3)] {
+            assert!(message(with_line(&line)).starts_with(&format!("line 8, column {column}")), "{line}");
+        }
+    }
+}
+
+#[test]
 fn what_is_not_a_table_is_called_what_it_is() {
     assert!(message(b"PK\x03\x04\x14\x00").contains("workbook"));
     assert!(message(b"\xD0\xCF\x11\xE0\xA1\xB1").contains("workbook"));

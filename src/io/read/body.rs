@@ -9,7 +9,7 @@ use super::layout::{Layout, Role};
 use super::number::{Value, is_number};
 use super::records::{Delimiter, record_start};
 use super::text::{MOST_LINE_BYTES, as_text, count_lines, fill, is_line_end};
-use super::{Missing, Place, ReadError};
+use super::{Decimal, Missing, Place, ReadError};
 use crate::data::Dataset;
 use crate::io::cell::tidy;
 use crate::numeric::parallel;
@@ -107,9 +107,14 @@ pub(super) fn read(
 
 fn parse(piece: &[u8], layout: &Layout, width: usize, missing: Missing) -> Result<Block, ReadError> {
     let text = layout.delimiter.prepare(as_text(piece)?);
-    let (mut reader, mut record) = (layout.delimiter.reader(text.as_bytes()), csv::ByteRecord::new());
     let mut block = Block { lines: count_lines(piece), ..Block::default() };
     let mut by_row = Vec::with_capacity(((block.lines + 1) * width).min(piece.len()));
+    let mut rest = text.as_bytes();
+    while let Some(after) = push_bare(rest, layout, &mut by_row) {
+        (rest, block.rows) = (after, block.rows + 1);
+    }
+    by_row.truncate(block.rows * width);
+    let (mut reader, mut record) = (layout.delimiter.reader(rest), csv::ByteRecord::new());
     while reader.read_byte_record(&mut record).map_err(std::io::Error::from)? {
         let cells = || record.iter().filter(|cell| layout.delimiter != Delimiter::Space || !cell.is_empty());
         if !push_plain(cells(), layout, &mut by_row) {
@@ -118,7 +123,8 @@ fn parse(piece: &[u8], layout: &Layout, width: usize, missing: Missing) -> Resul
             if cells.iter().all(|cell| tidy(cell).is_empty()) {
                 continue;
             }
-            let locate = |error: ReadError| error.below(count_lines(&piece[..record_start(piece, record.position())]));
+            let start = piece.len() - rest.len() + record_start(rest, record.position());
+            let locate = |error: ReadError| error.below(count_lines(&piece[..start]));
             if !push_carefully(&cells, layout, missing, &mut by_row).map_err(locate)? {
                 by_row.truncate(block.rows * width);
                 block.dropped += 1;
@@ -132,6 +138,32 @@ fn parse(piece: &[u8], layout: &Layout, width: usize, missing: Missing) -> Resul
         block.values.extend(by_row.chunks_exact(width).map(|row| row[j]));
     }
     Ok(block)
+}
+
+/// Appends the first row, and returns the text after it, if that row is as programs write them:
+/// decimal points, and no quotes or padding. Each number then shows where its cell ends, which
+/// saves the pass that splits the row.
+#[inline]
+fn push_bare<'a>(mut text: &'a [u8], layout: &Layout, out: &mut Vec<f64>) -> Option<&'a [u8]> {
+    let delimiter = layout.delimiter.byte();
+    for (j, role) in layout.roles.iter().enumerate() {
+        if j > 0 {
+            text = text.strip_prefix(&[delimiter])?;
+        }
+        let length = match role {
+            Role::Read(_) if layout.notation.decimal == Decimal::Point => {
+                let (value, length) = fast_float2::parse_partial::<f64, _>(text).ok()?;
+                out.push(value.is_finite().then_some(value)?);
+                length
+            }
+            Role::LeftOut => {
+                text.iter().position(|b| [delimiter, b'"', b'\n', b'\r'].contains(b)).filter(|&n| n > 0)?
+            }
+            _ => return None,
+        };
+        text = &text[length..];
+    }
+    text.strip_prefix(b"\n").or_else(|| text.strip_prefix(b"\r\n"))
 }
 
 /// Appends a row of plain numbers, or says that it is not one.
