@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time the regressors and the table reader beside their peers, in one run, on one thread.
+"""Time the regressors and the table reader beside their peers, in one run, on one core of Linux.
 
     pip install numpy pandas scikit-learn statsmodels
     python benches/peers.py
@@ -7,10 +7,12 @@
 Each side gets the same rows and the same bandwidth or k, and the predictions must agree.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -57,12 +59,12 @@ def kernel_reg(kind: str, problem: Problem) -> Matrix:
     return np.column_stack([model.fit(problem.queries)[0] for model in models])
 
 
-def numpy_nadaraya_watson(problem: Problem) -> Matrix:
-    """Blocks of queries that stay in the cache, with one product for distances and one for all targets."""
+def numpy_nadaraya_watson(queries_at_once: int, problem: Problem) -> Matrix:
+    """One product for the distances, weights in place, and one product for all targets."""
     x, queries = problem.x / problem.bandwidth, problem.queries / problem.bandwidth
     half_squares = 0.5 * (x * x).sum(axis=1)
     blocks = []
-    for block in np.array_split(queries, len(queries) // 50):
+    for block in np.array_split(queries, len(queries) // queries_at_once):
         weights = block @ x.T
         weights -= half_squares
         np.exp(weights, out=weights)
@@ -77,7 +79,8 @@ def nearest_neighbours(problem: Problem) -> Matrix:
 PEERS: list[tuple[str, str, Callable[[Problem], Matrix]]] = [
     ("constant", "statsmodels, local constant", partial(kernel_reg, "lc")),
     ("linear", "statsmodels, local linear", partial(kernel_reg, "ll")),
-    ("constant", "NumPy Nadaraya-Watson", numpy_nadaraya_watson),
+    ("constant", "NumPy, all queries at once", partial(numpy_nadaraya_watson, ROWS)),
+    ("constant", "NumPy, tiled for the cache", partial(numpy_nadaraya_watson, 50)),
     ("knn", "scikit-learn kNN", nearest_neighbours),
 ]
 
@@ -127,6 +130,8 @@ def compare_readers(table: Path) -> None:
 
 
 def main() -> None:
+    warnings.simplefilter("ignore", FutureWarning)
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])  # pandas reads on every core that it may use
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         compare_readers(Path(folder) / "table.csv")
         compare_regressors(Path(folder))

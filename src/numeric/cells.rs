@@ -1,7 +1,7 @@
 //! A basis as step functions, for screens that test one residual against thousands of columns.
 //!
-//! A row then costs one addition. The steps keep over 99% of a smooth function's sum of squares,
-//! and about 95% of the roughest one's.
+//! A row then costs one addition. The steps keep 99% of a smooth function's sum of squares, and at
+//! least 85% of the roughest one's.
 
 use super::basis::Basis;
 use super::moments::{Places, evaluate};

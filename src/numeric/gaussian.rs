@@ -8,7 +8,7 @@ use faer::{Mat, MatRef};
 
 use super::dense::{Cholesky, add_gram};
 use super::parallel;
-use super::simd::{add_scaled, exp, squared_distances, vectorised};
+use super::simd::{add_scaled, exp2, gaussian_rate, squared_distances, vectorised};
 use super::stats::{least_by, spread_rows};
 
 /// Rows whose bumps are held at once: with 128 landmarks they fit the second cache.
@@ -39,10 +39,10 @@ impl Bumps {
 
     #[inline(always)]
     fn bump(&self, out: &mut [f64], landmark: &[f64], predictors: &[Vec<f64>], start: usize) {
-        let rate = -0.5 / (self.length_scale * self.length_scale);
+        let rate = gaussian_rate(self.length_scale);
         squared_distances(out, predictors, start, landmark);
         for value in out {
-            *value = exp(rate * *value);
+            *value = exp2::<false>(rate * *value);
         }
     }
 

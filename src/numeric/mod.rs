@@ -5,6 +5,7 @@ pub mod cells;
 pub mod dense;
 pub mod gaussian;
 pub mod kd_tree;
+pub mod lanes;
 pub mod memo;
 pub mod moments;
 pub mod parallel;

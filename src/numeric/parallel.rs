@@ -77,3 +77,17 @@ pub fn sum<R: Send + Add<Output = R>>(len: usize, size: usize, part: impl Fn(Ran
 pub fn blocks(len: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
     (0..len).step_by(size).map(move |start| start..len.min(start + size))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn first_and_sum_match_plain_loops() {
+        for len in 0..200 {
+            let hit = |i: usize| (i % 61 == 60).then_some(2 * i);
+            assert_eq!(first(0..len, hit), (0..len).find_map(|i| Some((i, hit(i)?))));
+            assert_eq!(sum(len, 7, Iterator::sum::<usize>), (0..len).sum::<usize>());
+        }
+    }
+}

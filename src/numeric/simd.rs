@@ -14,6 +14,17 @@ pub fn vectorised<R>(body: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(body)
 }
 
+/// Whether code inside [`vectorised`] can multiply and add in one instruction.
+pub fn can_fuse() -> bool {
+    !matches!(pulp::Arch::new(), pulp::Arch::Scalar)
+}
+
+/// `a * b + c`. `FUSED` rounds once, which is fast if [`can_fuse`] and very slow if not.
+#[inline(always)]
+pub fn mul_add<const FUSED: bool>(a: f64, b: f64, c: f64) -> f64 {
+    if FUSED { a.mul_add(b, c) } else { a * b + c }
+}
+
 /// `f32` or `f64`.
 pub trait Float: Copy + Default + AddAssign + Mul<Output = Self> + Sum {}
 impl Float for f32 {}
@@ -92,48 +103,39 @@ pub fn multiply<T: Float>(out: &mut [T], a: &[T], b: &[T]) {
     }
 }
 
-/// The smallest value.
-#[inline(always)]
-pub fn minimum(values: &[f64]) -> f64 {
-    let (chunks, rest) = values.as_chunks::<LANES>();
-    let lesser = |a: f64, b: f64| if b < a { b } else { a };
-    let mut lanes = [f64::INFINITY; LANES];
-    for chunk in chunks {
-        for lane in 0..LANES {
-            lanes[lane] = lesser(lanes[lane], chunk[lane]);
-        }
-    }
-    std::hint::black_box(lanes).iter().chain(rest).copied().fold(f64::INFINITY, lesser)
-}
-
-/// Below this power [`exp`] returns zero. Such a weight is lost beside 1 anyway, and products of
+/// Below this power [`exp2`] returns zero. Such a weight is lost beside 1 anyway, and products of
 /// smaller ones would be subnormal, which is slow.
-const LEAST_POWER: f64 = -100.0;
+const LEAST_POWER: f64 = -150.0;
 
-/// `e^x` for `x <= 0`, with a relative error under 1e-12, and 0 below [`LEAST_POWER`].
+/// `2^x` for `x <= 0`, with a relative error under 1e-11, and 0 below [`LEAST_POWER`].
 #[inline(always)]
-pub fn exp(x: f64) -> f64 {
+pub fn exp2<const FUSED: bool>(x: f64) -> f64 {
     // Adding this rounds to an integer, which then sits in the low bits.
     const ROUND: f64 = 1.5 * (1u64 << 52) as f64;
-    const INVERSE_FACTORIALS: [f64; 11] = {
-        let mut terms = [1.0; 11];
-        let mut k = 1;
-        while k < terms.len() {
-            terms[k] = terms[k - 1] / k as f64;
-            k += 1;
-        }
-        terms
-    };
-    let shifted = x * std::f64::consts::LOG2_E + ROUND;
-    let r = x - (shifted - ROUND) * std::f64::consts::LN_2;
-    let c = INVERSE_FACTORIALS;
-    let (r2, r4) = (r * r, (r * r) * (r * r));
-    let low = (c[0] + c[1] * r) + (c[2] + c[3] * r) * r2;
-    let middle = (c[4] + c[5] * r) + (c[6] + c[7] * r) * r2;
-    let high = (c[8] + c[9] * r) + c[10] * r2;
-    let power_of_two = f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52);
-    let value = (low + (middle + high * r4) * r4) * power_of_two;
-    if x >= LEAST_POWER { value } else { 0.0 }
+    // From interpolating (2^r - 1) / r at the Chebyshev points of [-1/2, 1/2]; highest power first.
+    const COEFFICIENTS: [f64; 9] = [
+        1.3250801202957518e-06,
+        1.5303700209301496e-05,
+        0.00015403475202901973,
+        0.0013333478475647809,
+        0.009618129135219533,
+        0.05550410906323894,
+        0.24022650695888528,
+        0.6931471805568328,
+        1.0,
+    ];
+    let (c, shifted) = (COEFFICIENTS, x + ROUND);
+    let r = x - (shifted - ROUND);
+    // Short chains of steps run side by side, where one long chain would wait on itself.
+    let (r2, step) = (r * r, mul_add::<FUSED>);
+    let high = step(step(c[0], r2, step(c[1], r, c[2])), r2, step(c[3], r, c[4]));
+    let power = step(step(high, r2, step(c[5], r, c[6])), r2, step(c[7], r, c[8]));
+    if x >= LEAST_POWER { f64::from_bits(power.to_bits().wrapping_add(shifted.to_bits() << 52)) } else { 0.0 }
+}
+
+/// The factor that takes a squared distance to the binary logarithm of a Gaussian of this width.
+pub fn gaussian_rate(width: f64) -> f64 {
+    -0.5 * std::f64::consts::LOG2_E / (width * width)
 }
 
 /// The squared distance from `point` to each row of `columns`, from row `start` on.
@@ -152,12 +154,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn exp_matches_the_standard_library() {
-        for step in 0..=100_000 {
-            let x = -f64::from(step) * 1e-3;
-            assert!((exp(x) / x.exp() - 1.0).abs() < 1e-12, "at {x}");
+    fn exp2_matches_the_standard_library() {
+        for exp2 in [exp2::<false>, exp2::<true>] {
+            for x in (0..=150_000).map(|step| -f64::from(step) / 1000.0) {
+                assert!((exp2(x) / x.exp2() - 1.0).abs() < 1e-11, "at {x}");
+            }
+            assert_eq!([-151.0, -1e300, f64::NEG_INFINITY].map(exp2), [0.0; 3]);
         }
-        assert_eq!([exp(-101.0), exp(-1e300), exp(f64::NEG_INFINITY)], [0.0; 3]);
     }
 
     #[test]
@@ -167,7 +170,6 @@ mod tests {
             let b: Vec<f64> = (0..len).map(|i| f64::from(i * 5 % 11)).collect();
             let plain: f64 = a.iter().zip(&b).map(|(a, b)| a * b).sum();
             assert_eq!(vectorised(|| dot(&a, &b)), plain);
-            assert_eq!(minimum(&a), a.iter().copied().fold(f64::INFINITY, f64::min));
         }
     }
 }

@@ -13,6 +13,7 @@ mod points;
 mod smoother;
 pub(crate) mod spline;
 mod standard;
+mod window;
 
 use std::sync::Arc;
 
@@ -120,6 +121,7 @@ macro_rules! forward_regressor {
             fn validate(&self) -> Result<()> {
                 (**self).validate()
             }
+
             fn comparisons(&self, rows: usize) -> f64 {
                 (**self).comparisons(rows)
             }

@@ -64,6 +64,14 @@ proptest! {
         let local = LocalPolynomial::default().degree(degree).bandwidth(bandwidth);
         assert_abs_diff_eq!(predict(local, &x, &y, &at), expected, epsilon = 1e-7);
 
+        // A row that is left out still counts in the range that bounds the predictions.
+        let left_out = local.leave_one_out(&x, &y)?.unwrap();
+        let (others_x, others_y) = (x.clone().remove_row(7), y.clone().remove_row(7));
+        let expected = naive_local_polynomial(degree, bandwidth, &others_x, &others_y, &x.rows(7, 1).into_owned());
+        for t in (0..3).filter(|&t| !others_y.column(t).iter().any(|&bound| bound == expected[t])) {
+            assert_abs_diff_eq!(left_out[(7, t)], expected[t], epsilon = 1e-7);
+        }
+
         let expected = by_query(&at, |query| naive_local_polynomial(0, bandwidth, &x, &y, query));
         let constant = NadarayaWatson::default().bandwidth(bandwidth);
         assert_abs_diff_eq!(predict(constant, &x, &y, &at), expected, epsilon = 1e-9);
