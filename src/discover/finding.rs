@@ -51,7 +51,7 @@ impl Finding {
             .map(|family| family.spec.parents.iter().copied().chain(must_follow(family.spec.child)).collect());
         let depths = depths(&before.collect::<Vec<_>>()).unwrap_or_else(|_| positions(&found.order));
         let layers = group_by_depth(0..families.len(), &depths).into_iter();
-        let noises: Vec<_> = families.iter().map(|family| NoiseEstimate::of(workspace, family)).collect();
+        let noises = parallel::map(&families, |family| NoiseEstimate::of(workspace, family));
         let peeling = Peeling {
             layers: layers.map(|variables| Peel { variables, eta: None, gap: None }).collect(),
             variances: noises.iter().map(|noise| noise.variance).collect(),

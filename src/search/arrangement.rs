@@ -6,6 +6,10 @@ use crate::error::Result;
 use crate::graph::positions;
 use crate::model::{Effort, Family, Request, Workspace};
 
+/// A slide with interactions is dear, and starts from an order that is nearly right. It stops once
+/// the score has risen this much for each row: a third more variance in one residual.
+const HOPELESS_RISE: f64 = 0.3;
+
 #[derive(Clone, Default)]
 pub(crate) struct Arrangement {
     pub order: Vec<usize>,
@@ -93,7 +97,9 @@ impl Arrangement {
     /// The best arrangement as `v` slides to `target`, if any beats this one by `least_gain`.
     pub fn best_slide(&self, workspace: &Workspace, v: usize, target: usize, least_gain: f64) -> Result<Option<Self>> {
         let (mut sliding, mut best) = (self.clone(), None::<Self>);
-        while sliding.step(workspace, v, target)? {
+        let rise = if self.effort == Effort::Single { f64::INFINITY } else { HOPELESS_RISE };
+        let hopeless = self.score + rise * workspace.frame.height() as f64;
+        while sliding.score < hopeless && sliding.step(workspace, v, target)? {
             if sliding.score < best.as_ref().unwrap_or(self).score - least_gain {
                 best = Some(sliding.clone());
             }

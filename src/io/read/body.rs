@@ -15,7 +15,7 @@ use crate::io::cell::tidy;
 use crate::numeric::parallel;
 
 /// Blocks parsed at once. Each is at most as long as the longest line.
-const BATCH: usize = 8;
+const BATCH: usize = 16;
 
 /// The values of some rows, column after column.
 #[derive(Default)]
@@ -61,10 +61,10 @@ impl<R: Read> Pieces<R> {
         Ok(Some(std::mem::replace(&mut self.buffer, rest)))
     }
 
-    /// The next few pieces, up to the first that fails.
-    fn batch(&mut self) -> Vec<Result<Vec<u8>, ReadError>> {
+    /// At most `size` more pieces, up to the first that fails.
+    fn batch(&mut self, size: usize) -> Vec<Result<Vec<u8>, ReadError>> {
         let mut batch = Vec::new();
-        while batch.len() < BATCH && batch.last().is_none_or(Result::is_ok) {
+        while batch.len() < size && batch.last().is_none_or(Result::is_ok) {
             let Some(piece) = self.next().transpose() else { break };
             batch.push(piece);
         }
@@ -81,11 +81,12 @@ pub(super) fn read(
 ) -> Result<(DMatrix<f64>, usize), ReadError> {
     let width = layout.names().count();
     let (mut blocks, mut rows) = (Vec::new(), 0);
-    let mut batch = pieces.batch();
+    // Threads idle until the first batch is read, so it is short.
+    let mut batch = pieces.batch(2);
     while !batch.is_empty() {
         let parse_all = || parallel::map(batch, |piece| parse(&piece?, layout, width, missing));
         let parsed;
-        (parsed, batch) = parallel::alongside(parse_all, || pieces.batch());
+        (parsed, batch) = parallel::alongside(parse_all, || pieces.batch(BATCH));
         for block in parsed {
             let block = block.map_err(|error| error.below(lines))?;
             (lines, rows) = (lines + block.lines, rows + block.rows);
