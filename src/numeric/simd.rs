@@ -107,7 +107,7 @@ pub fn multiply<T: Float>(out: &mut [T], a: &[T], b: &[T]) {
 /// smaller ones would be subnormal, which is slow.
 const LEAST_POWER: f64 = -150.0;
 
-/// `2^x` for `x <= 0`, with a relative error under 1e-11, and 0 below [`LEAST_POWER`].
+/// `2^x` for `x < 1000`, with a relative error under 1e-11, and 0 below [`LEAST_POWER`].
 #[inline(always)]
 pub fn exp2<const FUSED: bool>(x: f64) -> f64 {
     // Adding this rounds to an integer, which then sits in the low bits.
@@ -156,7 +156,7 @@ mod tests {
     #[test]
     fn exp2_matches_the_standard_library() {
         for exp2 in [exp2::<false>, exp2::<true>] {
-            for x in (0..=150_000).map(|step| -f64::from(step) / 1000.0) {
+            for x in (-150_000..=64_000).map(|step| f64::from(step) / 1000.0) {
                 assert!((exp2(x) / x.exp2() - 1.0).abs() < 1e-11, "at {x}");
             }
             assert_eq!([-151.0, -1e300, f64::NEG_INFINITY].map(exp2), [0.0; 3]);

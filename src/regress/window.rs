@@ -32,8 +32,10 @@ pub(super) struct Window {
     points: Points,
     /// For each block of points, each predictor in bandwidths. The last point fills the last block.
     blocks: Vec<[f64; BLOCK]>,
-    /// For each block of targets, each point's means.
+    /// For each block of targets, each point's means. A lone target has blocks of points instead.
     means: Vec<[f64; BLOCK]>,
+    /// The binary logarithm of each point's count of rows.
+    log_counts: Vec<f64>,
     /// Each target's range. Predictions stay inside it, since Theorem 2 needs a bound.
     bounds: Vec<(f64, f64)>,
 }
@@ -50,9 +52,13 @@ impl Window {
         let blocks =
             starts(points.len()).flat_map(|j| points.columns.iter().map(move |x| in_bandwidths(x, j))).collect();
         let by_point = || points.means.as_slice().chunks(targets);
-        let means = starts(targets).flat_map(|t| by_point().map(move |means| block(means, t))).collect();
+        let means = match targets {
+            1 => starts(points.len()).map(|j| block(points.means.as_slice(), j)).collect(),
+            _ => starts(targets).flat_map(|t| by_point().map(move |means| block(means, t))).collect(),
+        };
+        let log_counts = points.counts.iter().map(|count| count.log2()).collect();
         let bounds = training.targets.iter().map(|y| range(y)).collect();
-        Self { degree, bandwidth, ridge, points, blocks, means, bounds }
+        Self { degree, bandwidth, ridge, points, blocks, means, log_counts, bounds }
     }
 
     /// A column of predictions for each target.
@@ -143,7 +149,11 @@ impl<'a, const F: bool> Tile<'a, F> {
             self.weigh_by_polynomial();
             Lanes::all(1.0)
         };
-        self.sum_targets();
+        if self.window.bounds.len() == 1 {
+            self.sum_lone_target();
+        } else {
+            self.sum_targets();
+        }
         scale
     }
 
@@ -185,8 +195,10 @@ impl<'a, const F: bool> Tile<'a, F> {
         let (weights, filling) = self.weights.as_flattened_mut().split_at_mut(counts.len());
         filling.fill(Lanes::ZERO);
         let (rate, mut total) = (Lanes::all(gaussian_rate(1.0)), Lanes::ZERO);
-        for (weight, &count) in weights.iter_mut().zip(counts) {
-            *weight = Lanes::all(count) * (rate * (*weight - nearest)).exp2();
+        for (weight, &log_count) in weights.iter_mut().zip(&self.window.log_counts) {
+            let mut power = Lanes::all(log_count);
+            power.add_product(rate, *weight - nearest);
+            *weight = power.exp2();
             total = total + *weight;
         }
         for (lane, &own) in own.iter().enumerate() {
@@ -269,6 +281,17 @@ impl<'a, const F: bool> Tile<'a, F> {
                 *weight = *weight * *value;
             }
         }
+    }
+
+    #[inline(always)]
+    fn sum_lone_target(&mut self) {
+        let mut sums = [Lanes::ZERO; BLOCK];
+        for (weights, means) in self.weights.iter().zip(&self.window.means) {
+            for j in 0..BLOCK {
+                sums[j].add_product(weights[j], Lanes::all(means[j]));
+            }
+        }
+        self.sums[0][0] = (sums[0] + sums[1]) + (sums[2] + sums[3]);
     }
 
     #[inline(always)]
