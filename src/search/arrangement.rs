@@ -6,6 +6,10 @@ use crate::error::Result;
 use crate::graph::positions;
 use crate::model::{Effort, Family, Request, Workspace};
 
+/// An order must score better by more than rounding could make it. Equivalent linear models tie,
+/// and without this the choice among them would depend on the columns' units.
+const LEAST_GAIN: f64 = 0.05;
+
 /// A slide with interactions is dear, and starts from an order that is nearly right. It stops once
 /// the score has risen this much for each row: a third more variance in one residual.
 const HOPELESS_RISE: f64 = 0.3;
@@ -94,13 +98,17 @@ impl Arrangement {
         }
     }
 
-    /// The best arrangement as `v` slides to `target`, if any beats this one by `least_gain`.
-    pub fn best_slide(&self, workspace: &Workspace, v: usize, target: usize, least_gain: f64) -> Result<Option<Self>> {
+    pub fn beats(&self, other: &Self) -> bool {
+        self.score < other.score - LEAST_GAIN
+    }
+
+    /// The best arrangement as `v` slides to `target`, if any beats this one.
+    pub fn best_slide(&self, workspace: &Workspace, v: usize, target: usize) -> Result<Option<Self>> {
         let (mut sliding, mut best) = (self.clone(), None::<Self>);
         let rise = if self.effort == Effort::Single { f64::INFINITY } else { HOPELESS_RISE };
         let hopeless = self.score + rise * workspace.frame.height() as f64;
         while sliding.score < hopeless && sliding.step(workspace, v, target)? {
-            if sliding.score < best.as_ref().unwrap_or(self).score - least_gain {
+            if sliding.beats(best.as_ref().unwrap_or(self)) {
                 best = Some(sliding.clone());
             }
         }

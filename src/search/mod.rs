@@ -20,10 +20,6 @@ use crate::numeric::parallel;
 use crate::numeric::stats::least_by;
 use crate::progress::Stage;
 
-/// An order must score better by more than rounding could make it. Equivalent linear models tie,
-/// and without this the choice among them would depend on the columns' units.
-const LEAST_GAIN: f64 = 0.05;
-
 /// The random orders to start from.
 const STARTS: usize = 2;
 /// There are two kicks for each variable, up to this many. A kick costs time in proportion to the
@@ -45,7 +41,7 @@ pub(crate) fn search(workspace: &Workspace, seed: u64) -> Result<Arrangement> {
         descend(workspace, Arrangement::new(workspace, order.clone(), Effort::Single)?, order)
     })?;
     let mut best =
-        starts.into_iter().reduce(|best, next| if beats(&next, &best) { next } else { best }).unwrap_or_default();
+        starts.into_iter().reduce(|best, next| if next.beats(&best) { next } else { best }).unwrap_or_default();
     workspace.watch.advance(1)?;
 
     // Most kicks fail, so threads can try those that follow on the same order.
@@ -69,10 +65,6 @@ pub(crate) fn search(workspace: &Workspace, seed: u64) -> Result<Arrangement> {
     Ok(best)
 }
 
-fn beats(challenger: &Arrangement, best: &Arrangement) -> bool {
-    challenger.score < best.score - LEAST_GAIN
-}
-
 /// A random order that obeys the knowledge.
 fn random_order(workspace: &Workspace, rng: &mut ChaCha8Rng) -> Vec<usize> {
     let mut remaining: Vec<usize> = (0..workspace.frame.width()).collect();
@@ -90,7 +82,7 @@ fn descend(workspace: &Workspace, mut current: Arrangement, unsettled: Vec<usize
     while let Some(v) = queue.pop_front() {
         workspace.watch.check()?;
         let ends = [0, current.order.len() - 1];
-        let slides = parallel::try_map(ends, |end| current.best_slide(workspace, v, end, LEAST_GAIN))?;
+        let slides = parallel::try_map(ends, |end| current.best_slide(workspace, v, end))?;
         if let Some(moved) = least_by(slides.into_iter().flatten(), |moved| moved.score) {
             for other in moved.around(moved.changed_from(&current)) {
                 if other != v && !queue.contains(&other) {
@@ -116,5 +108,5 @@ fn kick(workspace: &Workspace, best: &Arrangement, rng: &mut ChaCha8Rng) -> Resu
     let mut unsettled = kicked.around(kicked.changed_from(best));
     unsettled.shuffle(rng);
     unsettled.sort_by_key(|&v| v == mover);
-    Ok(Some(descend(workspace, kicked, unsettled)?).filter(|kicked| beats(kicked, best)))
+    Ok(Some(descend(workspace, kicked, unsettled)?).filter(|kicked| kicked.beats(best)))
 }
