@@ -64,6 +64,12 @@ proptest! {
         let local = LocalPolynomial::default().degree(degree).bandwidth(bandwidth);
         assert_abs_diff_eq!(predict(local, &x, &y, &at), expected, epsilon = 1e-7);
 
+        // A lone target has a loop of its own, and five take more than one block.
+        for y in [1, 5].map(|targets| gaussian(rows, targets, seed + 3)) {
+            let expected = by_query(&at, |query| naive_local_polynomial(degree, bandwidth, &x, &y, query));
+            assert_abs_diff_eq!(predict(local, &x, &y, &at), expected, epsilon = 1e-7);
+        }
+
         // A row that is left out still counts in the range that bounds the predictions.
         let left_out = local.leave_one_out(&x, &y)?.unwrap();
         let (others_x, others_y) = (x.clone().remove_row(7), y.clone().remove_row(7));
