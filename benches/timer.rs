@@ -1,4 +1,4 @@
-//! This crate's side of `peers.py`: it does one job on one thread, and prints the least time in seconds.
+//! This crate's side of `peers.py` and `python_peers.py`: it does one job on one thread, and prints the least time in seconds.
 
 use std::error::Error;
 use std::fs::File;
@@ -17,6 +17,10 @@ fn main() -> Outcome {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["read", file] => timed(|| Ok(TableReader::new().read_path(file)?)).map(drop),
+        ["discover", file] => {
+            let data = TableReader::new().read_path(file)?.data;
+            timed(|| Ok(npvar::discover(&data)?)).map(drop)
+        }
         ["constant", folder, bandwidth] => regress(NadarayaWatson::default().bandwidth(bandwidth.parse()?), folder),
         ["linear", folder, bandwidth] => {
             regress(LocalPolynomial::default().bandwidth(bandwidth.parse()?).ridge(1e-12), folder)

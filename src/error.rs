@@ -20,6 +20,36 @@ pub enum Error {
     /// The table has no columns.
     #[error("the table has no columns")]
     NoColumns,
+    /// Every column of the table is left out.
+    #[error("no column can be a variable. {reasons}")]
+    NoVariables {
+        /// Why each is left out, in sentences.
+        reasons: String,
+    },
+    /// A column that is left out of the graph was named as a variable.
+    #[error("column {column:?} is not a variable: {reason}")]
+    NotAVariable {
+        /// The column's name.
+        column: String,
+        /// Why it is left out.
+        reason: String,
+    },
+    /// A method that takes only complete numbers was given something else.
+    #[error("column {column:?} {fault}, and this method takes only complete numbers; `discover` takes any table")]
+    NotNumeric {
+        /// The column's name.
+        column: String,
+        /// What it has.
+        fault: &'static str,
+    },
+    /// A label is not one of a column's levels.
+    #[error("{level:?} is not one of the levels {levels:?}")]
+    UnknownLevel {
+        /// The label.
+        level: String,
+        /// The levels that there are.
+        levels: Vec<String>,
+    },
     /// The input is past one of the stated limits.
     #[error("the input has more than {limit} {what}, which is the limit")]
     TooLarge {
@@ -108,7 +138,7 @@ pub enum Error {
     #[error(
         "this regressor would compare about {comparisons:.0e} pairs of rows, some {:.0} minutes \
          on one core; use the spline or kernel ridge regressor, whose cost is linear in the rows, \
-         or allow a slow run (`allow_slow`, --allow-slow)",
+         or allow a slow run with `allow_slow`",
         comparisons / COMPARISONS_PER_MINUTE
     )]
     TooSlow {

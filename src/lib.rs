@@ -35,31 +35,44 @@
 //! | `proptest` | strategies for graphs and samples |
 //! | `cli` | the `npvar` command |
 
+mod check;
 mod data;
+mod diagnose;
 mod discover;
+mod effect;
 mod error;
+mod features;
 mod graph;
 pub mod io;
 mod layering;
 pub mod manual;
-mod model;
+mod mechanism;
 mod numeric;
+mod options;
 mod progress;
 pub mod regress;
 #[cfg(feature = "report")]
 pub mod report;
+mod score;
 mod search;
 mod select;
 pub mod simulate;
 
 pub use nalgebra;
 
-pub use data::{AsDataset, Dataset, Diagnostic};
-pub use discover::{Discover, Discovery, Edge, Frequency, Noise, NoiseReason, Settings, discover};
+pub use check::{Check, Objection};
+pub use data::{
+    AsDataset, AsTable, Column, ColumnSummary, DataTable, Dataset, Dependence, Diagnostic, Kind, LeftOut, TableSummary,
+};
+pub use diagnose::Reason;
+pub use discover::{Discover, Discovery, Edge, Frequency, Noise, NoiseReason, Settings, Sign, discover};
+pub use effect::{Caveat, Contrast, Effect, Question, Value};
 pub use error::{Error, Result};
-pub use graph::{Dag, Knowledge, Order, metrics};
+pub use graph::{Dag, Knowledge, Link, MixedGraph, Order, metrics};
 pub use layering::{Estimate, Layer, Layering, Npvar};
-pub use model::{FittedMechanism, Mechanisms, Split};
+pub use mechanism::{FittedMechanism, Mechanisms};
+pub(crate) use options::named_options;
 pub use progress::{Observer, Progress, Stage};
 pub use regress::{Fitted, KernelRidge, Knn, LeastSquares, LocalPolynomial, NadarayaWatson, Regressor, Spline};
+pub use score::Split;
 pub use select::EdgeSelector;

@@ -15,7 +15,7 @@ pub enum Stage {
     Preparing,
     /// Peeling off layers. Counts the variables placed.
     Layering,
-    /// Searching for a better order. Counts rounds.
+    /// Searching for a better order. Counts shares of the work.
     Searching,
     /// Choosing parents. Counts variables.
     Selecting,
@@ -23,6 +23,12 @@ pub enum Stage {
     Orienting,
     /// Refitting on subsamples. Counts subsamples.
     Bootstrapping,
+    /// Filling gaps from a provisional graph. Counts rounds.
+    Filling,
+    /// Estimating an effect. Counts estimates.
+    Estimating,
+    /// Holding a graph against the table. Counts variables.
+    Checking,
 }
 
 impl fmt::Display for Stage {
@@ -34,6 +40,9 @@ impl fmt::Display for Stage {
             Self::Selecting => "selecting",
             Self::Orienting => "orienting",
             Self::Bootstrapping => "bootstrapping",
+            Self::Filling => "filling gaps",
+            Self::Estimating => "estimating",
+            Self::Checking => "checking",
         })
     }
 }

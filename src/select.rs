@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use crate::data::{AsDataset, Frame};
+use crate::data::{AsDataset, DataTable, Frame};
 use crate::error::Result;
 use crate::graph::{Allowed, Dag, Knowledge, Order, positions};
-use crate::model::{Effort, Family, Request, Workspace, check_speed};
 use crate::numeric::parallel;
 use crate::numeric::stats::least_by;
 use crate::progress::{Observer, SharedObserver, Stage};
-use crate::regress::spline::Residuals;
 use crate::regress::{Regressor, Spline};
+use crate::score::{Effort, Family, Request, Residuals, Workspace, check_speed, score_for};
 
 /// Picks each variable's parents from those before it in an order.
 ///
@@ -97,7 +96,7 @@ impl EdgeSelector {
     /// observer cancels.
     pub fn select(&self, data: &impl AsDataset, order: &Order) -> Result<Dag> {
         let data = data.as_dataset()?;
-        let frame = Frame::new(&data);
+        let frame = Frame::new(DataTable::from(&*data))?;
         let allowed = Allowed::new(&self.knowledge, &frame)?;
         let (columns, variables) = (data.names.align(&order.names, "the order")?, frame.variables());
         let variables: Vec<usize> = order.indices().map(|j| variables[columns[j]]).collect();
@@ -110,8 +109,10 @@ impl EdgeSelector {
             let start = reach.len();
             reach.extend((0..layer.len()).map(|place| if self.within_layers { start + place } else { start }));
         }
-        let workspace = Workspace::new(&frame, &allowed, self.observer.watch(), &self.regressor, self.seed)?;
-        to_dag(&frame, &select(&workspace, &variables, |position| reach[position], None)?)
+        let watch = self.observer.watch();
+        let score = score_for(&frame, &self.regressor, &watch, self.seed)?;
+        let workspace = Workspace { frame: &frame, allowed: &allowed, watch, score: &*score };
+        to_dag(&frame, &prune(&workspace, select(&workspace, &variables, |position| reach[position], None)?)?)
     }
 }
 
@@ -123,58 +124,78 @@ pub(crate) fn select(
     reach: impl Fn(usize) -> usize,
     start: Option<&[Arc<Family>]>,
 ) -> Result<Vec<Arc<Family>>> {
-    /// Variables that go in step, so that they share fits and progress still shows.
-    const BATCH: usize = 64;
     workspace.watch.begin(Stage::Selecting, order.len())?;
     let (positions, mut families) = (positions(order), Vec::new());
-    for batch in parallel::blocks(order.len(), BATCH) {
+    // A batch goes in step, so that its variables share fits and progress still shows.
+    for batch in parallel::blocks(order.len(), 64) {
         let first = parallel::try_map(batch.clone(), |v| {
             start.map_or_else(|| workspace.bare(v), |start| Ok(start[v].clone()))
         })?;
         let requests = batch.clone().zip(first).map(|(v, family)| Request::anew(family, &order[..reach(positions[v])]));
-        let improved = workspace.improve_all(requests.collect(), Effort::Full)?;
-        families.extend(parallel::try_map(improved, |family| prune(workspace, family))?);
+        families.extend(workspace.improve_all(requests.collect(), Effort::Full)?);
         workspace.watch.advance(batch.len())?;
     }
     Ok(families)
 }
 
 pub(crate) fn to_dag(frame: &Frame, families: &[Arc<Family>]) -> Result<Dag> {
-    let parents = |v: usize| families[v].spec.parents.iter().map(|&parent| frame.column(parent)).collect();
+    let parents = |v: usize| families[v].parents().iter().map(|&parent| frame.column(parent)).collect();
     Dag::from_parents(frame.names().clone(), frame.variables().into_iter().map(parents).collect())
+}
+
+/// Removes the parents that explain less than the least effect, the weakest first.
+///
+/// A cause that is measured with error makes its effect's noise uneven, widest where the curve is
+/// steep, and anything else that tracks the cause then explains a little more. So the least share of
+/// the effect's variance grows from 0 with the unevenness of the noise.
+pub(crate) fn drop_slight_parents(workspace: &Workspace, mut family: Arc<Family>) -> Result<Arc<Family>> {
+    let least = (crate::search::knob("LE", 0.05) * workspace.unevenness(&family)).min(crate::search::knob("LM", 0.02));
+    while least > 0.0 && family.parents().len() > 1 {
+        workspace.watch.check()?;
+        let open =
+            family.parents().iter().filter(|parent| !workspace.allowed.required(family.child()).contains(parent));
+        let smaller: Vec<_> =
+            open.map(|&parent| workspace.score.fit(&family.formula.without(parent))).collect::<Result<_>>()?;
+        match least_by(smaller, |smaller| smaller.variance) {
+            Some(smaller) if smaller.variance - family.variance < least => family = smaller,
+            _ => break,
+        }
+    }
+    Ok(family)
 }
 
 /// Removes the parents whose evidence rests on a few rows, the weakest first.
 ///
 /// Least squares trusts every row alike. Under heavy tails, an extreme value of the child that
-/// happens to meet an extreme value of a candidate looks like a strong effect.
-fn prune(workspace: &Workspace, mut family: Arc<Family>) -> Result<Arc<Family>> {
-    /// A squared z-score that the weakest parent chosen on well-behaved data still has.
-    const LEAST_SUPPORT: f64 = 9.0;
-    let (model, child) = (&workspace.model, family.spec.child);
-    // Even a perfect fit has a squared z-score of only about half the rows.
-    let needed = LEAST_SUPPORT.min(workspace.frame.height() as f64 / 5.0);
-    loop {
-        workspace.watch.check()?;
-        let optional = family.spec.parents.iter().filter(|parent| !workspace.allowed.required(child).contains(parent));
-        let smaller = model.fit_all(&optional.map(|&parent| family.spec.without(parent)).collect::<Vec<_>>())?;
-        let supports =
-            smaller.into_iter().map(|without| (support(model.residuals(&family), model.residuals(&without)), without));
-        match least_by(supports, |(support, _)| *support) {
-            Some((support, without)) if support < needed => family = without,
-            _ => return Ok(family),
+/// happens to meet an extreme value of a candidate looks like a strong effect. The likelihood of
+/// `discover` has such tails itself, and needs none of this.
+pub(crate) fn prune(workspace: &Workspace, families: Vec<Arc<Family>>) -> Result<Vec<Arc<Family>>> {
+    // The weakest parent that is chosen on well-behaved data still has a z-score of 3, but even a
+    // perfect fit has a squared one of only about half the rows.
+    let (score, needed) = (workspace.score, (workspace.frame.height() as f64 / 5.0).min(9.0));
+    parallel::try_map(families, |mut family| {
+        loop {
+            workspace.watch.check()?;
+            let (required, mut supports) = (workspace.allowed.required(family.child()), Vec::new());
+            for &parent in family.parents().iter().filter(|parent| !required.contains(parent)) {
+                let without = score.fit(&family.formula.without(parent))?;
+                supports.push((support(&score.residuals(&family)[0], &score.residuals(&without)[0]), without));
+            }
+            match least_by(supports, |(support, _)| *support) {
+                Some((support, without)) if support < needed => family = without,
+                _ => return Ok(family),
+            }
         }
-    }
+    })
 }
 
 /// The squared z-score of the covariance between what a parent adds to the fit and the residual
 /// without it, with the standard error taken from the rows themselves. A true effect that includes
 /// a few huge rows would fail that, so it is also tried with those rows clipped.
 fn support(with: &Residuals, without: &Residuals) -> f64 {
-    /// In mean absolute values: two standard deviations of a Gaussian.
-    const CLIP: f32 = 2.5;
     let effect: Vec<f32> = without.values.iter().zip(&with.values).map(|(before, after)| before - after).collect();
-    let clipped = |values: &[f32]| Residuals::new(Residuals::clip(values, CLIP)).values;
+    // In mean absolute values, 2.5 is two standard deviations of a Gaussian.
+    let clipped = |values: &[f32]| Residuals::new(Residuals::clip(values, 2.5)).values;
     let score = |a: &[f32], b: &[f32]| {
         let share = Residuals::signed_evidence(a, b).max(0.0) / a.len() as f64;
         a.len() as f64 * share / (1.0 - share).max(1e-6)

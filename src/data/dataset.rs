@@ -1,17 +1,19 @@
 //! A validated table with column names.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use nalgebra::DMatrix;
 
-use super::Names;
+use super::{Names, Source};
 use crate::error::{Error, Result, check_size};
 use crate::numeric::stats::Scale;
 use crate::numeric::{dense, parallel};
 
 /// A table of numbers, one row per observation and one named column per variable.
 ///
-/// Every value is finite, every column varies, and the names are distinct.
+/// Every value is finite, every column varies, and the names are distinct. For labels and gaps, see
+/// [`DataTable`](crate::DataTable).
 ///
 /// ```
 /// use npvar::Dataset;
@@ -22,11 +24,19 @@ use crate::numeric::{dense, parallel};
 /// assert_eq!((data.nrows(), data.ncols()), (50, 2));
 /// # Ok::<(), npvar::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Dataset {
     pub(crate) names: Names,
-    values: DMatrix<f64>,
-    scales: Vec<Scale>,
+    pub(super) values: Arc<DMatrix<f64>>,
+    pub(super) scales: Vec<Scale>,
+    pub(crate) source: Arc<Source>,
+}
+
+/// Tables are equal when their names and values are.
+impl PartialEq for Dataset {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.names, &self.values) == (&other.names, &other.values)
+    }
 }
 
 impl Dataset {
@@ -45,13 +55,13 @@ impl Dataset {
     /// constant, or the names repeat or do not match the columns in number.
     pub fn new(names: impl IntoIterator<Item = impl Into<String>>, values: DMatrix<f64>) -> Result<Self> {
         Self::check_limits(values.nrows(), values.ncols())?;
-        Self::validate(Names::new(names)?, values)
+        Self::validate(Names::new(names)?, Arc::new(values))
     }
 
     /// A table whose columns are named `x0`, `x1` and so on. Fails as [`Dataset::new`] does.
     pub fn from_matrix(values: DMatrix<f64>) -> Result<Self> {
         Self::check_limits(values.nrows(), values.ncols())?;
-        Self::validate(Names::numbered(values.ncols()), values)
+        Self::validate(Names::numbered(values.ncols()), Arc::new(values))
     }
 
     /// A table from named columns of one length. Fails as [`Dataset::new`] does.
@@ -64,6 +74,28 @@ impl Dataset {
         Self::new(names, DMatrix::from_vec(rows, columns.len(), columns.concat()))
     }
 
+    /// A table from rows, each with one value for each name. Fails as [`Dataset::new`] does.
+    ///
+    /// ```
+    /// let rows = (0..50).map(f64::from).map(|x| [x.sin(), x.cos()]);
+    /// assert_eq!(npvar::Dataset::from_rows(["sine", "cosine"], rows)?.column("cosine").unwrap()[0], 1.0);
+    /// # Ok::<(), npvar::Error>(())
+    /// ```
+    pub fn from_rows(
+        names: impl IntoIterator<Item = impl Into<String>>,
+        rows: impl IntoIterator<Item = impl AsRef<[f64]>>,
+    ) -> Result<Self> {
+        let (names, mut values, mut count) = (Names::new(names)?, Vec::new(), 0);
+        for row in rows {
+            count += 1;
+            check_size("values in every row, one for each name", names.len(), row.as_ref().len())?;
+            Self::check_limits(count, names.len().max(1))?;
+            values.extend_from_slice(row.as_ref());
+        }
+        let values = DMatrix::from_row_slice(count, names.len(), &values);
+        Self::validate(names, Arc::new(values))
+    }
+
     pub(crate) fn check_limits(rows: usize, columns: usize) -> Result<()> {
         if columns > Self::MAX_COLUMNS {
             return Err(Error::TooLarge { what: "columns", limit: Self::MAX_COLUMNS });
@@ -74,7 +106,7 @@ impl Dataset {
         Ok(())
     }
 
-    fn validate(names: Names, values: DMatrix<f64>) -> Result<Self> {
+    pub(super) fn check_shape(names: &Names, values: &DMatrix<f64>) -> Result<()> {
         check_size("names, one for each column", values.ncols(), names.len())?;
         if values.ncols() == 0 {
             return Err(Error::NoColumns);
@@ -82,6 +114,11 @@ impl Dataset {
         if values.nrows() < Self::MIN_ROWS {
             return Err(Error::TooFewRows { found: values.nrows(), needed: Self::MIN_ROWS });
         }
+        Ok(())
+    }
+
+    pub(super) fn validate(names: Names, values: Arc<DMatrix<f64>>) -> Result<Self> {
+        Self::check_shape(&names, &values)?;
         let scales = parallel::try_map(names.iter().enumerate(), |(j, name)| {
             let column = dense::column(&values, j);
             if let Some(row) = column.iter().position(|value| !value.is_finite()) {
@@ -90,7 +127,7 @@ impl Dataset {
             let scale = Scale::of(column);
             if scale.deviation > 0.0 { Ok(scale) } else { Err(Error::ConstantColumn { column: name.clone() }) }
         })?;
-        Ok(Self { names, values, scales })
+        Ok(Self { names, values, scales, source: Arc::default() })
     }
 
     /// The number of rows.
@@ -120,10 +157,6 @@ impl Dataset {
 
     pub(crate) fn column_at(&self, j: usize) -> &[f64] {
         dense::column(&self.values, j)
-    }
-
-    pub(crate) fn scale(&self, j: usize) -> Scale {
-        self.scales[j]
     }
 }
 

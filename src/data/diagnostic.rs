@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-/// A reason to doubt a result. It prints as a sentence that says what to do.
+/// A reason to doubt a result. It prints as plain sentences that say what to do, and under `{:#}`
+/// no list in them is cut short.
 ///
 /// [Reading a result](crate::manual::reading_a_result) explains each one.
 #[derive(Debug, Clone, PartialEq)]
@@ -43,7 +44,7 @@ pub enum Diagnostic {
         /// Each parent and child.
         pairs: Vec<(String, String)>,
     },
-    /// That is so common that the search was run again with caution, and kept only strong edges.
+    /// Only strong edges were kept. This is found only in results that version 0.1 stored.
     #[non_exhaustive]
     WeakEdgesLeftOut {
         /// About the least strength that an edge needed.
@@ -55,11 +56,14 @@ pub enum Diagnostic {
         /// Each pair of variables.
         pairs: Vec<(String, String)>,
     },
-    /// One column is a copy of another, or an exact weighted sum of others.
+    /// One column is a copy of another, or an exact weighted sum or product of others.
     #[non_exhaustive]
     RedundantColumns {
         /// All the columns in the relation.
         columns: Vec<String>,
+        /// The relation, with its numbers rounded.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        formula: Option<String>,
     },
     /// A column looks like a row counter or a time stamp.
     #[non_exhaustive]
@@ -74,78 +78,177 @@ pub enum Diagnostic {
         rows: Vec<usize>,
         /// The columns that hold those values.
         columns: Vec<String>,
+        /// The rows' lines in the file, if the table was read from one.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
+        lines: Vec<usize>,
+        /// The further such rows that were used, since at most 5% are set aside.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_zero"))]
+        kept: usize,
+    },
+    /// A value such as −999 stands far from the rest of its column, as a code for "no answer" does.
+    #[non_exhaustive]
+    SuspectedMissingCode {
+        /// The column's name.
+        column: String,
+        /// The value.
+        value: f64,
+        /// The rows that have it.
+        count: usize,
+    },
+    /// Some edges are marked as confounded.
+    #[non_exhaustive]
+    HiddenCauses {
+        /// The ends of each.
+        pairs: Vec<(String, String)>,
+    },
+    /// One hidden factor explains the dependence among many columns better than their edges do.
+    #[non_exhaustive]
+    SharedHiddenCause {
+        /// The columns that it acts on.
+        columns: Vec<String>,
+    },
+    /// The rows are not independent, and their evidence was weighed down.
+    #[non_exhaustive]
+    DependentRows {
+        /// How they depend on each other.
+        cause: Dependence,
+        /// About how many independent rows they are worth.
+        independent_rows: usize,
+    },
+    /// The knowledge names columns that are excluded or left out.
+    #[non_exhaustive]
+    KnowledgeSkipped {
+        /// Their names.
+        columns: Vec<String>,
     },
 }
 
-/// The first few items, and a count of the rest.
-fn some(items: impl ExactSizeIterator<Item = String>) -> String {
-    const SHOWN: usize = 4;
-    let hidden = items.len().saturating_sub(SHOWN);
-    let shown = items.take(SHOWN).collect::<Vec<_>>().join(", ");
+/// The first few items and a count of the rest, or all of them under `{:#}`.
+pub(super) fn listed(items: impl ExactSizeIterator<Item = String>, f: &fmt::Formatter<'_>) -> String {
+    let most = if f.alternate() { usize::MAX } else { 4 };
+    let hidden = items.len().saturating_sub(most);
+    let shown = items.take(most).collect::<Vec<_>>().join(", ");
     if hidden == 0 { shown } else { format!("{shown} and {hidden} more") }
-}
-
-fn some_pairs(pairs: &[(String, String)], link: &str) -> String {
-    some(pairs.iter().map(|(a, b)| format!("{a:?} {link} {b:?}")))
 }
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let advice = |assumed_equal: bool| match assumed_equal {
             true => "This order assumes equal noise variances and may be wrong: use `discover` with free noise.",
-            false => "Variances cannot order these variables: rely only on the directions marked as decided.",
+            false => "Their sizes cannot put the variables in order: rely only on the directions marked as decided.",
         };
-        match self {
-            Self::UnequalVariances { smallest, largest, ratio, assumed_equal } => {
-                let factor = if *ratio < 1e4 { format!("{ratio:.1}") } else { format!("{ratio:.1e}") };
-                write!(f, "The residual variances differ by a factor of {factor}, ")?;
-                write!(f, "from {smallest:?} to {largest:?}. {}", advice(*assumed_equal))
-            }
+        let names = |names: &[String]| listed(names.iter().map(|name| format!("{name:?}")), f);
+        let linked =
+            |pairs: &[(String, String)], link| listed(pairs.iter().map(|(a, b)| format!("{a:?} {link} {b:?}")), f);
+        let text = match self {
+            Self::UnequalVariances { smallest, largest, ratio, assumed_equal } => format!(
+                "The variances that causes leave unexplained differ by a factor of {}, from {smallest:?} to \
+                 {largest:?}. {}",
+                if *ratio < 1e4 { format!("{ratio:.1}") } else { format!("{ratio:.1e}") },
+                advice(*assumed_equal)
+            ),
             Self::Standardised { assumed_equal } => {
-                write!(f, "The columns look standardised. {}", advice(*assumed_equal))
+                format!("The columns look standardised. {}", advice(*assumed_equal))
             }
-            Self::CloseCalls { pairs } => write!(
-                f,
-                "The order rests on close calls: {}. These could be the other way round; add rows or \
-                 background knowledge.",
-                some_pairs(pairs, "before")
+            Self::CloseCalls { pairs } => format!(
+                "The order rests on close calls: {}. These could be the other way round; add rows or background \
+                 knowledge.",
+                linked(pairs, "before")
             ),
-            Self::ResidualsDependOnParents { pairs } => write!(
-                f,
-                "The spread of some residuals depends on a parent: {}. Directions that rest on the noise's \
-                 shape may be wrong; try the logarithm of skewed columns.",
-                some_pairs(pairs, "->")
+            Self::ResidualsDependOnParents { pairs } => format!(
+                "Some causes change how widely their effect scatters: {}. The model allows for that, but such a cause \
+                 may act together with one that the table lacks; look at these edges' plots.",
+                linked(pairs, "->")
             ),
-            Self::WeakEdgesLeftOut { least_strength } => write!(
-                f,
-                "The noise is not additive in much of the table, which makes weak edges unreliable. Those that \
-                 explain under {:.0}% of their effect's variance were left out; require any that you know of.",
+            Self::WeakEdgesLeftOut { least_strength } => format!(
+                "Edges that explain under {:.0}% of their effect's variance were left out; require any that you know of.",
                 100.0 * least_strength
             ),
-            Self::ResidualsDependOnEachOther { pairs } => write!(
-                f,
-                "Some residuals depend on each other: {}. Look for a common cause that the table lacks or \
-                 measures with error.",
-                some_pairs(pairs, "with")
+            Self::ResidualsDependOnEachOther { pairs } => format!(
+                "Some variables move together in a way that the graph does not explain: {}. Look for a common cause \
+                 that the table lacks or measures with error.",
+                linked(pairs, "with")
             ),
-            Self::RedundantColumns { columns } => write!(
-                f,
-                "The columns {} determine each other exactly, as copies or sums do. Edges among them are \
-                 arbitrary; leave one out.",
-                columns.iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ")
+            Self::RedundantColumns { columns, formula } => format!(
+                "The columns {} determine each other exactly{}. A formula holds in every direction, so the table cannot \
+                 show which was computed from the others; leave that one out.",
+                columns.iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", "),
+                formula.as_ref().map_or_else(String::new, |formula| format!(", by the formula {formula}"))
             ),
-            Self::RowCounter { column } => write!(
-                f,
+            Self::RowCounter { column } => format!(
                 "Column {column:?} looks like a row counter or a time stamp. Leave it out unless it is a variable."
             ),
-            Self::OutliersSetAside { rows, columns } => write!(
-                f,
-                "{} set aside for values far outside the rest, in {} (data row {}). Check them, or keep them \
-                 with --keep-outliers.",
-                if rows.len() == 1 { "1 row was".to_owned() } else { format!("{} rows were", rows.len()) },
-                some(columns.iter().map(|name| format!("{name:?}"))),
-                some(rows.iter().map(|row| row.saturating_add(1).to_string()))
+            Self::OutliersSetAside { rows, columns, lines, kept } => {
+                let (unit, places) = match lines.is_empty() {
+                    true => ("data row", listed(rows.iter().map(|row| row.saturating_add(1).to_string()), f)),
+                    false => ("line", listed(lines.iter().map(usize::to_string), f)),
+                };
+                let found = rows.len().saturating_add(*kept);
+                format!(
+                    "{} values far outside the rest, in {}. {} set aside ({unit} {places}){}. Check them, or use them all \
+                     with `keep_outliers`.",
+                    if found == 1 { "1 row has".to_owned() } else { format!("{found} rows have") },
+                    names(columns),
+                    if rows.len() == 1 { "1 was".to_owned() } else { format!("{} were", rows.len()) },
+                    if *kept > 0 {
+                        format!(", which is the most allowed, and the other {kept} were used")
+                    } else {
+                        String::new()
+                    }
+                )
+            }
+            Self::SuspectedMissingCode { column, value, count } => format!(
+                "Column {column:?} has the value {value} in {count} of its rows, far from all its other values. If that \
+                 stands for no answer, say so with `missing_code`."
             ),
-        }
+            Self::HiddenCauses { pairs } => format!(
+                "A common cause outside the table explains some edges better than a direct effect does: {}. Do not read \
+                 them as effects; add that cause if you can measure it.",
+                linked(pairs, "with")
+            ),
+            Self::SharedHiddenCause { columns } => format!(
+                "One hidden cause seems to act on many columns: {}. Edges among them may all stand in for it; add it to \
+                 the table, or do not read them as effects.",
+                names(columns)
+            ),
+            Self::DependentRows { cause, independent_rows } => format!(
+                "The rows are not independent: {cause}. They were weighed as about {independent_rows} independent rows. {}",
+                match cause {
+                    Dependence::Repeats => "Remove the copies if they are a mistake.",
+                    Dependence::Sequence =>
+                        "If they are visits of subjects, name the subjects' column with `group`; if they are a time \
+                         series, a method for time series suits them better.",
+                }
+            ),
+            Self::KnowledgeSkipped { columns } => {
+                format!("What the knowledge says of {} was skipped, since the graph leaves that out.", names(columns))
+            }
+        };
+        f.write_str(&text)
     }
+}
+
+/// How rows depend on each other. It prints as a clause.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum Dependence {
+    /// Whole rows repeat more than chance explains.
+    Repeats,
+    /// Neighbouring rows are alike, as in a time series or the visits of one subject.
+    Sequence,
+}
+
+impl fmt::Display for Dependence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Repeats => "many are exact copies of others",
+            Self::Sequence => "neighbouring rows are alike",
+        })
+    }
+}
+
+#[cfg(feature = "serde")]
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }

@@ -1,13 +1,39 @@
-//! A validated table with names, and what can be said of it before any graph is learned.
+//! Validated tables with names, and what can be said of them before any graph is learned.
 
+mod column;
 mod dataset;
 mod diagnostic;
+mod formulas;
 mod frame;
 mod inspect;
 mod names;
+mod study;
+mod summary;
+mod table;
 
+use std::borrow::Cow;
+
+#[cfg(feature = "csv")]
+pub(crate) use column::Spellings;
+pub use column::{Column, Kind};
+pub(crate) use column::{Levels, tally};
 pub use dataset::{AsDataset, Dataset};
-pub use diagnostic::Diagnostic;
-pub(crate) use frame::Frame;
+pub use diagnostic::{Dependence, Diagnostic};
+pub(crate) use frame::{Frame, RARE};
 pub(crate) use inspect::{inspect, looks_standardised};
 pub(crate) use names::Names;
+pub(crate) use study::Study;
+#[cfg(feature = "csv")]
+pub(crate) use summary::is_variable;
+pub use summary::{ColumnSummary, LeftOut, TableSummary};
+pub(crate) use table::Source;
+pub use table::{AsTable, DataTable};
+
+/// The values that are not gaps.
+pub(crate) fn observed(values: &[f64]) -> Cow<'_, [f64]> {
+    if values.iter().fold(false, |any, value| any | value.is_nan()) {
+        values.iter().copied().filter(|value| !value.is_nan()).collect()
+    } else {
+        values.into()
+    }
+}

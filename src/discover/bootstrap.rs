@@ -1,4 +1,4 @@
-//! How often each edge comes back on a random half of the rows.
+//! How often each edge comes back on a random half of the rows, or of the subjects.
 //!
 //! A half drawn without replacement varies about as much as a bootstrap sample does. Unlike one, it
 //! holds no row twice, which a flexible model would take for signal.
@@ -9,43 +9,46 @@ use rand::rngs::ChaCha8Rng;
 use rand::seq::index;
 use rand::{RngExt, SeedableRng};
 
-use super::Frequency;
+use super::learn::Learner;
 use crate::data::Frame;
+use crate::diagnose::Reason;
+use crate::diagnose::direction::Reasons;
 use crate::error::Result;
 use crate::numeric::parallel;
-use crate::progress::{Stage, Watch};
+use crate::progress::Stage;
 
-/// Subsamples in hand at once. A waiting thread may start another, so this bounds the memory.
-const BATCH: usize = 32;
+/// For each edge that any half has, as (parent, child), the share of the halves that have it.
+pub(super) type Shares = BTreeMap<(usize, usize), f64>;
 
-/// Every edge that `graph` finds in any subsample, the most frequent first.
-pub(super) fn frequencies(
-    frame: &Frame,
-    watch: &Watch,
-    subsamples: usize,
-    seed: u64,
-    graph: impl Fn(&Frame, u64) -> Result<Vec<(usize, usize)>> + Send + Sync,
-) -> Result<Vec<Frequency>> {
+/// `units` are the frame's rows in the groups that are drawn whole.
+pub(super) fn shares(learner: &Learner, frame: &Frame, units: &[Vec<usize>], subsamples: usize) -> Result<Shares> {
+    let watch = &learner.watch;
     watch.begin(Stage::Bootstrapping, subsamples)?;
     let mut counts: BTreeMap<(usize, usize), usize> = BTreeMap::new();
-    for batch in parallel::blocks(subsamples, BATCH) {
+    // A waiting thread may start another half, so batches bound the memory.
+    for batch in parallel::blocks(subsamples, 32) {
         let graphs = parallel::try_map(batch, |number| {
-            let mut rng = ChaCha8Rng::seed_from_u64(seed);
+            let mut rng = ChaCha8Rng::seed_from_u64(learner.seed);
             rng.set_stream(1 + number as u64);
             watch.check()?;
-            let mut rows = index::sample(&mut rng, frame.height(), frame.height().div_ceil(2)).into_vec();
+            let drawn = index::sample(&mut rng, units.len(), units.len().div_ceil(2));
+            let mut rows: Vec<usize> = drawn.into_iter().flat_map(|unit| units[unit].iter().copied()).collect();
             rows.sort_unstable();
-            let edges = graph(&frame.with_rows(&rows), rng.random())?;
+            let on_half = Learner { watch: watch.nested(), seed: rng.random(), ..learner.clone() };
+            let edges: Vec<_> = on_half.learn(&frame.with_rows(&rows))?.finding.graph.edges().collect();
             watch.advance(1).map(|()| edges)
         })?;
         graphs.into_iter().flatten().for_each(|edge| *counts.entry(edge).or_default() += 1);
     }
-    let mut counts: Vec<_> = counts.into_iter().collect();
-    counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-    let frequency = |((from, to), count): ((usize, usize), usize)| Frequency {
-        from: frame.name(from).to_owned(),
-        to: frame.name(to).to_owned(),
-        frequency: count as f64 / subsamples as f64,
-    };
-    Ok(counts.into_iter().map(frequency).collect())
+    Ok(counts.into_iter().map(|(edge, count)| (edge, count as f64 / subsamples as f64)).collect())
+}
+
+/// Leaves undecided each edge that points the other way in over a fifth of the halves that have it.
+pub(super) fn mark_unstable(shares: &Shares, reasons: &mut Reasons) {
+    let share = |from: usize, to: usize| shares.get(&(from, to)).copied().unwrap_or(0.0);
+    for (&(from, to), reason) in reasons {
+        if 4.0 * share(to, from) > share(from, to) && !matches!(reason, Reason::Knowledge | Reason::Confounded) {
+            *reason = Reason::Unstable;
+        }
+    }
 }

@@ -1,113 +1,123 @@
 //! An order and its edges, by variable, and the step from there to a [`Discovery`].
 
-use std::sync::Arc;
-
-use super::{Discovery, Edge, Noise, NoiseReason, Settings, orient};
+use super::sign::signs;
+use super::{Discovery, Edge, Noise, NoiseReason, Settings};
 use crate::data::{Diagnostic, Frame, looks_standardised};
+use crate::diagnose::Reason;
+use crate::diagnose::direction::Reasons;
 use crate::error::Result;
 use crate::graph::{depths, group_by_depth, positions};
 use crate::layering::{NoiseEstimate, Peel, Peeling, Spread};
-use crate::model::{Family, Workspace};
 use crate::numeric::parallel;
-use crate::search::Arrangement;
-use crate::select::{select, to_dag};
+use crate::score::{Arrangement, Effort, FIRM, Workspace};
+use crate::select::{prune, select, to_dag};
 
-/// How an order is found.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Plan {
-    /// By NPVAR if the residual variances agree under it, and otherwise as for `Free`.
-    Test,
-    /// By NPVAR.
-    Equal,
-    /// By a search, which turns cautious if the noise proves not to be additive.
-    Free,
-    /// By a search in a cautious workspace.
-    Cautious,
-}
-
-pub(super) struct Finding {
-    pub plan: Plan,
-    peeling: Peeling,
-    /// By variable.
-    pub families: Vec<Arc<Family>>,
+pub(crate) struct Finding {
+    pub graph: Arrangement,
+    /// NPVAR's layers, if the noise variances are taken to be equal.
+    pub peeling: Option<Peeling>,
+    pub reason: NoiseReason,
 }
 
 impl Finding {
-    /// Selects the edges of NPVAR's order.
-    pub fn equal(workspace: &Workspace, peeling: Peeling) -> Result<Self> {
+    /// Selects the edges of NPVAR's order, for a caller who asserts that the variances are equal.
+    pub fn asserted(workspace: &Workspace, peeling: Peeling) -> Result<Self> {
         let order: Vec<usize> = peeling.order().collect();
-        let families = select(workspace, &order, |position| position, peeling.families.as_deref())?;
-        Ok(Self { plan: Plan::Equal, peeling, families })
+        let families = prune(workspace, select(workspace, &order, |position| position, peeling.families.as_deref())?)?;
+        let graph = Arrangement::new(order, families, Effort::Single);
+        Ok(Self { graph, peeling: Some(peeling), reason: NoiseReason::Requested })
     }
 
-    /// Selects the edges of an order that a search found, perhaps on fewer rows.
-    pub fn free(workspace: &Workspace, found: &Arrangement) -> Result<Self> {
-        let start = parallel::try_map(&found.families, |family| workspace.model.fit(&family.spec))?;
-        let families = select(workspace, &found.order, |position| position, Some(&start))?;
-        // The layers are the graph's own, and no variable stands before one that it must follow.
+    pub fn noise(&self) -> Noise {
+        if self.peeling.is_some() { Noise::Equal } else { Noise::Free }
+    }
+
+    /// What the knowledge and the variances say of each edge. `whole` is the table before any row was set aside.
+    pub fn reasons_from_variances(&self, workspace: &Workspace, whole: &Frame) -> Reasons {
+        // Unless the caller asserts it, the agreement must be too close to be a coincidence: that takes six
+        // variables or so.
+        let is_sure = |peeling: &&Peeling| self.reason == NoiseReason::Requested || peeling.spread.saving > FIRM;
+        let sound = self
+            .peeling
+            .as_ref()
+            .filter(|peeling| !peeling.spread.unequal && !looks_standardised(whole))
+            .filter(is_sure);
+        let reason = |(from, to): (usize, usize)| match sound {
+            _ if workspace.allowed.settles(from, to) => Reason::Knowledge,
+            Some(peeling) if peeling.separates(from, to) => Reason::Variances,
+            None if self.peeling.is_some() => Reason::Fragile,
+            _ => Reason::Tie,
+        };
+        self.graph.edges().map(|edge| (edge, reason(edge))).collect()
+    }
+
+    /// The graph's own layers, in which no variable stands before one that it must follow.
+    fn free_layers(&self, workspace: &Workspace, shares: &[f64]) -> Peeling {
+        let (frame, families) = (workspace.frame, &self.graph.families);
         let must_follow = |v: usize| (0..families.len()).filter(move |&u| workspace.allowed.must_precede(u, v));
-        let before = families
-            .iter()
-            .map(|family| family.spec.parents.iter().copied().chain(must_follow(family.spec.child)).collect());
-        let depths = depths(&before.collect::<Vec<_>>()).unwrap_or_else(|_| positions(&found.order));
+        let before =
+            families.iter().map(|family| family.parents().iter().copied().chain(must_follow(family.child())).collect());
+        let depths = depths(&before.collect::<Vec<_>>()).unwrap_or_else(|_| positions(&self.graph.order));
         let layers = group_by_depth(0..families.len(), &depths).into_iter();
-        let noises = parallel::map(&families, |family| NoiseEstimate::of(workspace, family));
-        let peeling = Peeling {
+        // Labels have no units, so theirs is a share.
+        let variance = |v: usize| {
+            if frame.classes(v).is_some() { frame.to_frame_units(shares[v]) } else { shares[v] * frame.variance(v) }
+        };
+        let noise = |v: usize| {
+            NoiseEstimate::new(variance(v), variance(v) * workspace.relative_error(&families[v]), families[v].is_joint)
+        };
+        let mut spread = Spread::of(&parallel::map(0..families.len(), noise));
+        spread.unequal &= self.reason != NoiseReason::NoCommonUnit;
+        Peeling {
             layers: layers.map(|variables| Peel { variables, eta: None, gap: None }).collect(),
-            variances: noises.iter().map(|noise| noise.variance).collect(),
-            spread: Spread::of(&noises),
+            variances: (0..families.len()).map(variance).collect(),
+            spread,
             close_calls: Vec::new(),
             settled: false,
             families: None,
-        };
-        Ok(Self { plan: if workspace.is_cautious() { Plan::Cautious } else { Plan::Free }, peeling, families })
+        }
     }
 
-    /// Each edge, as (parent, child).
-    pub fn edges(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.families.iter().flat_map(|family| family.spec.parents.iter().map(|&parent| (parent, family.spec.child)))
-    }
-
-    /// Measures the edges and names everything. `whole` is the table before any row was set aside.
+    /// Measures the edges and names everything.
     pub fn report(
         &self,
         workspace: &Workspace,
         whole: &Frame,
+        reasons: &Reasons,
         diagnostics: Vec<Diagnostic>,
         settings: Settings,
     ) -> Result<Discovery> {
-        let frame = workspace.frame;
-        let noise = if self.plan == Plan::Equal { Noise::Equal } else { Noise::Free };
-        let decided = match noise {
-            Noise::Free => orient::decided(workspace, &self.families)?,
-            _ => {
-                // Variances decide nothing if the assumption fails.
-                let holds = !self.peeling.spread.unequal && !looks_standardised(whole);
-                let decided =
-                    |from, to| workspace.allowed.settles(from, to) || (holds && self.peeling.separates(from, to));
-                self.edges().map(|(from, to)| ((from, to), decided(from, to))).collect()
-            }
-        };
-        let without = workspace.without_each_parent(&self.families)?;
-        let positions = positions(&self.peeling.order().collect::<Vec<_>>());
-        let mut edges: Vec<_> = self.edges().zip(without.iter().flatten()).collect();
+        let (frame, families) = (workspace.frame, &self.graph.families);
+        let shares = parallel::try_map(families, |family| workspace.score.unexplained(&family.formula))?;
+        let without = workspace.without_each_parent(families)?;
+        let signs = parallel::map(families, |family| signs(workspace.score, family));
+        let free_layers = self.peeling.is_none().then(|| self.free_layers(workspace, &shares));
+        let peeling = self.peeling.as_ref().or(free_layers.as_ref()).ok_or(crate::Error::NoColumns)?;
+
+        let positions = positions(&peeling.order().collect::<Vec<_>>());
+        let mut edges: Vec<_> =
+            self.graph.edges().zip(without.into_iter().flatten().zip(signs.into_iter().flatten())).collect();
         edges.sort_by_key(|&((from, to), _)| (positions[to], positions[from]));
-        let edges = edges.into_iter().map(|((from, to), without)| Edge {
+        let edges = edges.into_iter().map(|((from, to), (without, sign))| Edge {
             from: frame.name(from).to_owned(),
             to: frame.name(to).to_owned(),
-            strength: (without.variance - self.families[to].variance).clamp(0.0, 1.0),
-            decided: decided[&(from, to)],
+            strength: (without - shares[to]).clamp(0.0, 1.0),
+            decided: reasons[&(from, to)].decides(),
             frequency: None,
             reverse_frequency: None,
+            sign: Some(sign),
+            reason: Some(reasons[&(from, to)]),
+            confounded: reasons[&(from, to)] == Reason::Confounded,
         });
         Ok(Discovery {
-            dag: to_dag(frame, &self.families)?,
+            dag: to_dag(frame, families)?,
             edges: edges.collect(),
-            layering: self.peeling.layering(whole, diagnostics),
-            noise,
-            reason: NoiseReason::Requested,
+            layering: peeling.layering(whole, diagnostics),
+            noise: self.noise(),
+            reason: self.reason,
             frequencies: Vec::new(),
             settings,
+            table: Some(whole.table().summary()),
         })
     }
 }

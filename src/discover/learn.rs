@@ -1,65 +1,182 @@
-//! The choice between NPVAR and a search, and the rows that each step uses.
+//! From a frame to a graph: fill the gaps, find an order, and select its edges on all rows.
 
-use super::finding::{Finding, Plan};
-use super::{NoiseReason, residuals};
-use crate::data::Frame;
+use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
+
+use super::finding::Finding;
+use super::gaps::{self, Sampler};
+use super::{Noise, NoiseReason};
+use crate::data::{Frame, Study};
 use crate::error::Result;
 use crate::graph::Allowed;
 use crate::layering::Npvar;
-use crate::model::Workspace;
+use crate::numeric::parallel;
 use crate::numeric::stats::spread_rows;
-use crate::progress::Watch;
-use crate::regress::Spline;
-use crate::search::search;
+use crate::progress::{Stage, Watch};
+use crate::score::{Arrangement, Effort, Likelihood, Score, Workspace};
+use crate::search::{self, Associations, knob};
+use crate::select::{drop_slight_parents, select};
 
-/// The noise model is chosen, and orders are searched, on at most this many rows. They show the
-/// direction of the weakest edge that is kept. The edges are then selected on all rows.
-const SEARCH_ROWS: usize = 10_000;
+/// Orders are searched, and directions tested, on at most this many rows. They show the direction
+/// of the weakest edge that is kept. The edges are selected on all rows.
+pub(super) const SEARCH_ROWS: usize = 10_000;
 
-/// Finds an order and its edges, and hands them to `finish` with the outcome of any test of the noise.
-pub(super) fn learn<T>(
-    frame: &Frame,
-    allowed: &Allowed,
-    watch: &Watch,
-    mut plan: Plan,
-    seed: u64,
-    finish: impl FnOnce(&Workspace, Finding, Option<NoiseReason>) -> Result<T>,
-) -> Result<T> {
-    let (spline, npvar) = (Spline::default(), Npvar::default());
-    let is_long = frame.height() > SEARCH_ROWS && plan != Plan::Equal;
-    let sample = is_long.then(|| frame.with_rows(&spread_rows(frame.height(), SEARCH_ROWS)));
-    let some_rows = sample.as_ref().unwrap_or(frame);
-    let open = |frame, plan| match plan {
-        Plan::Cautious => Workspace::cautious(frame, allowed, watch.clone()),
-        _ => Workspace::new(frame, allowed, watch.clone(), &spline, seed),
-    };
-    let mut workspace = open(some_rows, plan)?;
+/// Everything that learning needs besides the rows.
+#[derive(Clone)]
+pub(crate) struct Learner<'a> {
+    pub allowed: &'a Allowed,
+    pub study: &'a Study,
+    pub watch: Watch,
+    /// [`Noise::Auto`] lets the two models compete. `reason` is why it is not that.
+    pub noise: Noise,
+    pub reason: NoiseReason,
+    pub penalty: f64,
+    pub seed: u64,
+}
 
-    let mut tested = None;
-    if matches!(plan, Plan::Test | Plan::Equal) {
-        let mut peeling = npvar.peel(&workspace)?;
-        let ratio = peeling.spread.ratio;
-        if plan == Plan::Equal || !peeling.spread.unequal {
-            if is_long {
-                workspace = open(frame, plan)?;
-                peeling = npvar.peel(&workspace)?;
-            }
-            return finish(
-                &workspace,
-                Finding::equal(&workspace, peeling)?,
-                Some(NoiseReason::VariancesAgree { ratio }),
-            );
+/// A graph, with the score of all rows that it was selected by. That score's frame has no gaps.
+pub(crate) struct Learned<'a> {
+    pub finding: Finding,
+    pub score: Likelihood<'a>,
+    /// On a long table, the score of the rows that were searched.
+    pub searched: Option<Likelihood<'a>>,
+}
+
+impl Learned<'_> {
+    /// A frame of the same variables, with its gaps drawn again from this graph.
+    pub fn redraw(&self, filled: &Frame, watch: &Watch, rng: &mut ChaCha8Rng) -> Result<Frame> {
+        Sampler::new(&self.score, &self.finding.graph).refill(watch, filled, 2, rng)
+    }
+}
+
+impl<'a> Learner<'a> {
+    pub fn workspace<'w>(&'w self, score: &'w Likelihood<'w>) -> Workspace<'w> {
+        Workspace { frame: score.frame(), allowed: self.allowed, watch: self.watch.clone(), score }
+    }
+
+    pub fn learn(&self, frame: &Frame) -> Result<Learned<'a>> {
+        let mut rng = ChaCha8Rng::seed_from_u64(self.seed);
+        let has_gaps = frame.has_any_gaps();
+        let search_rows = knob("ROWS", 4000.0) as usize;
+        let is_long = frame.height() > search_rows;
+        let some_rows =
+            if is_long { frame.with_rows(&spread_rows(frame.height(), search_rows)) } else { frame.clone() };
+        let mut score = Likelihood::new(&gaps::fill_at_random(&some_rows, &mut rng), self.study, self.penalty);
+        let mut start = None;
+        if has_gaps {
+            (score, start) = self.settle_gaps(score, &mut rng)?;
         }
-        tested = Some(NoiseReason::VariancesDiffer { ratio });
+        score.prepare(&self.watch)?;
+        let mut finding = self.find_order(&score, start.as_ref())?;
+
+        let mut searched = None;
+        if is_long {
+            let mut filled = gaps::fill_at_random(frame, &mut rng);
+            if has_gaps {
+                filled = Sampler::new(&score, &finding.graph).refill(&self.watch, &filled, 3, &mut rng)?;
+            }
+            let on_all_rows = score.on(&filled);
+            searched = Some(std::mem::replace(&mut score, on_all_rows));
+        }
+        finding = self.select_edges(&score, finding, is_long)?;
+        if has_gaps {
+            finding.graph = gaps::keep_observed_edges(&self.workspace(&score), &score, &finding.graph)?.0;
+        }
+        Ok(Learned { finding, score, searched })
     }
-    let mut arrangement = search(&workspace, seed)?;
-    if plan != Plan::Cautious && residuals::additive_noise_fails(&workspace, &arrangement.families) {
-        plan = Plan::Cautious;
-        workspace = open(some_rows, plan)?;
-        arrangement = search(&workspace, seed)?;
+
+    /// Learns a graph and draws the gaps from it, a few times over.
+    fn settle_gaps(
+        &self,
+        mut score: Likelihood<'a>,
+        rng: &mut ChaCha8Rng,
+    ) -> Result<(Likelihood<'a>, Option<Arrangement>)> {
+        let rounds = knob("ROUNDS", 3.0) as usize;
+        self.watch.begin(Stage::Filling, rounds)?;
+        let (quiet, mut graph) = (Self { watch: self.watch.nested(), ..self.clone() }, None);
+        for _ in 0..rounds {
+            let workspace = quiet.workspace(&score);
+            let associations = Associations::screen(&workspace)?;
+            let start = quiet.starting_point(&workspace, &associations, graph.as_ref())?;
+            let found = search::descend(&workspace, &associations, &start)?;
+            let (found, _) = gaps::keep_observed_edges(&workspace, &score, &found)?;
+            let filled =
+                Sampler::new(&score, &found).refill(&self.watch, score.frame(), knob("SWEEPS", 2.0) as usize, rng)?;
+            (score, graph) = (score.on(&filled), Some(found));
+            self.watch.advance(1)?;
+        }
+        Ok((score, graph))
     }
-    if is_long {
-        workspace = open(frame, plan)?;
+
+    fn starting_point(
+        &self,
+        workspace: &Workspace,
+        associations: &Associations,
+        earlier: Option<&Arrangement>,
+    ) -> Result<Arrangement> {
+        match earlier {
+            Some(graph) => graph.refitted(workspace)?.improved(workspace, Effort::Single),
+            None => search::first_guess(workspace, associations),
+        }
     }
-    finish(&workspace, Finding::free(&workspace, &arrangement)?, tested)
+
+    /// NPVAR's order if the variances are equal, and otherwise the best that a search finds.
+    fn find_order(&self, score: &Likelihood, earlier: Option<&Arrangement>) -> Result<Finding> {
+        let (workspace, least_squares) = (self.workspace(score), score.least_squares());
+        let for_npvar = Workspace { score: &least_squares, ..workspace.clone() };
+        let (mut reason, mut peeling) = (self.reason, None);
+        match self.noise {
+            Noise::Equal => return Finding::asserted(&for_npvar, Npvar::default().peel(&for_npvar)?),
+            Noise::Free => {}
+            Noise::Auto => match Npvar::default().peel_if_equal(&for_npvar)? {
+                Ok(found) => {
+                    (reason, peeling) = (NoiseReason::VariancesAgree { ratio: found.spread.ratio }, Some(found))
+                }
+                Err(ratio) => reason = NoiseReason::VariancesDiffer { ratio },
+            },
+        }
+
+        self.watch.begin(Stage::Searching, workspace.frame.width() + search::STEPS)?;
+        let associations = Associations::screen(&workspace)?;
+        let Some(peeling) = peeling else {
+            let start = self.starting_point(&workspace, &associations, earlier)?;
+            return Ok(Finding {
+                graph: search::search(&workspace, &associations, &start, self.seed)?,
+                peeling: None,
+                reason,
+            });
+        };
+        // The variances agree, but that may be a coincidence. It stands unless free ones fit better
+        // by more than they cost.
+        let families = peeling.families.clone().unwrap_or_default();
+        let equal = Arrangement::new(peeling.order().collect(), families, Effort::Single).refitted(&workspace)?;
+        let equal = equal.improved(&workspace, Effort::Pairs)?;
+        let free = search::search(&workspace, &associations, &equal, self.seed)?;
+        if knob("V", 0.0) > 0.0 {
+            eprintln!("equal {} free {} saving {}", equal.cost, free.cost, peeling.spread.saving);
+        }
+        Ok(match free.cost < equal.cost - peeling.spread.saving {
+            true => Finding { graph: free, peeling: None, reason: NoiseReason::FreeFitsBetter },
+            false => Finding { graph: equal, peeling: Some(peeling), reason },
+        })
+    }
+
+    /// The order's edges, with every kind of interaction and on all rows.
+    fn select_edges(&self, score: &Likelihood, finding: Finding, is_long: bool) -> Result<Finding> {
+        let (workspace, least_squares) = (self.workspace(score), score.least_squares());
+        if self.noise == Noise::Equal {
+            let for_npvar = Workspace { score: &least_squares, watch: self.watch.nested(), ..workspace };
+            return if is_long {
+                Finding::asserted(&for_npvar, Npvar::default().peel(&for_npvar)?)
+            } else {
+                Ok(finding)
+            };
+        }
+        let start = parallel::try_map(&finding.graph.families, |family| {
+            self.watch.check().and_then(|()| score.fit(&family.formula))
+        })?;
+        let families = select(&workspace, &finding.graph.order, |position| position, Some(&start))?;
+        let families = parallel::try_map(families, |family| drop_slight_parents(&workspace, family))?;
+        Ok(Finding { graph: Arrangement::new(finding.graph.order.clone(), families, Effort::Single), ..finding })
+    }
 }

@@ -2,26 +2,26 @@
 
 mod bootstrap;
 mod finding;
+mod gaps;
 mod learn;
-mod orient;
-mod outliers;
-mod residuals;
+mod pipeline;
 mod result;
+mod sign;
 
 use std::collections::BTreeMap;
 
-use finding::{Finding, Plan};
-use learn::learn;
+use finding::Finding;
+pub(crate) use gaps::observed_gain;
+pub(crate) use learn::Learned;
+pub(crate) use pipeline::Prepared;
 pub use result::{Discovery, Edge, Frequency, NoiseReason, Settings};
+pub use sign::Sign;
 
-use crate::data::{AsDataset, Frame, inspect, looks_standardised};
-use crate::error::{Result, check_option};
-use crate::graph::{Allowed, Knowledge};
+use crate::data::{AsDataset, AsTable};
+use crate::error::Result;
+use crate::graph::Knowledge;
 use crate::layering::Npvar;
-use crate::numeric::parallel;
 use crate::progress::{Observer, SharedObserver};
-
-const MOST_SUBSAMPLES: usize = 100_000;
 
 /// Learns a graph with the default settings of [`Discover`].
 ///
@@ -43,8 +43,8 @@ const MOST_SUBSAMPLES: usize = 100_000;
 ///
 /// # Errors
 ///
-/// If the table is not a valid [`Dataset`](crate::Dataset).
-pub fn discover(data: &impl AsDataset) -> Result<Discovery> {
+/// If the table is not valid, or none of its columns can be a variable.
+pub fn discover(data: &impl AsTable) -> Result<Discovery> {
     Discover::new().fit(data)
 }
 
@@ -53,7 +53,7 @@ pub fn discover(data: &impl AsDataset) -> Result<Discovery> {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Noise {
-    /// [`Noise::Equal`] if the residual variances agree under it, and otherwise [`Noise::Free`].
+    /// [`Noise::Equal`] if the residual variances agree under it and it costs less, and otherwise [`Noise::Free`].
     #[default]
     Auto,
     /// They are equal in the data's units. This is [`Npvar::default`].
@@ -63,15 +63,7 @@ pub enum Noise {
     Free,
 }
 
-impl std::fmt::Display for Noise {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(match self {
-            Self::Auto => "auto",
-            Self::Equal => "equal",
-            Self::Free => "free",
-        })
-    }
-}
+crate::named_options!(Noise, "the noise": Auto = "auto", Equal = "equal", Free = "free");
 
 /// The options of [`discover`]: it runs NPVAR, tests its assumption, and searches for a better
 /// order where that fails.
@@ -84,19 +76,38 @@ impl std::fmt::Display for Noise {
 /// assert!(found.edges().iter().all(|edge| edge.frequency > Some(0.9)));
 /// # Ok::<(), npvar::Error>(())
 /// ```
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 #[must_use]
 pub struct Discover {
+    penalty: f64,
+    pub(crate) group: Option<String>,
+    pub(crate) intervened: Option<String>,
     noise: Noise,
     bootstrap: usize,
     keep_outliers: bool,
-    seed: u64,
-    knowledge: Knowledge,
+    pub(crate) seed: u64,
+    pub(crate) knowledge: Knowledge,
     observer: SharedObserver,
 }
 
+impl Default for Discover {
+    fn default() -> Self {
+        Self {
+            penalty: 1.0,
+            group: None,
+            intervened: None,
+            noise: Noise::Auto,
+            bootstrap: 0,
+            keep_outliers: false,
+            seed: 0,
+            knowledge: Knowledge::new(),
+            observer: SharedObserver::default(),
+        }
+    }
+}
+
 impl Discover {
-    /// The defaults: [`Noise::Auto`], no bootstrap, no knowledge and seed 0.
+    /// The defaults: [`Noise::Auto`], a penalty of 1, no bootstrap, no knowledge and seed 0.
     pub fn new() -> Self {
         Self::default()
     }
@@ -107,8 +118,30 @@ impl Discover {
         self
     }
 
+    /// Scales the price of an edge: above 1 for a sparser graph, and below for a denser one. It must be positive.
+    pub fn penalty(mut self, penalty: f64) -> Self {
+        self.penalty = penalty;
+        self
+    }
+
+    /// Names the column whose equal values mark the rows of one subject. Subjects' own levels then
+    /// make no edges, and the bootstrap draws whole subjects.
+    pub fn group(mut self, column: impl Into<String>) -> Self {
+        self.group = Some(column.into());
+        self
+    }
+
+    /// Names a column of labels that says which variables an experiment set in each row, or has a
+    /// gap. Several names are separated by commas, semicolons, `|`, `+` or spaces. Those rows do
+    /// not count toward a set variable's own cost, and they decide directions.
+    pub fn intervened(mut self, column: impl Into<String>) -> Self {
+        self.intervened = Some(column.into());
+        self
+    }
+
     /// Learns the graph again on this many random halves of the rows, at most 100,000, for each
-    /// edge's frequency. Halves are drawn without replacement, so no row is there twice.
+    /// edge's frequency. Halves are drawn without replacement, so no row is there twice. An edge
+    /// that often turns round is then not decided.
     pub fn bootstrap(mut self, subsamples: usize) -> Self {
         self.bootstrap = subsamples;
         self
@@ -138,49 +171,6 @@ impl Discover {
         self.observer = SharedObserver::new(observer);
         self
     }
-
-    /// Learns the graph.
-    ///
-    /// # Errors
-    ///
-    /// If the table, a setting or the knowledge is invalid, or the observer cancels.
-    pub fn fit(&self, data: &impl AsDataset) -> Result<Discovery> {
-        check_option(self.bootstrap <= MOST_SUBSAMPLES, "the number of subsamples", self.bootstrap, "at most 100,000")?;
-        let data = data.as_dataset()?;
-        let whole = Frame::new(&data);
-        let (allowed, watch) = (Allowed::new(&self.knowledge, &whole)?, self.observer.watch());
-        let mut diagnostics = inspect(&whole);
-        let frame = if self.keep_outliers { whole.clone() } else { outliers::set_aside(&whole, &mut diagnostics) };
-
-        let (plan, reason) = match self.noise {
-            Noise::Auto if looks_standardised(&whole) => (Plan::Free, Some(NoiseReason::Standardised)),
-            Noise::Auto => (Plan::Test, None),
-            Noise::Equal => (Plan::Equal, Some(NoiseReason::Requested)),
-            Noise::Free => (Plan::Free, Some(NoiseReason::Requested)),
-        };
-        let (mut found, plan) = learn(&frame, &allowed, &watch, plan, self.seed, |workspace, finding, tested| {
-            let mut found = finding.report(workspace, &whole, diagnostics, self.settings(frame.height()))?;
-            found.layering.diagnostics.extend(residuals::check(workspace, &finding.families));
-            found.reason = reason.or(tested).unwrap_or(NoiseReason::Requested);
-            Ok((found, finding.plan))
-        })?;
-        if self.bootstrap > 0 {
-            let graph = |half: &Frame, seed| {
-                learn(half, &allowed, &watch.nested(), plan, seed, |_, finding, _| Ok(finding.edges().collect()))
-            };
-            found.set_frequencies(bootstrap::frequencies(&frame, &watch, self.bootstrap, self.seed, graph)?);
-        }
-        Ok(found)
-    }
-
-    fn settings(&self, rows: usize) -> Settings {
-        let options = [
-            ("noise", self.noise.to_string()),
-            ("bootstrap", self.bootstrap.to_string()),
-            ("keep outliers", self.keep_outliers.to_string()),
-        ];
-        Settings::new("discover", rows, self.seed, &self.knowledge, options)
-    }
 }
 
 impl Npvar {
@@ -201,11 +191,11 @@ impl Npvar {
             ("screening", self.screening.to_string()),
             ("one at a time", self.one_at_a_time.to_string()),
         ]);
-        self.in_workspace(data, |workspace| {
+        self.in_workspace(data, |workspace, diagnostics| {
             let frame = workspace.frame;
             let settings = Settings::new("fit", frame.height(), self.seed, &self.knowledge, options);
-            let (diagnostics, peeling) = parallel::alongside(|| inspect(frame), || self.peel(workspace));
-            Finding::equal(workspace, peeling?)?.report(workspace, frame, diagnostics, settings)
+            let finding = Finding::asserted(workspace, self.peel(workspace)?)?;
+            finding.report(workspace, frame, &finding.reasons_from_variances(workspace, frame), diagnostics, settings)
         })
     }
 }

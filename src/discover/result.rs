@@ -3,22 +3,23 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::Noise;
-use crate::data::Diagnostic;
-use crate::graph::{Dag, Knowledge, Order};
+use super::{Noise, Sign};
+use crate::data::{Diagnostic, TableSummary};
+use crate::diagnose::Reason;
+use crate::graph::{Dag, Knowledge, Link, MixedGraph, Order};
 use crate::layering::{Layer, Layering};
 
 /// An edge, and how far to trust it.
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Deserialize))]
 #[non_exhaustive]
 pub struct Edge {
     /// The cause.
     pub from: String,
     /// The effect.
     pub to: String,
-    /// The share of the effect's variance, from 0 to 1, that this cause alone explains: what is
-    /// lost when the effect is fitted on its other parents.
+    /// The share of the effect's variance, from 0 to 1, that is no longer explained when this cause
+    /// is left out and the other causes stay. Labels count as one 0/1 column each.
     pub strength: f64,
     /// Whether the data or the knowledge decide the direction. If not, the two are related, and
     /// the edge may as well point the other way.
@@ -27,6 +28,29 @@ pub struct Edge {
     pub frequency: Option<f64>,
     /// With a bootstrap, the share that have it the other way round.
     pub reverse_frequency: Option<f64>,
+    /// Whether the cause raises or lowers the effect. Only results that version 0.1 stored lack it.
+    pub sign: Option<Sign>,
+    /// Why the direction is decided, or what it lacks. Only results that version 0.1 stored lack it.
+    pub reason: Option<Reason>,
+    /// Whether a common cause outside the table explains the edge better. It is then undecided.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub confounded: bool,
+}
+
+impl Edge {
+    /// Whether it is an arrow, undecided or confounded.
+    pub fn link(&self) -> Link {
+        match (self.confounded, self.decided) {
+            (true, _) => Link::Confounded,
+            (false, true) => Link::Directed,
+            (false, false) => Link::Undecided,
+        }
+    }
+
+    /// The reason, as a plain sentence.
+    pub fn explanation(&self) -> Option<String> {
+        self.reason.map(|reason| reason.explain(&self.from, &self.to))
+    }
 }
 
 /// How often the bootstrap found an edge.
@@ -64,9 +88,13 @@ pub enum NoiseReason {
     /// Along NPVAR's order, the residual variances differ.
     #[non_exhaustive]
     VariancesDiffer {
-        /// The greatest over the least.
+        /// The greatest over the least, as far as the order was followed.
         ratio: f64,
     },
+    /// They agree, but free ones fit better in another order, by more than they cost.
+    FreeFitsBetter,
+    /// Labels or experiments leave the variables no common unit of variance.
+    NoCommonUnit,
 }
 
 impl fmt::Display for NoiseReason {
@@ -78,6 +106,8 @@ impl fmt::Display for NoiseReason {
                 write!(f, "since the residual variances agree, within a factor of {ratio:.2}")
             }
             Self::VariancesDiffer { .. } => f.write_str("since the residual variances along NPVAR's order differ"),
+            Self::FreeFitsBetter => f.write_str("since that fits better than equal ones do"),
+            Self::NoCommonUnit => f.write_str("since labels and experiments have no variance to compare"),
         }
     }
 }
@@ -127,6 +157,7 @@ pub struct Discovery {
     pub(crate) reason: NoiseReason,
     pub(crate) frequencies: Vec<Frequency>,
     pub(crate) settings: Settings,
+    pub(crate) table: Option<TableSummary>,
 }
 
 impl Discovery {
@@ -180,6 +211,17 @@ impl Discovery {
         &self.settings
     }
 
+    /// How the table was read. Only results that version 0.1 stored lack it.
+    pub fn table(&self) -> Option<&TableSummary> {
+        self.table.as_ref()
+    }
+
+    /// The edges, with their ends' places in the graph's names.
+    pub(crate) fn indexed_edges(&self) -> impl Iterator<Item = (usize, usize, &Edge)> {
+        let names = &self.dag().names;
+        self.edges().iter().filter_map(|edge| Some((names.index_of(&edge.from)?, names.index_of(&edge.to)?, edge)))
+    }
+
     pub(super) fn set_frequencies(&mut self, frequencies: Vec<Frequency>) {
         let by_ends: BTreeMap<_, _> =
             frequencies.iter().map(|found| ((&found.from, &found.to), found.frequency)).collect();
@@ -188,5 +230,24 @@ impl Discovery {
             (edge.frequency, edge.reverse_frequency) = (of(&edge.from, &edge.to), of(&edge.to, &edge.from));
         }
         self.frequencies = frequencies;
+    }
+}
+
+/// The edges.
+impl<'a> IntoIterator for &'a Discovery {
+    type Item = &'a Edge;
+    type IntoIter = std::slice::Iter<'a, Edge>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.edges.iter()
+    }
+}
+
+/// The graph with its undecided and confounded edges marked.
+impl From<&Discovery> for MixedGraph {
+    fn from(found: &Discovery) -> Self {
+        let mut links: Vec<_> = found.indexed_edges().map(|(from, to, edge)| (from, to, edge.link())).collect();
+        links.sort_unstable();
+        Self { links, ..Self::from(found.dag()) }
     }
 }

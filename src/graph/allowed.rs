@@ -1,55 +1,114 @@
 //! The parents that each variable may and must have.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::knowledge::{Knowledge, Statement};
+use super::knowledge::{Knowledge, Statement, matches_pattern};
 use super::{depths, positions};
-use crate::data::Frame;
+use crate::data::{Diagnostic, Frame};
 use crate::error::{Error, Result};
+
+/// A set of ordered pairs of variables, at one bit each.
+#[derive(Debug, Clone)]
+pub(crate) struct PairSet {
+    width: usize,
+    bits: Vec<u64>,
+}
+
+impl PairSet {
+    pub fn new(width: usize) -> Self {
+        Self { width, bits: vec![0; (width * width).div_ceil(64)] }
+    }
+
+    pub fn insert(&mut self, from: usize, to: usize) {
+        let place = to * self.width + from;
+        self.bits[place / 64] |= 1 << (place % 64);
+    }
+
+    pub fn contains(&self, from: usize, to: usize) -> bool {
+        let place = to * self.width + from;
+        self.bits[place / 64] >> (place % 64) & 1 == 1
+    }
+}
 
 /// [`Knowledge`] that has been checked against a table, by variable.
 #[derive(Debug, Clone)]
 pub(crate) struct Allowed {
     tiers: Vec<Option<usize>>,
-    closed_tiers: BTreeSet<usize>,
-    forbidden: BTreeSet<(usize, usize)>,
+    /// −1 for the variables that come first, 1 for those that come last, and 0 for the rest.
+    ends: Vec<i8>,
+    forbidden: PairSet,
     /// Sorted.
     required: Vec<Vec<usize>>,
+    /// The columns that the knowledge names and the graph leaves out.
+    skipped: BTreeSet<String>,
+    /// The pairs that a search tries, unless it tries all.
+    shortlist: Option<PairSet>,
 }
 
 impl Allowed {
+    /// No knowledge of so many variables.
+    pub fn all(width: usize) -> Self {
+        Self {
+            tiers: vec![None; width],
+            ends: vec![0; width],
+            forbidden: PairSet::new(width),
+            required: vec![Vec::new(); width],
+            skipped: BTreeSet::new(),
+            shortlist: None,
+        }
+    }
+
     pub fn new(knowledge: &Knowledge, frame: &Frame) -> Result<Self> {
-        let mut allowed = Self {
-            tiers: vec![None; frame.width()],
-            closed_tiers: BTreeSet::new(),
-            forbidden: BTreeSet::new(),
-            required: vec![Vec::new(); frame.width()],
-        };
-        let (variables, mut required) = (frame.variables(), Vec::new());
+        let mut allowed = Self::all(frame.width());
+        let (variables, mut required, mut rules) = (frame.variables(), Vec::new(), BTreeMap::new());
         for entry in &knowledge.entries {
             let line = entry.line;
-            let variable = |name: &String| match frame.names().index_of(name) {
-                Some(column) => Ok(variables[column]),
-                None => Err(Error::UnknownName { name: name.clone(), line }),
-            };
+            let mut find = |names: &[String]| variables_named(names, frame, &variables, line, &mut allowed.skipped);
+            let contradiction = |conflict: String| Err(Error::Contradiction { conflict, line });
             match &entry.statement {
-                Statement::Tier { number, closed, names } => {
-                    allowed.closed_tiers.extend(closed.then_some(*number));
-                    for name in names {
-                        let before = allowed.tiers[variable(name)?].replace(*number);
-                        if let Some(other) = before.filter(|other| other != number) {
-                            let conflict = format!("{name:?} is in both tier {other} and tier {number}");
-                            return Err(Error::Contradiction { conflict, line });
+                Statement::Tier { number, closed, next_only, names } => {
+                    let rule: &mut (bool, bool) = rules.entry(*number).or_default();
+                    *rule = (rule.0 || *closed, rule.1 || *next_only);
+                    for v in find(names)? {
+                        if let Some(other) = allowed.tiers[v].replace(*number).filter(|other| other != number) {
+                            return contradiction(format!(
+                                "{:?} is in both tier {other} and tier {number}",
+                                frame.name(v)
+                            ));
                         }
                     }
                 }
-                Statement::Forbid { from, to } => _ = allowed.forbidden.insert((variable(from)?, variable(to)?)),
-                Statement::Require { from, to } => required.push((variable(from)?, variable(to)?, line)),
+                Statement::First { names } | Statement::Last { names } => {
+                    let end = if matches!(entry.statement, Statement::First { .. }) { -1 } else { 1 };
+                    for v in find(names)? {
+                        if std::mem::replace(&mut allowed.ends[v], end) == -end {
+                            return contradiction(format!("{:?} is both first and last", frame.name(v)));
+                        }
+                    }
+                }
+                Statement::Forbid { from, to } | Statement::Require { from, to } => {
+                    let (causes, effects) = (find(std::slice::from_ref(from))?, find(std::slice::from_ref(to))?);
+                    let is_pattern = causes.len() > 1 || effects.len() > 1;
+                    for &cause in &causes {
+                        for &effect in effects.iter().filter(|&&effect| effect != cause || !is_pattern) {
+                            match entry.statement {
+                                Statement::Forbid { .. } => allowed.forbidden.insert(cause, effect),
+                                _ => required.push((cause, effect, line)),
+                            }
+                        }
+                    }
+                }
             }
         }
+        let by_name = (!required.is_empty()).then(|| allowed.forbidden.clone());
+        allowed.forbid_by_tiers(&rules);
         for (from, to, line) in required {
             if !allowed.permits(from, to) {
-                let by = if allowed.forbidden.contains(&(from, to)) { "also forbidden" } else { "the tiers forbid it" };
+                let by = if by_name.as_ref().is_some_and(|set| set.contains(from, to)) {
+                    "also forbidden"
+                } else {
+                    "the tiers forbid it"
+                };
                 let conflict = format!("the edge {:?} -> {:?} is required, but {by}", frame.name(from), frame.name(to));
                 return Err(Error::Contradiction { conflict, line });
             }
@@ -63,16 +122,44 @@ impl Allowed {
         Ok(allowed)
     }
 
+    /// `rules` says of each tier whether it is closed, and whether it may cause only the next.
+    fn forbid_by_tiers(&mut self, rules: &BTreeMap<usize, (bool, bool)>) {
+        for from in 0..self.tiers.len() {
+            let Some(tier) = self.tiers[from] else { continue };
+            let (closed, next_only) = rules[&tier];
+            let next = rules.keys().find(|&&other| other > tier).copied();
+            for to in 0..self.tiers.len() {
+                if (closed && self.tiers[to] == Some(tier)) || (next_only && next.is_some() && self.tiers[to] > next) {
+                    self.forbidden.insert(from, to);
+                }
+            }
+        }
+    }
+
     /// How many variables must come before each, along the longest chain; or else a cycle.
     fn depths(&self) -> Result<Vec<usize>, Vec<usize>> {
-        let numbers: BTreeSet<usize> = self.tiers.iter().flatten().copied().collect();
         let mut before = self.required.clone();
-        for (before, tier) in before.iter_mut().zip(&self.tiers) {
-            if let Some(&previous) = tier.and_then(|tier| numbers.range(..tier).next_back()) {
-                before.extend((0..self.tiers.len()).filter(|&u| self.tiers[u] == Some(previous)));
+        let ends: Vec<Option<usize>> = self.ends.iter().map(|&end| Some((end + 1) as usize)).collect();
+        for tiers in [&self.tiers, &ends] {
+            let numbers: BTreeSet<usize> = tiers.iter().flatten().copied().collect();
+            for (before, tier) in before.iter_mut().zip(tiers) {
+                if let Some(&previous) = tier.and_then(|tier| numbers.range(..tier).next_back()) {
+                    before.extend((0..tiers.len()).filter(|&u| tiers[u] == Some(previous)));
+                }
             }
         }
         depths(&before)
+    }
+
+    /// The note of the columns that the knowledge names in vain.
+    pub fn diagnostic(&self) -> Option<Diagnostic> {
+        (!self.skipped.is_empty())
+            .then(|| Diagnostic::KnowledgeSkipped { columns: self.skipped.iter().cloned().collect() })
+    }
+
+    /// The same knowledge, for a search that tries only these pairs.
+    pub fn with_shortlist(&self, shortlist: PairSet) -> Self {
+        Self { shortlist: Some(shortlist), ..self.clone() }
     }
 
     /// Refuses an order that puts a variable before a parent that it must have.
@@ -88,11 +175,19 @@ impl Allowed {
         Ok(())
     }
 
+    fn has_earlier_tier(&self, first: usize, second: usize) -> bool {
+        matches!((self.tiers[first], self.tiers[second]), (Some(a), Some(b)) if a < b)
+            || self.ends[first] < self.ends[second]
+    }
+
     /// Whether the edge may be in the graph.
     pub fn permits(&self, from: usize, to: usize) -> bool {
-        let tiers_forbid = matches!((self.tiers[from], self.tiers[to]),
-            (Some(a), Some(b)) if a > b || (a == b && self.closed_tiers.contains(&a)));
-        !tiers_forbid && !self.forbidden.contains(&(from, to))
+        !self.forbidden.contains(from, to) && !self.has_earlier_tier(to, from)
+    }
+
+    /// Whether the edge may be in the graph, and is on any shortlist.
+    pub fn is_candidate(&self, from: usize, to: usize) -> bool {
+        self.shortlist.as_ref().is_none_or(|shortlist| shortlist.contains(from, to)) && self.permits(from, to)
     }
 
     /// The parents that a variable must have.
@@ -102,8 +197,7 @@ impl Allowed {
 
     /// Whether a tier or a required edge puts `first` before `second`.
     pub fn must_precede(&self, first: usize, second: usize) -> bool {
-        matches!((self.tiers[first], self.tiers[second]), (Some(a), Some(b)) if a < b)
-            || self.required[second].contains(&first)
+        self.has_earlier_tier(first, second) || self.required[second].contains(&first)
     }
 
     /// Whether the knowledge settles the direction of this edge.
@@ -114,10 +208,38 @@ impl Allowed {
     /// Those of `remaining` that none of the others must precede. There is always one.
     pub fn ready(&self, remaining: &[usize]) -> Vec<usize> {
         let first_tier = remaining.iter().filter_map(|&v| self.tiers[v]).min();
+        let first_end = remaining.iter().map(|&v| self.ends[v]).min();
         let is_ready = |&v: &usize| {
             (self.tiers[v].is_none() || self.tiers[v] == first_tier)
+                && Some(self.ends[v]) == first_end
                 && self.required[v].iter().all(|parent| !remaining.contains(parent))
         };
         remaining.iter().copied().filter(is_ready).collect()
     }
+}
+
+/// The variables that have these names or match them. Columns that are no variables go to `skipped`.
+fn variables_named(
+    names: &[String],
+    frame: &Frame,
+    variables: &[usize],
+    line: Option<usize>,
+    skipped: &mut BTreeSet<String>,
+) -> Result<Vec<usize>> {
+    let (table, mut found) = (frame.table(), Vec::new());
+    for name in names {
+        if let Some(column) = frame.names().index_of(name) {
+            found.push(variables[column]);
+            continue;
+        }
+        let all = || table.names().iter().chain(&table.source.excluded);
+        if all().any(|other| other == name) {
+            skipped.insert(name.clone());
+        } else if all().any(|other| matches_pattern(name, other)) {
+            found.extend((0..frame.width()).filter(|&v| matches_pattern(name, frame.name(v))));
+        } else {
+            return Err(Error::UnknownName { name: name.clone(), line });
+        }
+    }
+    Ok(found)
 }

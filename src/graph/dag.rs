@@ -65,13 +65,19 @@ impl Dag {
         Self::from_parents(names, parents)
     }
 
-    pub(crate) fn from_parents(names: Names, mut parents: Vec<Vec<usize>>) -> Result<Self> {
+    pub(crate) fn from_parents(names: Names, parents: Vec<Vec<usize>>) -> Result<Self> {
+        let dag = Self::acyclic(names, parents);
+        depths(&dag.parents).map_err(|cycle| Error::Cycle { path: dag.names.pick(cycle) })?;
+        Ok(dag)
+    }
+
+    /// The caller knows that there is no cycle.
+    pub(super) fn acyclic(names: Names, mut parents: Vec<Vec<usize>>) -> Self {
         for parents in &mut parents {
             parents.sort_unstable();
             parents.dedup();
         }
-        depths(&parents).map_err(|cycle| Error::Cycle { path: names.pick(cycle) })?;
-        Ok(Self { names, parents })
+        Self { names, parents }
     }
 
     /// Adds an edge, in time linear in the size of the graph.
@@ -148,6 +154,16 @@ impl Dag {
         let mut matrix = DMatrix::from_element(self.names.len(), self.names.len(), false);
         self.edge_indices().for_each(|edge| matrix[edge] = true);
         matrix
+    }
+}
+
+/// The edges, as (cause, effect).
+impl<'a> IntoIterator for &'a Dag {
+    type Item = (&'a str, &'a str);
+    type IntoIter = std::vec::IntoIter<Self::Item>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.edges().collect::<Vec<_>>().into_iter()
     }
 }
 

@@ -1,8 +1,11 @@
 //! What the user knows of the graph beforehand.
 
+use std::collections::BTreeMap;
+
 /// Background knowledge: tiers, forbidden edges and required edges, by name.
 ///
-/// Every stage obeys it. Names and consistency are checked when it meets a table.
+/// Every stage obeys it. Names and consistency are checked when it meets a table. In a name that is
+/// no column's, `*` stands for any text. What it says of a column that is left out is skipped, with a note.
 ///
 /// ```
 /// use npvar::Knowledge;
@@ -39,9 +42,28 @@ pub(super) struct Entry {
     serde(tag = "kind", rename_all = "snake_case")
 )]
 pub(crate) enum Statement {
-    Tier { number: usize, closed: bool, names: Vec<String> },
-    Forbid { from: String, to: String },
-    Require { from: String, to: String },
+    Tier {
+        number: usize,
+        closed: bool,
+        /// Whether its variables may cause none past the next tier.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
+        next_only: bool,
+        names: Vec<String>,
+    },
+    First {
+        names: Vec<String>,
+    },
+    Last {
+        names: Vec<String>,
+    },
+    Forbid {
+        from: String,
+        to: String,
+    },
+    Require {
+        from: String,
+        to: String,
+    },
 }
 
 impl Knowledge {
@@ -54,13 +76,28 @@ impl Knowledge {
     /// all such tiers in the order. A variable in no tier may go anywhere.
     pub fn tier(self, number: usize, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let names = names.into_iter().map(Into::into).collect();
-        self.with(Statement::Tier { number, closed: false, names }, None)
+        self.with(Statement::Tier { number, closed: false, next_only: false, names }, None)
     }
 
     /// As [`Knowledge::tier`], and forbids every edge inside the tier.
     pub fn closed_tier(self, number: usize, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let names = names.into_iter().map(Into::into).collect();
-        self.with(Statement::Tier { number, closed: true, names }, None)
+        self.with(Statement::Tier { number, closed: true, next_only: false, names }, None)
+    }
+
+    /// Forbids every edge from a tier to one past the next, where the next is that of the least higher number.
+    pub fn next_tier_only(self, number: usize) -> Self {
+        self.with(Statement::Tier { number, closed: false, next_only: true, names: Vec::new() }, None)
+    }
+
+    /// Puts variables before all others, as age and sex often are. They may cause each other.
+    pub fn first(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with(Statement::First { names: names.into_iter().map(Into::into).collect() }, None)
+    }
+
+    /// Puts variables after all others, as outcomes are. They may cause each other.
+    pub fn last(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with(Statement::Last { names: names.into_iter().map(Into::into).collect() }, None)
     }
 
     /// Forbids the edge from `from` to `to`. The other direction stays open.
@@ -85,20 +122,33 @@ impl Knowledge {
 
     /// Whether neither a tier nor a forbidden edge rules out the edge from `from` to `to`.
     pub fn allows(&self, from: &str, to: &str) -> bool {
-        let (mut tiers, mut closed_tiers) = ([None; 2], Vec::new());
+        let (mut tiers, mut ends, mut rules) = ([None; 2], [0; 2], BTreeMap::new());
+        let among = |names: &[String]| [from, to].map(|end| names.iter().any(|name| matches_pattern(name, end)));
         for entry in &self.entries {
             match &entry.statement {
-                Statement::Forbid { from: a, to: b } if a == from && b == to => return false,
-                Statement::Tier { number, closed, names } => {
-                    for (tier, end) in tiers.iter_mut().zip([from, to]) {
-                        *tier = tier.or(names.iter().any(|name| name == end).then_some(*number));
+                Statement::Forbid { from: a, to: b } if matches_pattern(a, from) && matches_pattern(b, to) => {
+                    return false;
+                }
+                Statement::Tier { number, closed, next_only, names } => {
+                    for (tier, is_named) in tiers.iter_mut().zip(among(names)) {
+                        *tier = tier.or(is_named.then_some(*number));
                     }
-                    closed_tiers.extend(closed.then_some(*number));
+                    let rule: &mut (bool, bool) = rules.entry(*number).or_default();
+                    *rule = (rule.0 || *closed, rule.1 || *next_only);
+                }
+                Statement::First { names } | Statement::Last { names } => {
+                    let end = if matches!(entry.statement, Statement::First { .. }) { -1 } else { 1 };
+                    ends.iter_mut()
+                        .zip(among(names))
+                        .filter(|(_, is_named)| *is_named)
+                        .for_each(|(place, _)| *place = end);
                 }
                 _ => {}
             }
         }
-        !matches!(tiers, [Some(a), Some(b)] if a > b || (a == b && closed_tiers.contains(&a)))
+        let skips = |a: usize, b: usize| rules.keys().any(|&between| a < between && between < b);
+        ends[0] <= ends[1]
+            && !matches!(tiers, [Some(a), Some(b)] if a > b || (a == b && rules[&a].0) || (rules[&a].1 && skips(a, b)))
     }
 
     /// The required edges, as (cause, effect).
@@ -110,13 +160,25 @@ impl Knowledge {
     }
 }
 
+/// Whether a name fits a pattern in which `*` stands for any text.
+pub(super) fn matches_pattern(pattern: &str, name: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inside = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
+    inside.and_then(|inside| middle.split('*').try_fold(inside, |left, part| Some(left.split_once(part)?.1))).is_some()
+}
+
 /// One statement to a line.
 impl std::fmt::Display for Knowledge {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.entries.iter().try_for_each(|entry| match &entry.statement {
-            Statement::Tier { number, closed, names } => {
-                writeln!(f, "tier {number}{}: {}", if *closed { " (closed)" } else { "" }, names.join(", "))
+            Statement::Tier { number, closed, next_only, names } => {
+                let closed = if *closed { " (closed)" } else { "" };
+                let next_only = if *next_only { " (causes only the next)" } else { "" };
+                writeln!(f, "tier {number}{closed}{next_only}: {}", names.join(", "))
             }
+            Statement::First { names } => writeln!(f, "first: {}", names.join(", ")),
+            Statement::Last { names } => writeln!(f, "last: {}", names.join(", ")),
             Statement::Forbid { from, to } => writeln!(f, "forbid {from} -> {to}"),
             Statement::Require { from, to } => writeln!(f, "require {from} -> {to}"),
         })

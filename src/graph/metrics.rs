@@ -13,7 +13,9 @@
 //! # Ok::<(), npvar::Error>(())
 //! ```
 
-use super::{Dag, Order, positions};
+use std::collections::BTreeSet;
+
+use super::{Dag, Link, MixedGraph, Order, positions};
 use crate::error::Result;
 
 /// The edges of a learned graph, counted against the true one.
@@ -68,6 +70,34 @@ pub fn shd(found: &Dag, truth: &Dag) -> Result<usize> {
     Ok(compare(found, truth)?.shd())
 }
 
+/// Precision and recall that judge an undirected edge fairly. Each is 1 if it is a share of nothing.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Agreement {
+    /// The share of the found pairs that are joined in truth, by any kind of edge.
+    pub adjacency_precision: f64,
+    /// The share of the truly joined pairs that were found.
+    pub adjacency_recall: f64,
+    /// The share of the decided arrows that are true arrows.
+    pub arrow_precision: f64,
+    /// The share of the true arrows that were found and decided.
+    pub arrow_recall: f64,
+}
+
+/// Compares the adjacencies, and then the arrows alone. Fails if the variables differ.
+pub fn agreement(found: &MixedGraph, truth: &MixedGraph) -> Result<Agreement> {
+    truth.names.align(&found.names, "the found graph")?;
+    let shares = |[found, truth]: [BTreeSet<(&str, &str)>; 2]| {
+        let both = found.intersection(&truth).count() as f64;
+        [found, truth].map(|all| if all.is_empty() { 1.0 } else { both / all.len() as f64 })
+    };
+    let pairs = [found, truth].map(|graph| graph.edges().map(|(a, b, _)| (a.min(b), a.max(b))).collect());
+    let arrows = [found, truth]
+        .map(|graph| graph.edges().filter(|edge| edge.2 == Link::Directed).map(|(a, b, _)| (a, b)).collect());
+    let ([adjacency_precision, adjacency_recall], [arrow_precision, arrow_recall]) = (shares(pairs), shares(arrows));
+    Ok(Agreement { adjacency_precision, adjacency_recall, arrow_precision, arrow_recall })
+}
+
 /// The true edges that point backwards in `order`: 0 if it is a causal order. Fails if the
 /// variables differ.
 pub fn edges_against_order(order: &Order, truth: &Dag) -> Result<usize> {
@@ -83,8 +113,7 @@ pub fn edges_against_order(order: &Order, truth: &Dag) -> Result<usize> {
 pub fn sid(found: &Dag, truth: &Dag) -> Result<usize> {
     let in_truth = truth.names.align(&found.names, "the found graph")?;
     let parents = truth.parent_lists();
-    let mut children = vec![Vec::new(); parents.len()];
-    truth.edge_indices().for_each(|(from, to)| children[from].push(to));
+    let children = super::children_of(parents);
     let mistakes = found.parent_lists().iter().zip(&in_truth).map(|(adjustment, &cause)| {
         let mut adjusted = vec![false; parents.len()];
         adjustment.iter().for_each(|&j| adjusted[in_truth[j]] = true);

@@ -3,15 +3,21 @@
 mod allowed;
 mod dag;
 mod knowledge;
+mod meek;
 pub mod metrics;
+mod mixed;
 mod order;
+mod paths;
 #[cfg(feature = "petgraph")]
 mod petgraph;
 
-pub(crate) use allowed::Allowed;
+pub(crate) use allowed::{Allowed, PairSet};
 pub use dag::Dag;
 pub use knowledge::Knowledge;
 #[cfg(feature = "csv")]
 pub(crate) use knowledge::Statement;
+pub(crate) use meek::Pattern;
+pub use mixed::{Link, MixedGraph};
 pub use order::Order;
 pub(crate) use order::{depths, group_by_depth, positions};
+pub(crate) use paths::{are_separated, children_of, orientations, reach};

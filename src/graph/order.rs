@@ -66,6 +66,15 @@ impl Order {
     }
 }
 
+impl<'a> IntoIterator for &'a Order {
+    type Item = &'a str;
+    type IntoIter = std::vec::IntoIter<&'a str>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter().collect::<Vec<_>>().into_iter()
+    }
+}
+
 /// Orders are equal when their layers list the same names in the same way.
 impl PartialEq for Order {
     fn eq(&self, other: &Self) -> bool {
@@ -92,10 +101,7 @@ pub(crate) fn positions(order: &[usize]) -> Vec<usize> {
 
 /// Each variable's longest path from a source, or else a cycle, whose last entry repeats its first.
 pub(crate) fn depths(parents: &[Vec<usize>]) -> Result<Vec<usize>, Vec<usize>> {
-    let mut children = vec![Vec::new(); parents.len()];
-    for (child, parents) in parents.iter().enumerate() {
-        parents.iter().for_each(|&parent| children[parent].push(child));
-    }
+    let children = super::children_of(parents);
     let mut waiting: Vec<usize> = parents.iter().map(Vec::len).collect();
     let mut ready: Vec<usize> = (0..parents.len()).filter(|&v| waiting[v] == 0).collect();
     let mut depths = vec![0; parents.len()];

@@ -1,8 +1,9 @@
 //! The stored form of a result.
 
+use serde::ser::SerializeStruct;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::data::Diagnostic;
+use crate::data::{Diagnostic, TableSummary};
 use crate::discover::{Discovery, Edge, Frequency, Noise, NoiseReason, Settings};
 use crate::error::{Error, Result, check_option, check_size};
 use crate::graph::{Dag, Order, metrics};
@@ -40,6 +41,48 @@ struct Stored {
     frequencies: Vec<Frequency>,
     diagnostics: Vec<Diagnostic>,
     settings: Settings,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    table: Option<TableSummary>,
+}
+
+/// An edge that was stored without a sign and a reason is written back as it was.
+impl Serialize for Edge {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let is_whole = self.sign.is_some() || self.reason.is_some() || self.confounded;
+        let mut fields = serializer.serialize_struct("Edge", if is_whole { 10 } else { 6 })?;
+        fields.serialize_field("from", &self.from)?;
+        fields.serialize_field("to", &self.to)?;
+        fields.serialize_field("strength", &self.strength)?;
+        fields.serialize_field("decided", &self.decided)?;
+        fields.serialize_field("frequency", &self.frequency)?;
+        fields.serialize_field("reverse_frequency", &self.reverse_frequency)?;
+        if is_whole {
+            fields.serialize_field("sign", &self.sign)?;
+            fields.serialize_field("reason", &self.reason)?;
+            fields.serialize_field("confounded", &self.confounded)?;
+            fields.serialize_field("explanation", &self.explanation())?;
+        }
+        fields.end()
+    }
+}
+
+fn pretty(value: &impl Serialize) -> String {
+    // Serialising fails only on a map whose keys are not strings, and there is none.
+    serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
+}
+
+impl crate::Effect {
+    /// Its fields as JSON, without the graph.
+    pub fn to_json(&self) -> String {
+        pretty(self)
+    }
+}
+
+impl crate::Check {
+    /// Its fields as JSON.
+    pub fn to_json(&self) -> String {
+        pretty(self)
+    }
 }
 
 fn check_version(found: u32) -> Result<(), JsonError> {
@@ -68,6 +111,7 @@ impl Stored {
             reason: self.noise_reason,
             frequencies: self.frequencies,
             settings: self.settings,
+            table: self.table,
         })
     }
 }
@@ -84,6 +128,7 @@ impl Serialize for Discovery {
             frequencies: self.frequencies().to_vec(),
             diagnostics: self.diagnostics().to_vec(),
             settings: self.settings().clone(),
+            table: self.table.clone(),
         };
         stored.serialize(serializer)
     }
@@ -106,8 +151,7 @@ impl Discovery {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn to_json(&self) -> String {
-        // Serialising fails only on a map whose keys are not strings, and there is none.
-        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+        pretty(self)
     }
 
     /// Reads what [`Discovery::to_json`] wrote, in this release or an earlier one.
@@ -121,5 +165,39 @@ impl Discovery {
         // The version comes first, since a later format may not parse as this one.
         check_version(serde_json::from_str::<Versioned>(text).map_err(syntax)?.format_version)?;
         serde_json::from_str::<Stored>(text).map_err(syntax)?.validate()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredDag {
+    variables: Vec<String>,
+    edges: Vec<(String, String)>,
+}
+
+/// As its `variables`, and its `edges` as pairs of a cause and an effect.
+impl Serialize for Dag {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let edges = self.edges().map(|(from, to)| (from.to_owned(), to.to_owned())).collect();
+        StoredDag { variables: self.names().to_vec(), edges }.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Dag {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let StoredDag { variables, edges } = StoredDag::deserialize(deserializer)?;
+        Self::from_edges(variables, edges).map_err(serde::de::Error::custom)
+    }
+}
+
+/// As a list of layers, each a list of names.
+impl Serialize for Order {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.layers().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Order {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_layers(Vec::<Vec<String>>::deserialize(deserializer)?).map_err(serde::de::Error::custom)
     }
 }

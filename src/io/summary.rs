@@ -15,11 +15,11 @@ pub(crate) fn short(value: f64) -> String {
 }
 
 /// A name on one line, with nothing in it that a terminal would obey.
-fn printable(name: &str) -> String {
+pub(super) fn printable(name: &str) -> String {
     name.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
-fn write_columns(f: &mut fmt::Formatter<'_>, rows: &[Vec<String>]) -> fmt::Result {
+pub(super) fn write_columns(f: &mut fmt::Formatter<'_>, rows: &[Vec<String>]) -> fmt::Result {
     let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
     let width = |j: usize| rows.iter().filter_map(|row| row.get(j)).map(|cell| cell.chars().count()).max().unwrap_or(0);
     let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
@@ -62,15 +62,27 @@ impl fmt::Display for Discovery {
 
 impl Discovery {
     /// The edge table, under its header.
-    pub(crate) fn edge_rows(&self) -> Vec<Vec<String>> {
-        let shown = if self.edges().iter().any(|edge| edge.frequency.is_some()) { 6 } else { 4 };
+    fn edge_rows(&self) -> Vec<Vec<String>> {
+        let shown = if self.edges().iter().any(|edge| edge.frequency.is_some()) { 8 } else { 6 };
         let rows = self.edges().iter().map(|edge| {
-            let direction = if edge.decided { "decided" } else { "undecided" }.to_owned();
+            let direction = edge.link().pick(["decided", "undecided", "undecided"]).to_owned();
+            let (sign, reason) = (edge.sign.map(|sign| sign.to_string()), edge.reason.map(|reason| reason.to_string()));
             let [frequency, reversed] =
                 [edge.frequency, edge.reverse_frequency].map(|share| format!("{:.2}", share.unwrap_or(0.0)));
-            [edge.from.clone(), edge.to.clone(), format!("{:.3}", edge.strength), direction, frequency, reversed]
+            let strength = format!("{:.3}", edge.strength);
+            [
+                edge.from.clone(),
+                edge.to.clone(),
+                sign.unwrap_or_default(),
+                strength,
+                direction,
+                reason.unwrap_or_default(),
+                frequency,
+                reversed,
+            ]
         });
-        let header = ["from", "to", "strength", "direction", "frequency", "reversed"].map(String::from);
+        let header =
+            ["from", "to", "sign", "strength", "direction", "reason", "frequency", "reversed"].map(String::from);
         [header].into_iter().chain(rows).map(|row| row[..shown].to_vec()).collect()
     }
 }

@@ -3,7 +3,8 @@
 use std::io::Write;
 
 use super::cell::guard;
-use crate::data::Dataset;
+use super::diagram::MEASUREMENTS;
+use crate::data::{DataTable, Dataset};
 use crate::discover::Discovery;
 use crate::graph::Dag;
 
@@ -47,23 +48,44 @@ impl Discovery {
     /// One row for each edge, under the header `from,to,strength,decided`. With a bootstrap,
     /// `frequency` and `reverse_frequency` follow.
     pub fn to_csv(&self) -> String {
-        let columns = if self.frequencies().is_empty() && self.edges().iter().all(|edge| edge.frequency.is_none()) {
-            4
-        } else {
-            6
+        self.edge_csv(false)
+    }
+
+    /// [`Discovery::to_csv`], with the columns `sign`, `reason` and `confounded` at the end.
+    pub fn to_detailed_csv(&self) -> String {
+        self.edge_csv(true)
+    }
+
+    fn edge_csv(&self, details: bool) -> String {
+        let has_bootstrap = !self.frequencies().is_empty() || self.edges().iter().any(|edge| edge.frequency.is_some());
+        let shown = [true, true, has_bootstrap, has_bootstrap, details, details, details];
+        let row = |from: String, to: String, cells: [Option<String>; 7]| {
+            let cells =
+                cells.into_iter().zip(shown).filter(|&(_, shown)| shown).map(|(cell, _)| cell.unwrap_or_default());
+            [from, to].into_iter().chain(cells).collect()
         };
-        let header = ["from", "to", "strength", "decided", "frequency", "reverse_frequency"].map(String::from);
-        let rows =
-            self.edges().iter().map(|edge| [vec![guard(&edge.from), guard(&edge.to)], edge.measurements()].concat());
-        to_text(header[..columns].to_vec(), rows)
+        let rows = self.edges().iter().map(|edge| row(guard(&edge.from), guard(&edge.to), edge.measurements()));
+        to_text(row("from".into(), "to".into(), MEASUREMENTS.map(|(name, _)| Some(name.into()))), rows)
     }
 }
 
 impl Dataset {
     /// Writes the table with a header. Every value reads back exactly.
     pub fn write_csv(&self, out: impl Write) -> std::io::Result<()> {
+        DataTable::from(self).write_csv(out)
+    }
+}
+
+impl DataTable {
+    /// Writes the table with a header. A gap is `NA`, and every number reads back exactly.
+    pub fn write_csv(&self, out: impl Write) -> std::io::Result<()> {
         let header = self.names().iter().map(|name| guard(name)).collect();
-        let rows = self.values().row_iter().map(|row| row.iter().map(|value| format!("{value:?}")).collect());
+        let cell = |row: usize, j: usize| match (self.column_at(j)[row], &self.described(j).levels.labels[..]) {
+            (value, _) if value.is_nan() => "NA".to_owned(),
+            (value, []) => format!("{value:?}"),
+            (place, labels) => guard(&labels[place as usize]),
+        };
+        let rows = (0..self.nrows()).map(|row| (0..self.ncols()).map(|j| cell(row, j)).collect());
         write_rows(out, [header].into_iter().chain(rows))
     }
 }

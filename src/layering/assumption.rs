@@ -1,26 +1,42 @@
 //! The test of NPVAR's assumption: do the residual variances agree?
 
+use super::{Npvar, Peeling};
 use crate::data::{Diagnostic, Frame};
-use crate::model::{Family, Workspace};
+use crate::error::Result;
 use crate::numeric::stats::{least_by, median};
+use crate::score::{Family, Workspace};
 
-/// The z-score of the test's χ² at which equality is rejected. Misfit is rarely as large as is
-/// allowed for, so false alarms are far rarer than even this suggests.
-const REJECT_AT: f64 = 3.0;
+/// By what share a residual variance may be off because the model cannot follow the truth: for a
+/// sum of curves, and for a smooth in several dimensions at once. It does not shrink with the rows.
+pub(super) const SMALL_MISFIT: f64 = 0.08;
+pub(super) const LARGE_MISFIT: f64 = 0.25;
 
 /// One variable's mean squared residual, in the frame's unit, and how far it may be off.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Noise {
     pub variance: f64,
     pub standard_error: f64,
-    /// As a share of the variance. It does not shrink with the rows.
-    pub misfit: f64,
+    misfit: f64,
 }
 
 impl Noise {
+    pub fn new(variance: f64, standard_error: f64, is_joint: bool) -> Self {
+        // The floor keeps the logarithm finite for a perfect fit.
+        Self {
+            variance: variance.max(f64::MIN_POSITIVE),
+            standard_error,
+            misfit: if is_joint { LARGE_MISFIT } else { SMALL_MISFIT },
+        }
+    }
+
     pub fn of(workspace: &Workspace, family: &Family) -> Self {
-        let (variance, standard_error) = (workspace.variance(family), workspace.standard_error(family));
-        Self { variance, standard_error, misfit: workspace.model.misfit(family) }
+        let variance = workspace.variance(family);
+        Self::new(variance, variance * workspace.relative_error(family), family.is_joint)
+    }
+
+    /// The variance of the error in its logarithm.
+    fn squared_error(&self) -> f64 {
+        (self.standard_error / self.variance).min(1e100).powi(2) + self.misfit.powi(2)
     }
 }
 
@@ -33,31 +49,55 @@ pub(crate) struct Spread {
     pub ratio: f64,
     /// Whether chance and misfit fail to explain it.
     pub unequal: bool,
+    /// How much less the variances cost if they are one, than if their logarithms scatter freely
+    /// with a standard deviation of 1. Each variable that agrees adds 3 or 4.
+    pub saving: f64,
 }
 
 impl Spread {
     /// A χ² test on the logarithms of the variances, around their median.
     pub fn of(noises: &[Noise]) -> Self {
-        /// Keeps the logarithm and the ratio finite for a perfect fit.
-        const LEAST: f64 = 1e-100;
-        let log = |v: usize| noises[v].variance.max(LEAST).ln();
+        let log = |v: usize| noises[v].variance.ln();
         let centre = median((0..noises.len()).map(log).collect());
-        let scores = noises.iter().enumerate().map(|(v, noise)| {
-            let relative_error = noise.standard_error / noise.variance.max(LEAST);
-            (log(v) - centre).powi(2) / (relative_error.powi(2) + noise.misfit.powi(2))
-        });
-        let (sum, greatest) = scores.fold((0.0, 0.0), |(sum, greatest), score| (sum + score, score.max(greatest)));
-        // The cube root of χ²/df is close to normal (Wilson and Hilferty). One variable that is
-        // far off would be lost in the sum over many, so it is tested alone as well.
+        let (mut sum, mut greatest, mut saving) = (0.0, 0.0f64, 0.0);
+        for (v, noise) in noises.iter().enumerate() {
+            let (distance, error) = ((log(v) - centre).powi(2), noise.squared_error());
+            (sum, greatest) = (sum + distance / error, greatest.max(distance / error));
+            saving += distance / (1.0 + error) - distance / error + (1.0 + 1.0 / error).ln();
+        }
+        // The cube root of χ²/df is close to normal (Wilson and Hilferty). One variable that is far
+        // off would be lost in the sum over many, so it is tested alone as well. Both tests are at a
+        // z-score of 3, and misfit is rarely as large as is allowed for, so false alarms are very rare.
         let df = (noises.len() as f64 - 1.0).max(1.0);
         let z = ((sum / df).cbrt() - 1.0 + 2.0 / (9.0 * df)) / (2.0 / (9.0 * df)).sqrt();
-        let unequal = z > REJECT_AT || greatest > 2.0 * (2.0 * df.ln() + REJECT_AT * REJECT_AT);
+        let unequal = z > 3.0 || greatest > 2.0 * (2.0 * df.ln() + 9.0);
         let [smallest, largest] = [1.0, -1.0].map(|sign| least_by(0..noises.len(), |&v| sign * log(v)).unwrap_or(0));
-        Self { smallest, largest, ratio: (log(largest) - log(smallest)).exp(), unequal }
+        let ratio = (log(largest) - log(smallest)).exp().min(f64::MAX);
+        // One variable only sets the common value.
+        Self { smallest, largest, ratio, unequal, saving: saving * df / (df + 1.0) }
     }
 
     pub fn diagnostic(&self, frame: &Frame, assumed_equal: bool) -> Option<Diagnostic> {
         let [smallest, largest] = [self.smallest, self.largest].map(|v| frame.name(v).to_owned());
         self.unequal.then_some(Diagnostic::UnequalVariances { smallest, largest, ratio: self.ratio, assumed_equal })
+    }
+}
+
+impl Npvar {
+    /// The peeling, if the residual variances agree along it. It stops as soon as they do not, and
+    /// then gives the ratio that it had met.
+    pub(crate) fn peel_if_equal(&self, workspace: &Workspace) -> Result<Result<Peeling, f64>> {
+        let (mut estimator, mut noises) = (self.start(workspace)?, Vec::new());
+        while !estimator.remaining.is_empty() {
+            self.peel_one_layer(workspace, &mut estimator)?;
+            noises.extend(estimator.placed[noises.len()..].iter().map(|&v| estimator.noise(v)));
+            // Settling close calls may yet mend a small excess, and never one that costs more than it saves.
+            let spread = Spread::of(&noises);
+            if spread.unequal && spread.saving < 0.0 {
+                return workspace.watch.advance(estimator.remaining.len()).map(|()| Err(spread.ratio));
+            }
+        }
+        let peeling = estimator.into_peeling()?;
+        Ok(if peeling.spread.unequal { Err(peeling.spread.ratio) } else { Ok(peeling) })
     }
 }

@@ -3,22 +3,25 @@
 mod assumption;
 mod close_calls;
 mod estimator;
+mod grouping;
 mod peel;
 mod result;
+mod screening;
 
 use std::sync::Arc;
 
 pub(crate) use assumption::{Noise as NoiseEstimate, Spread};
-pub(crate) use close_calls::DECISIVE;
-pub(crate) use peel::{Peel, Peeling};
+pub(crate) use peel::Peel;
+pub(crate) use result::Peeling;
 pub use result::{Layer, Layering};
 
-use crate::data::{AsDataset, Frame, inspect};
+use crate::data::{AsDataset, DataTable, Diagnostic, Frame, inspect};
 use crate::error::{Result, check_option, check_positive};
 use crate::graph::{Allowed, Knowledge};
-use crate::model::{Split, Workspace, check_speed};
+use crate::numeric::parallel;
 use crate::progress::{Observer, SharedObserver};
 use crate::regress::{Regressor, Spline};
+use crate::score::{Split, Workspace, check_speed, score_for};
 
 /// How a residual variance is estimated from a regressor's predictions f of a variable X.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,6 +33,8 @@ pub enum Estimate {
     /// mean((X − f)²), whose error is second order.
     SquaredResidual,
 }
+
+crate::named_options!(Estimate, "the estimate": PlugIn = "plug-in", SquaredResidual = "squared-residual");
 
 /// NPVAR (Gao, Ding and Aragam, 2020): a causal order from residual variances.
 ///
@@ -161,34 +166,25 @@ impl Npvar {
         self
     }
 
-    /// Finds the layers. For the edges as well, see [`Npvar::fit_graph`].
-    ///
-    /// # Errors
-    ///
-    /// If the table, a setting or the knowledge is invalid, the regressor fails or would be too
-    /// slow, or the observer cancels.
-    pub fn fit(&self, data: &impl AsDataset) -> Result<Layering> {
-        self.in_workspace(data, |workspace| {
-            Ok(self.peel(workspace)?.layering(workspace.frame, inspect(workspace.frame)))
-        })
-    }
-
-    /// Checks the settings, and runs `stages` on the table.
+    /// Checks the settings, and runs `stages` on the table, with the faults that show without a graph.
     pub(crate) fn in_workspace<T>(
         &self,
         data: &impl AsDataset,
-        stages: impl FnOnce(&Workspace) -> Result<T>,
+        stages: impl FnOnce(&Workspace, Vec<Diagnostic>) -> Result<T>,
     ) -> Result<T> {
         self.eta.map_or(Ok(()), |eta| check_positive("eta", eta))?;
         if let Split::CrossFit(folds) = self.split {
             check_option(folds >= 2, "the number of folds", folds, "at least 2")?;
         }
-        let data = data.as_dataset()?;
-        let frame = Frame::new(&data);
+        let frame = Frame::new(DataTable::from(&*data.as_dataset()?))?;
         let allowed = Allowed::new(&self.knowledge, &frame)?;
         if !self.allow_slow {
             check_speed(&self.regressor, &frame)?;
         }
-        stages(&Workspace::new(&frame, &allowed, self.observer.watch(), &self.regressor, self.seed)?)
+        let watch = self.observer.watch();
+        let (mut diagnostics, score) =
+            parallel::alongside(|| inspect(&frame), || score_for(&frame, &self.regressor, &watch, self.seed));
+        diagnostics.extend(allowed.diagnostic());
+        stages(&Workspace { frame: &frame, allowed: &allowed, watch, score: &*score? }, diagnostics)
     }
 }

@@ -1,8 +1,11 @@
 //! What [`Npvar::fit`](super::Npvar::fit) returns.
 
-use super::Peeling;
+use std::sync::Arc;
+
+use super::{Peel, Spread};
 use crate::data::{Diagnostic, Frame, looks_standardised};
 use crate::graph::Order;
+use crate::score::Family;
 
 /// One layer of an order. Variances are in the data's units, squared.
 #[derive(Debug, Clone, PartialEq)]
@@ -54,7 +57,32 @@ impl Layering {
     }
 }
 
+/// The outcome of the peeling, by variable.
+pub(crate) struct Peeling {
+    pub layers: Vec<Peel>,
+    /// Each variable's estimate when it was placed.
+    pub variances: Vec<f64>,
+    pub spread: Spread,
+    /// The pairs, as (earlier, later), whose order could as well have been the other way.
+    pub close_calls: Vec<(usize, usize)>,
+    /// Whether the close calls among the predictors were tried both ways round.
+    pub settled: bool,
+    /// With screening, each variable's predictors.
+    pub families: Option<Vec<Arc<Family>>>,
+}
+
 impl Peeling {
+    pub fn order(&self) -> impl Iterator<Item = usize> {
+        self.layers.iter().flat_map(|layer| layer.variables.iter().copied())
+    }
+
+    /// Whether `first` came before `later` on good evidence.
+    pub fn separates(&self, first: usize, later: usize) -> bool {
+        let together = |layer: &Peel| layer.variables.contains(&first) && layer.variables.contains(&later);
+        let tested = self.settled && self.families.as_ref().is_some_and(|families| families[later].has(first));
+        !self.close_calls.contains(&(first, later)) && (tested || !self.layers.iter().any(together))
+    }
+
     /// The result by name and in the data's units. This order's own diagnostics follow those given.
     pub fn layering(&self, frame: &Frame, mut diagnostics: Vec<Diagnostic>) -> Layering {
         let name = |v: usize| frame.name(v).to_owned();
@@ -75,5 +103,15 @@ impl Peeling {
         let columns = self.layers.iter().map(|layer| layer.variables.iter().map(|&v| frame.column(v)).collect());
         let order = Order { names: frame.names().clone(), layers: columns.collect() };
         Layering { order, layers: layers.collect(), diagnostics }
+    }
+}
+
+/// The layers.
+impl<'a> IntoIterator for &'a Layering {
+    type Item = &'a Layer;
+    type IntoIter = std::slice::Iter<'a, Layer>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.layers.iter()
     }
 }

@@ -42,6 +42,37 @@ impl Basis {
         (Self { knots, pieces }, places)
     }
 
+    /// The basis of a column of classes, numbered from 0: each class against those after it
+    /// (Helmert's contrasts). A class is an interval on which every function is constant.
+    pub fn of_classes(classes: &[f64]) -> (Self, Places) {
+        let (n, intervals) = (classes.len() as f64, stats::range(classes).1 as usize + 1);
+        let mut counts = vec![0.0; intervals];
+        classes.iter().for_each(|&class| counts[class as usize] += 1.0);
+        let (mut pieces, mut after) = (Vec::new(), n);
+        for (class, &count) in counts.iter().enumerate() {
+            after -= count;
+            if count > 0.0 && after > 0.0 {
+                let size = (n / (1.0 / count + 1.0 / after)).sqrt();
+                let value = |other: usize| {
+                    if other < class {
+                        0.0
+                    } else if other == class {
+                        size / count
+                    } else {
+                        -size / after
+                    }
+                };
+                pieces.extend((0..intervals).flat_map(|other| [value(other), 0.0, 0.0, 0.0]));
+            }
+        }
+        // A single class has one function, of zeros, as a constant number has.
+        pieces.resize(pieces.len().max(4 * intervals), 0.0);
+        let pieces = DMatrix::from_vec(4 * intervals, pieces.len() / (4 * intervals), pieces);
+        let interval = classes.iter().map(|&class| class as u8).collect();
+        let knots = (0..=intervals).map(|class| class as f64).collect();
+        (Self { knots, pieces }, Places { interval, offset: vec![0.0; classes.len()], intervals })
+    }
+
     /// The number of functions.
     pub fn size(&self) -> usize {
         self.pieces.ncols()

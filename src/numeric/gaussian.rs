@@ -119,9 +119,20 @@ impl Bumps {
 
     /// Fits each target, in standard units, with whichever of `ridges` suits it best.
     pub fn fit(&self, predictors: &[Vec<f64>], targets: &[Vec<f64>], ridges: &[f64]) -> Vec<Solution> {
-        let (n, lines, rank) = (targets[0].len() as f64, 1 + predictors.len(), self.landmarks.len());
+        self.fit_weighted(predictors, targets, ridges, 1.0)
+    }
+
+    /// [`Bumps::fit`], when each row counts for `weight` of one.
+    pub fn fit_weighted(
+        &self,
+        predictors: &[Vec<f64>],
+        targets: &[Vec<f64>],
+        ridges: &[f64],
+        weight: f64,
+    ) -> Vec<Solution> {
+        let (n, lines, rank) = (weight * targets[0].len() as f64, 1 + predictors.len(), self.landmarks.len());
         let size = lines + rank;
-        let mut gram = self.gram(predictors, targets);
+        let mut gram = self.gram(predictors, targets) * weight;
         // Lines are as good as unpenalised, unless there are nearly as many as rows.
         let line_ridge = if 2 * lines > targets[0].len() { 1.0 } else { 1e-9 * n };
         for j in 1..lines {

@@ -1,35 +1,42 @@
 //! Caches for pure functions, shared among threads.
 
 use std::collections::HashMap;
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use foldhash::fast::FixedState;
+
 /// Values by key. A value must depend on its key alone, so that neither a race between threads
 /// nor forgetting changes any result.
+///
+/// The keys are spread over several locks, so that threads seldom wait for each other, and only a
+/// part is forgotten at a time.
 pub struct Memo<K, V> {
-    entries: Mutex<HashMap<K, Arc<V>>>,
+    shards: [Mutex<HashMap<K, Arc<V>, FixedState>>; 16],
     capacity: usize,
 }
 
 impl<K: Hash + Eq + Clone, V> Memo<K, V> {
-    /// A cache that starts afresh whenever it holds `capacity` values.
+    /// A cache that holds at most about `capacity` values.
     pub fn new(capacity: usize) -> Self {
-        Self { entries: Mutex::default(), capacity }
+        Self { shards: Default::default(), capacity }
     }
 
-    fn entries(&self) -> MutexGuard<'_, HashMap<K, Arc<V>>> {
-        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+    fn shard(&self, key: &K) -> MutexGuard<'_, HashMap<K, Arc<V>, FixedState>> {
+        // The map itself uses the lowest and the highest bits.
+        let shard = (FixedState::default().hash_one(key) >> 32) as usize % self.shards.len();
+        self.shards[shard].lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn get(&self, key: &K) -> Option<Arc<V>> {
-        self.entries().get(key).cloned()
+        self.shard(key).get(key).cloned()
     }
 
     pub fn insert(&self, key: K, value: V) -> Arc<V> {
-        let (value, mut entries) = (Arc::new(value), self.entries());
+        let (value, mut entries) = (Arc::new(value), self.shard(&key));
         // The old values are freed after the lock is released.
-        let forgotten = (entries.len() >= self.capacity).then(|| std::mem::take(&mut *entries));
+        let forgotten = (entries.len() > self.capacity / self.shards.len()).then(|| std::mem::take(&mut *entries));
         entries.insert(key, Arc::clone(&value));
         drop(entries);
         drop(forgotten);

@@ -99,16 +99,16 @@ pub fn weighted(places: &Places, start: usize, weights: &[f64]) -> Vec<Cubic> {
 /// Adds a piecewise cubic's value at each row from `start` on to `out`.
 pub fn add_values(out: &mut [f64], places: &Places, start: usize, pieces: &[Cubic]) {
     let (intervals, offsets) = (&places.interval[start..], &places.offset[start..]);
-    // There are under 32 intervals, and a table of fixed size lets the loop gather without checks.
-    let mut table = [[0.0; 32]; 4];
-    for (i, piece) in pieces.iter().enumerate() {
-        (0..4).for_each(|power| table[power][i] = piece[power]);
-    }
     vectorised(
         #[inline(always)]
         || {
+            // A table with an entry for every byte lets the loop gather without checks.
+            let mut table = [[0.0; 256]; 4];
+            for (i, piece) in pieces.iter().enumerate() {
+                (0..4).for_each(|power| table[power][i] = piece[power]);
+            }
             for ((out, &i), &t) in out.iter_mut().zip(intervals).zip(offsets) {
-                let i = usize::from(i % 32);
+                let i = usize::from(i);
                 *out += evaluate(&[table[0][i], table[1][i], table[2][i], table[3][i]], f64::from(t));
             }
         },

@@ -4,20 +4,11 @@
 //! every sum is taken in the same order on any pool.
 
 use std::ops::{Add, Range};
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
-
-fn threads() -> usize {
-    #[cfg(feature = "rayon")]
-    return rayon::current_num_threads();
-    #[cfg(not(feature = "rayon"))]
-    1
-}
 
 /// Applies `f` to each item.
 pub fn map<T: Send, R: Send>(items: impl IntoIterator<Item = T>, f: impl Fn(T) -> R + Send + Sync) -> Vec<R> {
     #[cfg(feature = "rayon")]
-    if threads() > 1 {
+    if rayon::current_num_threads() > 1 {
         use rayon::prelude::*;
         let items: Vec<T> = items.into_iter().collect();
         if items.len() < 2 {
@@ -37,21 +28,10 @@ pub fn try_map<T: Send, R: Send, E: Send>(
     map(items, f).into_iter().collect()
 }
 
-/// The first index in `range` at which `f` finds something, with what it found. Threads take the
-/// indices in turn, so few calls past that one are wasted.
-pub fn first<R: Send>(range: Range<usize>, f: impl Fn(usize) -> Option<R> + Sync) -> Option<(usize, R)> {
-    let (next, end) = (AtomicUsize::new(range.start), AtomicUsize::new(range.end));
-    let work = |_| {
-        let mut open = std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&i| i < end.load(Relaxed));
-        open.find_map(|i| Some((i, f(i)?))).inspect(|&(i, _)| _ = end.fetch_min(i, Relaxed))
-    };
-    map(0..threads(), work).into_iter().flatten().min_by_key(|&(i, _)| i)
-}
-
 /// Runs `elsewhere` on any thread that is free, while this one runs `here`.
 pub fn alongside<A: Send + Default, B>(elsewhere: impl FnOnce() -> A + Send, here: impl FnOnce() -> B) -> (A, B) {
     #[cfg(feature = "rayon")]
-    if threads() > 1 {
+    if rayon::current_num_threads() > 1 {
         let mut first = A::default();
         let second = rayon::in_place_scope(|scope| {
             scope.spawn(|_| first = elsewhere());
@@ -83,10 +63,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn first_and_sum_match_plain_loops() {
+    fn a_sum_by_blocks_matches_a_plain_one() {
         for len in 0..200 {
-            let hit = |i: usize| (i % 61 == 60).then_some(2 * i);
-            assert_eq!(first(0..len, hit), (0..len).find_map(|i| Some((i, hit(i)?))));
             assert_eq!(sum(len, 7, Iterator::sum::<usize>), (0..len).sum::<usize>());
         }
     }

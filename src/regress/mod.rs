@@ -11,7 +11,7 @@ mod local_polynomial;
 mod nadaraya_watson;
 mod points;
 mod smoother;
-pub(crate) mod spline;
+mod spline;
 mod standard;
 mod window;
 
@@ -27,7 +27,7 @@ pub use local_polynomial::LocalPolynomial;
 pub use nadaraya_watson::NadarayaWatson;
 pub use spline::Spline;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// A way to estimate the mean of some targets, given the same predictors.
 ///
@@ -85,7 +85,8 @@ pub trait Regressor: Send + Sync {
 
     /// A description for reports, best with the settings. By default it is the type's name.
     fn name(&self) -> String {
-        std::any::type_name::<Self>().rsplit("::").next().unwrap_or_default().to_owned()
+        let paths = std::any::type_name::<Self>().split_inclusive(|c: char| !c.is_alphanumeric() && !"_:".contains(c));
+        paths.filter_map(|path| path.rsplit("::").next()).collect()
     }
 
     /// Hands over the spline model, which scores parent sets without a fit on the rows.
@@ -99,6 +100,29 @@ pub trait Regressor: Send + Sync {
 pub trait Fitted: Send + Sync {
     /// One row of predictions for each row of `predictors`, with one column for each target.
     fn predict(&self, predictors: &DMatrix<f64>) -> Result<DMatrix<f64>>;
+}
+
+/// The names by which the crate's own regressors parse, as `Box<dyn Regressor>`.
+pub const NAMES: &[&str] = &["spline", "nadaraya-watson", "knn", "local-polynomial", "kernel-ridge", "least-squares"];
+
+/// One of the crate's regressors, with its default settings; see [`NAMES`].
+impl std::str::FromStr for Box<dyn Regressor> {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Ok(match &name.trim().to_lowercase().replace('_', "-")[..] {
+            "spline" => Box::new(Spline::default()),
+            "nadaraya-watson" => Box::new(NadarayaWatson::default()),
+            "knn" => Box::new(Knn::default()),
+            "local-polynomial" => Box::new(LocalPolynomial::default()),
+            "kernel-ridge" => Box::new(KernelRidge::default()),
+            "least-squares" => Box::new(LeastSquares),
+            _ => {
+                let expected = "one of spline, nadaraya-watson, knn, local-polynomial, kernel-ridge, least-squares";
+                return Err(Error::InvalidOption { option: "the regressor", value: format!("{name:?}"), expected });
+            }
+        })
+    }
 }
 
 impl std::fmt::Debug for dyn Regressor {

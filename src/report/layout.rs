@@ -3,7 +3,7 @@
 use rust_sugiyama::configure::Config;
 
 /// The room between neighbours in a layer, in pixels.
-const SPACING: f64 = 9.0;
+const SPACING: f64 = 7.0;
 /// The room between separate parts of the graph.
 const PART_SPACING: f64 = 14.0;
 /// With more nodes and bends than this, the last pass against crossings takes many seconds.

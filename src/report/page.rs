@@ -1,24 +1,32 @@
 //! A result as one HTML page.
 
-use super::plots;
-use crate::data::{Dataset, Diagnostic};
-use crate::discover::{Discovery, Edge};
-use crate::error::Result;
-use crate::io::escape_xml as escape;
-use crate::model::FittedMechanism;
+use askama::Template;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+
+use super::Format;
+use super::graph::Picture;
+use super::labels::short_names;
+use super::plots::{self, Plot};
+use crate::check::Check;
+use crate::data::{ColumnSummary, DataTable, Dataset, Diagnostic, TableSummary};
+use crate::diagnose::Reason;
+use crate::discover::{Discovery, Edge, Noise};
+use crate::effect::Effect;
+use crate::error::{Error, Result};
+use crate::graph::Link;
+use crate::mechanism::FittedMechanism;
 use crate::numeric::parallel;
 use crate::numeric::stats::spread_rows;
 use crate::regress::Spline;
 
-/// The edges that get a plot, the strongest first. Each takes about 13 KB.
-const MOST_PLOTS: usize = 400;
-/// The points in a plot.
-const POINTS: usize = 250;
+/// The edges that get a plot, the strongest first. Each takes about 5 KB.
+const MOST_PLOTS: usize = 300;
 /// The rows on which the curves are fitted.
 const CURVE_ROWS: usize = 20_000;
 
-/// One self-contained page: the graph, the warnings, the residual variances, each edge's curve,
-/// the edge table and the settings. It needs no network and runs no script.
+/// One self-contained page: what was found, how far to trust it, what acts on each variable, and how
+/// the table was read. It needs no network, and reads without its script.
 ///
 /// ```
 /// use npvar::{report::Report, simulate::Simulation};
@@ -33,15 +41,34 @@ const CURVE_ROWS: usize = 20_000;
 #[must_use]
 pub struct Report<'a> {
     found: &'a Discovery,
-    data: &'a Dataset,
+    data: DataTable,
     title: String,
     command: Option<String>,
+    effect: Option<&'a Effect>,
+    check: Option<&'a Check>,
+    details: bool,
+    wording: fn(&str) -> String,
 }
 
 impl<'a> Report<'a> {
     /// A report on a result and the table that it came from.
     pub fn new(found: &'a Discovery, data: &'a Dataset) -> Self {
-        Self { found, data, title: "Causal graph".to_owned(), command: None }
+        Self::of_table(found, &data.into())
+    }
+
+    /// The same for a table with labels or gaps.
+    pub fn of_table(found: &'a Discovery, table: &DataTable) -> Self {
+        let title = "Causal graph".to_owned();
+        Self {
+            found,
+            data: table.clone(),
+            title,
+            command: None,
+            effect: None,
+            check: None,
+            details: false,
+            wording: str::to_owned,
+        }
     }
 
     /// The page's title.
@@ -56,74 +83,64 @@ impl<'a> Report<'a> {
         self
     }
 
-    /// The page. Its curves are fits of the [`Spline`] model. Fails if the table lacks a variable.
-    pub fn to_html(&self) -> Result<String> {
-        let (found, title) = (self.found, escape(&self.title));
-        let undecided = found.edges().iter().filter(|edge| !edge.decided).count();
-        let mut page = format!(
-            "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
-             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-             <link rel=\"icon\" href=\"data:,\">\n<title>{title}</title>\n<style>\n{}</style>\n</head>\n<body>\n<h1>{title}</h1>\n\
-             <p>Variables: {}. Rows: {}. Edges: {}, of which {undecided} undecided. Noise variances: {}, {}.</p>\n",
-            include_str!("page.css"),
-            found.dag().names().len(),
-            found.settings().rows,
-            found.edges().len(),
-            found.noise(),
-            escape(&found.noise_reason().to_string()),
-        );
-        let mut section = |heading: &str, hint: &str, body: String| {
-            page += &format!("<h2>{heading}</h2>\n<p class=\"hint\">{hint}</p>\n{body}\n");
-        };
-        let warnings: String =
-            found.diagnostics().iter().map(|warning| format!("<li>{}</li>", escape(&warning.to_string()))).collect();
-        let hint = "Every result assumes that the table holds all common causes, and that there is no feedback.";
-        section(
-            "Warnings",
-            hint,
-            if warnings.is_empty() {
-                "<p>None.</p>".to_owned()
-            } else {
-                format!("<ul class=\"warnings\">{warnings}</ul>")
-            },
-        );
-        let hint = "Causes come first, layer by layer. Wider edges are stronger. A dashed edge may as well point the other way.";
-        section("Graph", hint, format!("<div class=\"wide\">{}</div>", found.to_svg()));
-        let hint = match found.layers().iter().any(|layer| layer.eta.is_some()) {
-            true => {
-                "Stripes are layers, and each band reaches η above its layer's least. If the noise variances are equal, the points lie level."
-            }
-            false => "Stripes are layers. This order was found without regard to these variances, so it has no η.",
-        };
-        section(
-            "Residual variance along the order",
-            hint,
-            format!("<div class=\"wide\">{}</div>", plots::residual_variances(found.layers())),
-        );
-        if !found.edges().is_empty() {
-            let mut hint = "The effect (up) against the cause (across), strongest first. The points have the other parents' part taken out.".to_owned();
-            if found.edges().len() > MOST_PLOTS {
-                hint += &format!(" The strongest {MOST_PLOTS} edges are shown.");
-            }
-            section("Effects", &hint, format!("<div class=\"plots\">{}</div>", self.effects()?));
-            section(
-                "Edges",
-                "Strength is the share of the effect's variance that this cause alone explains.",
-                self.edge_table(),
-            );
-        }
-        section("Settings", "With the same table, these reproduce the result.", self.settings_table());
-        Ok(page + "</body>\n</html>\n")
+    /// Adds a section on an effect.
+    pub fn effect(mut self, effect: &'a Effect) -> Self {
+        self.effect = Some(effect);
+        self
     }
 
-    fn effects(&self) -> Result<String> {
-        let mut edges: Vec<&Edge> = self.found.edges().iter().collect();
-        edges.sort_by(|a, b| b.strength.total_cmp(&a.strength));
-        edges.truncate(MOST_PLOTS);
-        let mut children: Vec<&str> = edges.iter().map(|edge| &edge.to[..]).collect();
-        children.sort_unstable();
-        children.dedup();
-        let mut rows = spread_rows(self.data.nrows(), CURVE_ROWS);
+    /// Adds a section on a check of the user's graph.
+    pub fn check(mut self, check: &'a Check) -> Self {
+        self.check = Some(check);
+        self
+    }
+
+    /// Whether [`Format::Csv`] has each edge's sign and reason. The page's own download always does.
+    pub fn details(mut self, details: bool) -> Self {
+        self.details = details;
+        self
+    }
+
+    /// Rewrites each warning, so that a front end can name its own options in place of the library's methods.
+    pub fn wording(mut self, wording: fn(&str) -> String) -> Self {
+        self.wording = wording;
+        self
+    }
+
+    /// The result in any format. Only the page can fail.
+    pub fn render(&self, format: Format) -> Result<String> {
+        let found = self.found;
+        Ok(match format {
+            Format::Table => found.to_string(),
+            Format::Csv if self.details => found.to_detailed_csv(),
+            Format::Csv => found.to_csv(),
+            Format::Json => found.to_json(),
+            Format::Dot => found.to_dot(),
+            Format::Graphml => found.to_graphml(),
+            Format::Mermaid => found.to_mermaid(),
+            Format::Matrix => found.dag().to_matrix_csv(),
+            Format::Svg => found.to_svg(),
+            Format::Dagitty => found.to_dagitty(),
+            Format::Tetrad => found.to_tetrad(),
+            Format::Html => self.to_html()?,
+        })
+    }
+
+    /// The page. Its curves are fits of the [`Spline`] model. Fails if the table lacks a variable.
+    pub fn to_html(&self) -> Result<String> {
+        let (found, names) = (self.found, self.found.dag().names());
+        let mut edges: Vec<_> = found.indexed_edges().map(|(from, to, edge)| Row { from, to, edge }).collect();
+        edges.sort_by(|a, b| b.edge.strength.total_cmp(&a.edge.strength));
+        let columns: Vec<usize> = names.iter().map(|name| self.data.names.require(name)).collect::<Result<_>>()?;
+        let plots = self.plots(&edges[..edges.len().min(MOST_PLOTS)], &columns)?;
+        let table = found.table().cloned().unwrap_or_else(|| self.data.summary());
+        Ok(Page { report: self, found, names, edges, plots, picture: Picture::new(found), table }.to_string() + "\n")
+    }
+
+    /// The plot of each edge whose ends have rows in common. `columns` are the variables' places in the table.
+    fn plots(&self, edges: &[Row<'a>], columns: &[usize]) -> Result<Vec<(Row<'a>, Plot)>> {
+        let (data, dag) = (&self.data, self.found.dag());
+        let mut rows = spread_rows(data.nrows(), CURVE_ROWS);
         for diagnostic in self.found.diagnostics() {
             if let Diagnostic::OutliersSetAside { rows: wild, .. } = diagnostic
                 && wild.len() < rows.len() / 2
@@ -131,45 +148,161 @@ impl<'a> Report<'a> {
                 rows.retain(|row| wild.binary_search(row).is_err());
             }
         }
-        let mechanisms = parallel::try_map(&children, |child| {
-            FittedMechanism::new(self.data, &rows, child, &self.found.dag().parents(child)?, &Spline::default())
+        let fit =
+            |child: &str, parents: &[&str]| match FittedMechanism::new(data, &rows, child, parents, &Spline::default())
+            {
+                Ok(mechanism) if mechanism.rows().len() >= Dataset::MIN_ROWS / 2 => Ok(Some(mechanism)),
+                Ok(_) | Err(Error::TooFewRows { .. }) => Ok(None),
+                Err(error) => Err(error),
+            };
+        let by_shares = parallel::map(columns, |&j| plots::is_shown_by_shares(data, j));
+        let mechanisms = parallel::try_map(dag.names().iter().enumerate(), |(v, name)| {
+            if by_shares[v] || !edges.iter().any(|row| row.to == v) { Ok(None) } else { fit(name, &dag.parents(name)?) }
         })?;
-        let figures = parallel::try_map(edges, |edge| {
-            let mechanism = &mechanisms[children.partition_point(|&child| child < &edge.to[..])];
-            let (cause, shown) =
-                (self.data.column_at(self.data.names.require(&edge.from)?), spread_rows(rows.len(), POINTS));
-            let x: Vec<f64> = shown.iter().map(|&i| cause[rows[i]]).collect();
-            let y = mechanism.effect(&edge.from, &x)?.into_iter().zip(shown);
-            let y = y.map(|(mean, i)| (mean + mechanism.residuals()[i]).clamp(f64::MIN, f64::MAX));
-            let plot = plots::curve(&x.iter().copied().zip(y).collect::<Vec<_>>(), &mechanism.curve(&edge.from)?);
-            let (from, to, note) =
-                (escape(&edge.from), escape(&edge.to), if edge.decided { "" } else { ", undecided" });
-            Ok(format!(
-                "<figure><figcaption><b>{from} → {to}</b> <span>{:.3}{note}</span></figcaption>{plot}</figure>\n",
-                edge.strength
-            ))
+        let labels = short_names(dag.names(), Some(17));
+        let plots = parallel::try_map(edges, |&row| {
+            let (ends, titles) = ([columns[row.from], columns[row.to]], [&labels[row.from][..], &labels[row.to]]);
+            if by_shares[row.to] {
+                let both: Vec<usize> =
+                    rows.iter().copied().filter(|&i| ends.iter().all(|&j| !data.column_at(j)[i].is_nan())).collect();
+                return Ok((!both.is_empty()).then(|| (row, plots::shares(data, ends, &both, titles))));
+            }
+            // Where gaps leave too few rows with all the causes, this one is shown alone.
+            let alone = if mechanisms[row.to].is_none() { fit(&row.edge.to, &[&row.edge.from])? } else { None };
+            mechanisms[row.to]
+                .as_ref()
+                .or(alone.as_ref())
+                .map(|mechanism| Ok((row, plots::partial(data, mechanism, ends[0], titles)?)))
+                .transpose()
         });
-        figures.map(|figures: Vec<String>| figures.concat())
+        plots.map(|plots: Vec<_>| plots.into_iter().flatten().collect())
+    }
+}
+
+/// An edge, with its ends' places among the names.
+#[derive(Clone, Copy)]
+struct Row<'a> {
+    from: usize,
+    to: usize,
+    edge: &'a Edge,
+}
+
+impl Row<'_> {
+    fn arrow(&self) -> &'static str {
+        self.edge.link().pick(["→", "—", "↔"])
     }
 
-    fn edge_table(&self) -> String {
-        let rows = self.found.edge_rows();
-        let line = |tag: &str, row: &[String]| {
-            format!(
-                "<tr>{}</tr>\n",
-                row.iter().map(|cell| format!("<{tag}>{}</{tag}>", escape(cell))).collect::<String>()
-            )
+    fn direction(&self) -> &'static str {
+        self.edge.link().pick(["decided", "undecided", "confounded"])
+    }
+
+    fn sign(&self) -> String {
+        self.edge.sign.map_or_else(String::new, |sign| sign.symbol().to_string())
+    }
+}
+
+/// The other end of an edge.
+struct Neighbour<'a> {
+    variable: usize,
+    name: &'a str,
+    sign: String,
+}
+
+/// A variable's three lists, each under its heading.
+type Neighbours<'a> = [(&'static str, Vec<Neighbour<'a>>); 3];
+
+#[derive(Template)]
+#[template(path = "page.html")]
+struct Page<'a> {
+    report: &'a Report<'a>,
+    found: &'a Discovery,
+    names: &'a [String],
+    /// The strongest first.
+    edges: Vec<Row<'a>>,
+    plots: Vec<(Row<'a>, Plot)>,
+    picture: Picture,
+    table: TableSummary,
+}
+
+impl Page<'_> {
+    fn count(&self, link: Link) -> usize {
+        self.edges.iter().filter(|row| row.edge.link() == link).count()
+    }
+
+    /// Each file's name, what it is, and its content as an address.
+    fn downloads(&self) -> [(&str, &str, String); 3] {
+        let address = |kind: &str, text: String| format!("data:{kind};charset=utf-8;base64,{}", BASE64.encode(text));
+        [
+            ("graph.svg", "the figure (SVG)", address("image/svg+xml", self.picture.to_string())),
+            ("edges.csv", "the edges (CSV)", address("text/csv", self.found.to_detailed_csv())),
+            ("result.json", "the whole result (JSON)", address("application/json", self.found.to_json())),
+        ]
+    }
+
+    /// Each reason that occurs, with its number of edges, the commonest first.
+    fn reasons(&self) -> Vec<(Reason, usize)> {
+        let mut reasons: Vec<(Reason, usize)> = Vec::new();
+        for reason in self.edges.iter().filter_map(|row| row.edge.reason) {
+            match reasons.iter_mut().find(|(other, _)| *other == reason) {
+                Some((_, count)) => *count += 1,
+                None => reasons.push((reason, 1)),
+            }
+        }
+        reasons.sort_by_key(|&(reason, count)| (!reason.decides(), std::cmp::Reverse(count)));
+        reasons
+    }
+
+    /// Each warning, and its whole text if a list in it was cut short.
+    fn warnings(&self) -> Vec<(String, Option<String>)> {
+        let warning = |diagnostic: &Diagnostic| {
+            let [brief, whole] =
+                [format!("{diagnostic}"), format!("{diagnostic:#}")].map(|text| (self.report.wording)(&text));
+            (brief.clone(), (whole != brief).then_some(whole))
         };
-        format!(
-            "<table>\n{}{}</table>",
-            line("th", &rows[0]),
-            rows[1..].iter().map(|row| line("td", row)).collect::<String>()
-        )
+        self.found.diagnostics().iter().map(warning).collect()
     }
 
-    fn settings_table(&self) -> String {
+    /// Each variable's causes, its effects, and those joined to it with no decided direction.
+    fn neighbours(&self) -> Vec<(&String, Neighbours<'_>)> {
+        let empty = || ["causes", "effects", "not decided"].map(|heading| (heading, Vec::new()));
+        let mut all: Vec<_> = self.names.iter().map(|name| (name, empty())).collect();
+        for row in &self.edges {
+            for (own, variable, list) in [(row.to, row.from, 0), (row.from, row.to, 1)] {
+                let (_, list) = &mut all[own].1[if row.edge.decided { list } else { 2 }];
+                list.push(Neighbour { variable, name: &self.names[variable], sign: row.sign() });
+            }
+        }
+        all
+    }
+
+    fn rows_set_aside(&self) -> usize {
+        self.table.rows.saturating_sub(self.found.settings().rows)
+    }
+
+    fn has_bootstrap(&self) -> bool {
+        self.edges.iter().any(|row| row.edge.frequency.is_some())
+    }
+
+    fn variance_plot(&self) -> Option<Plot> {
+        (self.found.noise() == Noise::Equal).then(|| plots::residual_variances(self.found.layers()))
+    }
+
+    fn how_read(&self, column: &ColumnSummary) -> String {
+        match column.left_out {
+            Some(reason) => format!("left out: {reason}"),
+            None if column.labels.is_empty() => column.kind.to_string(),
+            None if column.merged.is_empty() => format!("{}: {}", column.kind, column.labels.join(", ")),
+            None => format!("{}: {}; also spelled {:?}", column.kind, column.labels.join(", "), column.merged),
+        }
+    }
+
+    fn settings(&self) -> Vec<(&str, String)> {
         let settings = self.found.settings();
-        let knowledge = if settings.knowledge.is_empty() { "none".to_owned() } else { settings.knowledge.to_string() };
+        let knowledge = if settings.knowledge.is_empty() {
+            "none".to_owned()
+        } else {
+            settings.knowledge.to_string().trim_end().to_owned()
+        };
         let common = [
             ("method", settings.method.clone()),
             ("seed", settings.seed.to_string()),
@@ -177,10 +310,6 @@ impl<'a> Report<'a> {
             ("npvar version", settings.version.clone()),
         ];
         let options = settings.options.iter().map(|(name, value)| (&name[..], value.clone()));
-        let rows = self.command.iter().map(|command| ("command", command.clone())).chain(common).chain(options);
-        let rows: String = rows
-            .map(|(name, value)| format!("<tr><th>{}</th><td>{}</td></tr>\n", escape(name), escape(value.trim_end())))
-            .collect();
-        format!("<table>\n{rows}</table>")
+        self.report.command.iter().map(|command| ("command", command.clone())).chain(common).chain(options).collect()
     }
 }

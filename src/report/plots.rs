@@ -1,158 +1,266 @@
 //! The plots of a report, as inline SVG.
 
-use std::ops::Range;
+use askama::Template;
 
-use plotters::coord::Shift;
-use plotters::prelude::*;
-
-use super::graph::label;
-use crate::io::short;
+use super::axis::{Axis, bulk};
+use super::labels::{short_names, text_width};
+use crate::data::{DataTable, Kind, Levels};
+use crate::effect::{Effect, Value};
+use crate::error::Result;
 use crate::layering::Layer;
-use crate::numeric::stats::{quantile, range, sorted};
+use crate::mechanism::{FittedMechanism, even_steps};
+use crate::numeric::stats::{Scale, range, sorted, spread_rows};
 
-const INK: RGBColor = RGBColor(74, 100, 145);
-const ACCENT: RGBColor = RGBColor(200, 70, 30);
-const FONT: (&str, u32) = ("sans-serif", 14);
+/// The points in a plot.
+const POINTS: usize = 250;
+/// A cause with at most this many values gets a mean or shares at each, and labels past so many share a bar.
+const LEVELS: usize = 8;
+/// Colours that stay apart for the colour-blind (Okabe and Ito).
+const COLOURS: [&str; LEVELS] =
+    ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#999999"];
+const WIDTH: f64 = 300.0;
+/// The pixels between which the axes run.
+const ACROSS: (f64, f64) = (66.0, WIDTH - 14.0);
+const UP: (f64, f64) = (160.0, 8.0);
 
-type Drawn = Result<(), Box<dyn std::error::Error>>;
-
-fn svg(size: (u32, u32), draw: impl FnOnce(&DrawingArea<SVGBackend, Shift>) -> Drawn) -> String {
-    let mut text = String::new();
-    let area = SVGBackend::with_string(&mut text, size).into_drawing_area();
-    let drawn = draw(&area).and_then(|()| Ok(area.present()?));
-    drop(area);
-    drawn.map_or_else(|_| "<p>This plot could not be drawn.</p>".to_owned(), |()| text)
+#[derive(Template)]
+#[template(path = "plot.svg")]
+pub(super) struct Plot {
+    width: f64,
+    x: Axis,
+    y: Axis,
+    titles: Vec<String>,
+    /// Paths: a dot at each point, the curve, a band around it, and means with their intervals.
+    points: String,
+    curve: String,
+    band: String,
+    means: String,
+    intervals: String,
+    bars: Vec<Bars>,
 }
 
-/// An axis that plotters can always tick: values are drawn in a unit that brings them near 1, and
-/// from an origin if they are far from zero for their spread.
-struct Axis {
-    origin: f64,
-    unit: f64,
-    span: Range<f64>,
+/// One label's bars as a path, with its colour and its text.
+type Bars = (String, &'static str, String);
+
+impl Plot {
+    fn new(x: Axis, y: Axis, titles: [&str; 2]) -> Self {
+        let titles = [(titles[0], 32), (titles[1], 26)]
+            .map(|(title, most)| short_names(&[title.to_owned()], Some(most)).remove(0));
+        let [points, curve, band, means, intervals] = Default::default();
+        Self {
+            width: x.ends.1 + 14.0,
+            x,
+            y,
+            titles: titles.into(),
+            points,
+            curve,
+            band,
+            means,
+            intervals,
+            bars: Vec::new(),
+        }
+    }
+
+    fn dots(&self, points: impl IntoIterator<Item = (f64, f64)>) -> String {
+        points.into_iter().map(|(x, y)| format!("M{:.0} {:.0}h0", self.x.place(x), self.y.place(y))).collect()
+    }
+
+    fn line(&self, points: impl IntoIterator<Item = (f64, f64)>) -> String {
+        points.into_iter().map(|(x, y)| format!("{},{} ", self.x.place(x), self.y.place(y))).collect()
+    }
+
+    /// Whether the texts under the axis are too wide to stand side by side.
+    fn is_slanted(&self) -> bool {
+        self.x.ticks.iter().any(|(_, text)| 0.85 * text_width(text) * self.x.ticks.len() as f64 > self.width - ACROSS.0)
+    }
+
+    /// Where the title of the horizontal axis stands.
+    fn foot(&self) -> f64 {
+        UP.0 + if self.is_slanted() { 78.0 } else { 34.0 }
+    }
+
+    fn height(&self) -> f64 {
+        self.foot() + 8.0 + 16.0 * self.bars.len().div_ceil(2) as f64
+    }
+
+    /// Each label's bars, with its place in the legend.
+    fn bars_with_legend(&self) -> Vec<(Bars, (f64, f64))> {
+        let place =
+            |number: usize| (20.0 + 140.0 * (number % 2) as f64, self.foot() + 18.0 + 16.0 * (number / 2) as f64);
+        self.bars.iter().cloned().zip((0..).map(place)).collect()
+    }
 }
 
-impl Axis {
-    fn new((low, high): (f64, f64)) -> Self {
-        let reach = (high / 2.0 - low / 2.0).max(high.abs() * 1e-14).max(1e-300);
-        let unit = 10f64.powf(reach.log10().floor());
-        let origin = if low.abs() > 1e3 * reach { (low / unit).floor() * unit } else { 0.0 };
-        let (start, pad) = (low / unit - origin / unit, 0.08 * reach / unit);
-        Self { origin, unit, span: start - pad..start + 2.0 * (reach / unit) + pad }
+/// A cause's values in a few groups: its commonest labels, its few values, or else its fifths.
+struct Groups {
+    names: Vec<String>,
+    of_row: Vec<usize>,
+}
+
+impl Groups {
+    fn new(values: &[f64], levels: &Levels) -> Self {
+        let ordered = sorted(values.to_vec());
+        let mut runs: Vec<&[f64]> = ordered.chunk_by(|a, b| a == b).collect();
+        let name =
+            |value: f64| levels.labels.get(value as usize).cloned().unwrap_or_else(|| Value::Number(value).to_string());
+        if runs.len() > LEVELS && levels.kind != Kind::Labels {
+            let mut tops: Vec<f64> = (1..=5).map(|k| ordered[(k * ordered.len()).div_ceil(5) - 1]).collect();
+            tops.dedup();
+            let text =
+                |&top: &f64| format!("≤ {}", if levels.labels.is_empty() { crate::io::short(top) } else { name(top) });
+            return Self {
+                of_row: values.iter().map(|&x| tops.partition_point(|&top| top < x)).collect(),
+                names: tops.iter().map(text).collect(),
+            };
+        }
+        let has_rest = runs.len() > LEVELS;
+        runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
+        let kept = sorted(runs.iter().take(LEVELS - usize::from(has_rest)).map(|run| run[0]).collect());
+        let names = kept.iter().copied().map(name).chain(has_rest.then(|| "(others)".to_owned())).collect();
+        Self {
+            of_row: values.iter().map(|x| kept.iter().position(|value| value == x).unwrap_or(kept.len())).collect(),
+            names,
+        }
     }
 
-    /// The range of the values, less any that would squeeze the rest into a corner.
-    fn of_bulk(values: impl Iterator<Item = f64>) -> Self {
-        let values = sorted(values.collect());
-        let (low, high) = (quantile(&values, 0.01), quantile(&values, 0.99));
-        let (least, greatest) = range(&values);
-        Self::new(if low < high {
-            (least.max(low - (high - low) / 2.0), greatest.min(high + (high - low) / 2.0))
-        } else {
-            (least, greatest)
-        })
+    fn axis(&self) -> Axis {
+        Axis::of_labels(short_names(&self.names, Some(12)), ACROSS)
     }
 
-    fn place(&self, value: f64) -> f64 {
-        value / self.unit - self.origin / self.unit
+    fn members(&self, group: usize, values: &[f64]) -> Vec<f64> {
+        self.of_row.iter().zip(values).filter(|(own, _)| **own == group).map(|(_, &value)| value).collect()
     }
+}
 
-    fn tick(&self, place: f64) -> String {
-        let text = short((place * 1e6).round() / 1e6 * self.unit);
-        let text = if text.contains('.') && !text.contains('e') {
-            text.trim_end_matches('0').trim_end_matches('.')
-        } else {
-            &text
+fn has_few_values(values: &[f64], most: usize) -> bool {
+    sorted(values.to_vec()).chunk_by(|a, b| a == b).count() <= most
+}
+
+/// Whether an effect is shown by the shares of its values, for which no mechanism is needed.
+pub(super) fn is_shown_by_shares(data: &DataTable, effect: usize) -> bool {
+    data.described(effect).levels.kind != Kind::Number
+        || has_few_values(&crate::data::observed(data.column_at(effect)), 2)
+}
+
+fn column_on(data: &DataTable, j: usize, rows: &[usize]) -> Vec<f64> {
+    rows.iter().map(|&row| data.column_at(j)[row]).collect()
+}
+
+/// The shares of an effect's labels at each level of a cause, in these rows.
+pub(super) fn shares(data: &DataTable, [cause, effect]: [usize; 2], rows: &[usize], names: [&str; 2]) -> Plot {
+    let [causes, effects] = [cause, effect].map(|j| Groups::new(&column_on(data, j, rows), &data.described(j).levels));
+    let mut plot =
+        Plot::new(causes.axis(), Axis::of_numbers((0.0, 1.0), UP), [names[0], &format!("share of {}", names[1])]);
+    let mut counts = vec![vec![0.0; effects.names.len()]; causes.names.len()];
+    causes.of_row.iter().zip(&effects.of_row).for_each(|(&group, &label)| counts[group][label] += 1.0);
+    for (label, text) in short_names(&effects.names, Some(18)).into_iter().enumerate() {
+        let bar = |(group, counts): (usize, &Vec<f64>)| {
+            let [bottom, top] = [label, label + 1]
+                .map(|end| plot.y.place(counts[..end].iter().sum::<f64>() / counts.iter().sum::<f64>().max(1.0)));
+            let [left, right] = [-0.4, 0.4].map(|side| plot.x.place(group as f64 + side));
+            format!("M{left} {bottom}V{top}H{right}V{bottom}z")
         };
-        if self.origin == 0.0 { text.to_owned() } else { format!("+{text}") }
+        let path = counts.iter().enumerate().map(bar).collect();
+        plot.bars.push((path, COLOURS[label], text));
     }
-
-    fn caption(&self) -> String {
-        if self.origin == 0.0 { String::new() } else { format!("from {:e}", self.origin) }
-    }
+    plot
 }
 
-/// A curve over its points.
-pub(super) fn curve(points: &[(f64, f64)], curve: &[(f64, f64)]) -> String {
-    let (x, y) = (Axis::of_bulk(points.iter().map(|p| p.0)), Axis::of_bulk(points.iter().map(|p| p.1)));
-    let place = |&(a, b): &(f64, f64)| (x.place(a), y.place(b));
-    let inside = |(a, b): &(f64, f64)| x.span.contains(a) && y.span.contains(b);
-    let plot = svg((280, 190), |area| {
-        let below = if x.origin == 0.0 { 22 } else { 38 };
-        let mut builder = ChartBuilder::on(area);
-        builder.margin(6).margin_right(14).x_label_area_size(below).y_label_area_size(52);
-        let mut chart = builder.build_cartesian_2d(x.span.clone(), y.span.clone())?;
-        let (x_tick, y_tick) = (|&place: &f64| x.tick(place), |&place: &f64| y.tick(place));
-        let mut mesh = chart.configure_mesh();
-        mesh.disable_mesh().x_labels(5).y_labels(5).label_style(FONT).axis_style(INK.mix(0.5));
-        mesh.x_label_formatter(&x_tick).y_label_formatter(&y_tick).x_desc(x.caption()).y_desc(y.caption()).draw()?;
-        chart
-            .draw_series(points.iter().map(place).filter(inside).map(|point| Circle::new(point, 2, BLACK.filled())))?;
-        chart.draw_series(LineSeries::new(curve.iter().map(place).filter(inside), ACCENT.stroke_width(2)))?;
-        Ok(())
+/// An effect against one cause, with its other causes' part taken out: a curve, or a mean at each level.
+pub(super) fn partial(data: &DataTable, mechanism: &FittedMechanism, cause: usize, names: [&str; 2]) -> Result<Plot> {
+    let (parent, levels) = (&data.names()[cause], &data.described(cause).levels);
+    let causes = column_on(data, cause, mechanism.rows());
+    let with_residual = |mean: f64, i: usize| (mean + mechanism.residuals()[i]).clamp(f64::MIN, f64::MAX);
+    if levels.kind != Kind::Number || has_few_values(&causes, LEVELS) {
+        let mut distinct = sorted(causes.clone());
+        distinct.dedup();
+        let means = mechanism.effect(parent, &distinct)?;
+        let value = |(i, x): (usize, &f64)| with_residual(means[distinct.partition_point(|other| other < x)], i);
+        return Ok(means_by_level(
+            &Groups::new(&causes, levels),
+            &causes.iter().enumerate().map(value).collect::<Vec<_>>(),
+            names,
+        ));
+    }
+    let shown = spread_rows(causes.len(), POINTS);
+    let x: Vec<f64> = shown.iter().map(|&i| causes[i]).collect();
+    let y: Vec<f64> =
+        mechanism.effect(parent, &x)?.into_iter().zip(shown).map(|(mean, i)| with_residual(mean, i)).collect();
+    let (across, up) = (bulk(x.clone()), bulk(y.clone()));
+    let is_inside = |&(x, y): &(f64, f64)| (across.0..=across.1).contains(&x) && (up.0..=up.1).contains(&y);
+    let points: Vec<(f64, f64)> = x.into_iter().zip(y).filter(is_inside).collect();
+    // The curve stops where the points that are drawn do.
+    let steps = even_steps(if points.is_empty() {
+        across
+    } else {
+        range(&points.iter().map(|point| point.0).collect::<Vec<_>>())
     });
-    // The page's style sheet colours the points, which halves its size.
-    plot.replace(r##" opacity="1" fill="#000000" stroke="none" stroke-width="1"/>"##, "/>")
+    let means = mechanism.effect(parent, &steps)?;
+    let mut plot = Plot::new(
+        Axis::of_numbers(across, ACROSS),
+        Axis::of_numbers(range(&[&means[..], &[up.0, up.1]].concat()), UP),
+        names,
+    );
+    (plot.points, plot.curve) = (plot.dots(points), plot.line(steps.into_iter().zip(means)));
+    Ok(plot)
 }
 
-/// The residual variances along the order, with a band from each layer's least up to η above it.
-pub(super) fn residual_variances(layers: &[Layer]) -> String {
-    /// With more variables than this, their names would overlap.
-    const MOST_NAMES: usize = 60;
-    /// Past this ratio the small variances would all sit on the axis.
-    const LOGARITHMIC_ABOVE: f64 = 50.0;
-    let names: Vec<&String> = layers.iter().flat_map(|layer| &layer.variables).collect();
-    let variances: Vec<f64> = layers.iter().flat_map(|layer| layer.residual_variances.iter().copied()).collect();
-    let bands = layers.iter().map(|layer| {
-        let least = range(&layer.residual_variances).0;
-        (layer.variables.len(), least, (least + layer.eta.unwrap_or(0.0)).min(f64::MAX))
-    });
-    let (least, greatest) =
-        range(&variances.iter().copied().chain(bands.clone().map(|band| band.2)).collect::<Vec<_>>());
-    let logarithmic = least > 0.0 && greatest / least > LOGARITHMIC_ABOVE;
-    let y = Axis::new(if logarithmic {
-        (least.log10().floor(), greatest.log10().ceil())
-    } else {
-        (least.min(0.0), greatest)
-    });
-    let height = |variance: f64| y.place(if logarithmic { variance.log10() } else { variance });
-    let tick = |&place: &f64| if logarithmic { short(10f64.powf(place * y.unit).min(f64::MAX)) } else { y.tick(place) };
-    let named = names.len() <= MOST_NAMES;
-    let below = if named {
-        16 + 8 * names.iter().map(|name| label(name).chars().count()).max().unwrap_or(0) as u32
-    } else {
-        40
+fn means_by_level(groups: &Groups, values: &[f64], names: [&str; 2]) -> Plot {
+    let interval = |group: usize| {
+        let members = groups.members(group, values);
+        let scale = Scale::of(&members);
+        [0.0, -1.96, 1.96].map(|z| scale.restore(z / (members.len() as f64).sqrt()))
     };
-    svg(((200 + 40 * names.len() as u32).clamp(420, 1150), 230 + below), |area| {
-        let mut builder = ChartBuilder::on(area);
-        builder.margin(8).x_label_area_size(below).y_label_area_size(80);
-        let mut chart = builder.build_cartesian_2d(0.5..names.len() as f64 + 0.5, y.span.clone())?;
-        let whole = |place: &f64| format!("{place:.0}");
-        let mut mesh = chart.configure_mesh();
-        mesh.disable_mesh().label_style(FONT).axis_style(INK.mix(0.5)).y_labels(7).y_label_formatter(&tick);
-        mesh.y_desc(if logarithmic { "residual variance (log scale)" } else { "residual variance" });
-        mesh.x_labels(if named { 0 } else { 12 })
-            .x_label_formatter(&whole)
-            .x_desc(if named { "" } else { "place in the order" })
-            .draw()?;
-        let mut start = 0.5;
-        for (number, (count, low, high)) in bands.enumerate() {
-            let end = start + count as f64;
-            let stripe = Rectangle::new(
-                [(start, y.span.start), (end, y.span.end)],
-                INK.mix(0.07 * (number % 2) as f64).filled(),
-            );
-            let band = Rectangle::new([(start, height(low)), (end, height(high))], ACCENT.mix(0.22).filled());
-            chart.draw_series([stripe].into_iter().chain((high > low).then_some(band)))?;
-            start = end;
-        }
-        let points = variances.iter().zip(1..).map(|(&variance, place)| (f64::from(place), height(variance)));
-        chart.draw_series(points.map(|point| Circle::new(point, if named { 4 } else { 2 }, INK.filled())))?;
-        for (name, place) in names.iter().zip(1..).filter(|_| named) {
-            let (left, top) = chart.backend_coord(&(f64::from(place), y.span.start));
-            let text: String = label(name).chars().filter(|c| !c.is_control()).collect();
-            area.draw(&Text::new(text, (left + 6, top + 8), FONT.into_font().transform(FontTransform::Rotate90)))?;
-        }
-        Ok(())
-    })
+    let intervals: Vec<[f64; 3]> = (0..groups.names.len()).map(interval).collect();
+    let (low, high) = bulk(values.to_vec());
+    let y = Axis::of_numbers(range(&[intervals.as_flattened(), &[low, high]].concat()), UP);
+    let mut plot = Plot::new(groups.axis(), y, names);
+    let jittered =
+        |(k, i): (usize, usize)| (groups.of_row[i] as f64 + 0.5 * ((k as f64 * 0.618).fract() - 0.5), values[i]);
+    plot.points = plot.dots(
+        spread_rows(values.len(), POINTS)
+            .into_iter()
+            .enumerate()
+            .map(jittered)
+            .filter(|&(_, y)| (low..=high).contains(&y)),
+    );
+    for (group, [mean, low, high]) in intervals.into_iter().enumerate() {
+        plot.means += &plot.dots([(group as f64, mean)]);
+        plot.intervals += &format!("M{} {}V{}", plot.x.place(group as f64), plot.y.place(low), plot.y.place(high));
+    }
+    plot
+}
+
+/// An effect's curve with its interval, if it has one.
+pub(super) fn effect_curve(effect: &Effect) -> Option<Plot> {
+    let first = effect.curve.first()?;
+    let of_one_label = effect.curve.iter().filter(|point| point.label == first.label);
+    let points: Vec<_> = of_one_label
+        .filter_map(|point| if let Value::Number(x) = point.to { Some((x, point)) } else { None })
+        .collect();
+    let across = range(&points.iter().map(|&(x, _)| x).collect::<Vec<_>>());
+    let up = range(&points.iter().flat_map(|(_, point)| [point.low, point.high]).collect::<Vec<_>>());
+    let title = format!("change in {}", first.label.as_ref().unwrap_or(&effect.outcome));
+    let mut plot = Plot::new(Axis::of_numbers(across, ACROSS), Axis::of_numbers(up, UP), [&effect.cause, &title]);
+    plot.curve = plot.line(points.iter().map(|&(x, point)| (x, point.estimate)));
+    plot.band = plot.line(
+        points.iter().map(|&(x, point)| (x, point.low)).chain(points.iter().rev().map(|&(x, point)| (x, point.high))),
+    );
+    Some(plot)
+}
+
+/// The residual variances along the order.
+pub(super) fn residual_variances(layers: &[Layer]) -> Plot {
+    let names: Vec<String> = layers.iter().flat_map(|layer| layer.variables.iter().cloned()).collect();
+    let variances: Vec<f64> = layers.iter().flat_map(|layer| layer.residual_variances.iter().copied()).collect();
+    let ends = (ACROSS.0, (ACROSS.0 + 20.0 * names.len() as f64).clamp(ACROSS.1, 680.0));
+    // More names than this would overlap.
+    let (x, first) = match names.len() {
+        ..=40 => (Axis::of_labels(short_names(&names, Some(12)), ends), 0.0),
+        count => (Axis::of_numbers((1.0, count as f64), ends), 1.0),
+    };
+    let y = Axis::of_numbers(range(&[&variances[..], &[0.0]].concat()), UP);
+    let mut plot = Plot::new(x, y, ["variables, in causal order", "residual variance"]);
+    plot.means = plot.dots(variances.into_iter().enumerate().map(|(place, variance)| (first + place as f64, variance)));
+    plot
 }

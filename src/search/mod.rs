@@ -1,112 +1,283 @@
-//! Better orders, by a score that ignores units.
+//! Better orders, by a cost that ignores units.
 //!
-//! An order's score is the sum of its families' costs, each with its own noise variance and shape.
-//! One variable at a time moves to its best place until none moves, as in FLOP (Wienöbst, Henckel
-//! and Weichwald, 2025). Random kicks then get the order out of local optima.
+//! An order costs the sum of its families' costs. One variable at a time moves to its best place
+//! until none moves, as in FLOP (Wienöbst, Henckel and Weichwald, 2025). Iterated local search then
+//! gets the order out of local optima: it reverses an edge, and descends again.
 
-mod arrangement;
+mod shortlist;
+#[cfg(test)]
+mod twins;
 
 use std::collections::VecDeque;
+use std::sync::{Mutex, PoisonError};
 
 use rand::rngs::ChaCha8Rng;
-use rand::seq::{IndexedRandom, SliceRandom};
+use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 
-pub(crate) use arrangement::Arrangement;
+pub(crate) use shortlist::Associations;
 
 use crate::error::Result;
-use crate::model::{Effort, Workspace};
 use crate::numeric::parallel;
 use crate::numeric::stats::least_by;
-use crate::progress::Stage;
+use crate::score::{Arrangement, DECISIVE, Effort, Workspace};
 
-/// The random orders to start from.
-const STARTS: usize = 2;
-/// There are two kicks for each variable, up to this many. A kick costs time in proportion to the
-/// variables, and a large graph has fewer faults for its size after the first descent.
-const MOST_KICKS: usize = 100;
-/// The most kicks between two reports of progress.
-const KICKS_AT_ONCE: usize = 20;
+pub(crate) fn knob(name: &str, default: f64) -> f64 {
+    static KNOBS: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
+        std::env::vars()
+            .filter(|(k, _)| k.starts_with("K_"))
+            .map(|(k, v)| (k[2..].to_owned(), v.parse().unwrap()))
+            .collect()
+    });
+    KNOBS.iter().find(|(k, _)| k == name).map_or(default, |k| k.1)
+}
 
-/// The best order found, with each variable's family.
-pub(crate) fn search(workspace: &Workspace, seed: u64) -> Result<Arrangement> {
-    let mut rng = ChaCha8Rng::seed_from_u64(seed);
-    let width = workspace.frame.width();
-    let mut seeds = |count: usize| (0..count).map(|_| rng.random()).collect::<Vec<u64>>();
-    let (starts, kicks) = (seeds(STARTS), seeds((2 * width).min(MOST_KICKS)));
-    workspace.watch.begin(Stage::Searching, kicks.len() + 2)?;
+/// The steps that [`search`] reports to its observer.
+pub(crate) const STEPS: usize = 1000;
 
-    let starts = parallel::try_map(starts, |seed| {
-        let order = random_order(workspace, &mut ChaCha8Rng::seed_from_u64(seed));
-        descend(workspace, Arrangement::new(workspace, order.clone(), Effort::Single)?, order)
-    })?;
-    let mut best =
-        starts.into_iter().reduce(|best, next| if next.beats(&best) { next } else { best }).unwrap_or_default();
-    workspace.watch.advance(1)?;
+/// The random orders that are descended from, at most.
+const RESTARTS: usize = 4;
 
-    // Most kicks fail, so threads can try those that follow on the same order.
-    let mut done = 0;
-    while done < kicks.len() {
-        let mut next = kicks.len().min(done + KICKS_AT_ONCE);
-        let better = |i: usize| kick(workspace, &best, &mut ChaCha8Rng::seed_from_u64(kicks[i])).transpose();
-        if let Some((i, kicked)) = parallel::first(done..next, better) {
-            (best, next) = (kicked?, i + 1);
+struct Search<'a> {
+    workspace: Workspace<'a>,
+    /// The work that one phase may take; see [`Arrangement::work`].
+    budget: usize,
+    /// The work at which the current phase stops.
+    limit: usize,
+    /// The work at which it began, the steps of progress that it has, and those that it has reported.
+    progress: Mutex<(usize, usize, usize)>,
+}
+
+/// The best order found from a start, with each variable's family.
+pub(crate) fn search(
+    workspace: &Workspace,
+    associations: &Associations,
+    start: &Arrangement,
+    seed: u64,
+) -> Result<Arrangement> {
+    let (mut best, mut rng) = (start.clone(), ChaCha8Rng::seed_from_u64(seed));
+    best.effort = Effort::Single;
+    let mut allowed = None;
+    let (first, settled) = match associations.shortlist(Some(&best)) {
+        // On a wide table a second start would be no better anywhere, and the first descent mends the shortlist.
+        Some(shortlist) => {
+            let listed = workspace.allowed.with_shortlist(shortlist);
+            let mut search = Search::new(Workspace { allowed: &listed, ..workspace.clone() });
+            let first = search.phase(best, 2 * STEPS / 5, Search::descend_all)?.improved(workspace, Effort::Single)?;
+            allowed = associations.shortlist(Some(&first)).map(|shortlist| workspace.allowed.with_shortlist(shortlist));
+            (first, false)
         }
-        workspace.watch.advance(next - done)?;
-        done = next;
+        None => {
+            let (mut search, mut settled) = (Search::new(workspace.clone()), false);
+            let first = search.phase(best, STEPS / 5, Search::descend_all)?;
+            (search.phase(first, STEPS / 5, |search, first| search.restart(first, &mut rng, &mut settled))?, settled)
+        }
+    };
+    let mut search =
+        Search::new(Workspace { allowed: allowed.as_ref().unwrap_or(workspace.allowed), ..workspace.clone() });
+    if knob("V", 0.0) > 0.0 {
+        eprintln!("restart work {} cost {} settled {settled}", first.work, first.cost);
+    }
+    best = search.phase(first, 3 * STEPS / 10, |search, first| {
+        let first = if allowed.is_some() { search.descend_all(first)? } else { first };
+        if settled { Ok(first) } else { search.perturb_each_edge(first, &mut rng) }
+    })?;
+    if knob("V", 0.0) > 0.0 {
+        eprintln!("perturb work {} cost {}", best.work, best.cost);
     }
 
     // Interactions are dear, so they come in last, and only their neighbourhoods move again.
-    let with_pairs = best.with_effort(workspace, Effort::Pairs)?;
-    let interacting = (0..width).filter(|&v| !with_pairs.families[v].spec.is_additive());
-    let unsettled = with_pairs.around(interacting);
-    best = descend(workspace, with_pairs, unsettled)?;
-    workspace.watch.advance(1)?;
+    best = search.phase(best, 3 * STEPS / 10, |search, additive| {
+        let with_pairs = additive.improved(&search.workspace, Effort::Pairs)?;
+        let unsettled = around(&with_pairs, (0..additive.order.len()).filter(|&v| with_pairs.families[v].is_joint));
+        let moved = search.descend(with_pairs.clone(), unsettled)?;
+        if moved.cost < with_pairs.cost - DECISIVE || (knob("PP", 0.0) > 0.0 && with_pairs.cost < additive.cost - 100.0)
+        {
+            search.perturb_each_edge(moved, &mut rng)
+        } else {
+            Ok(moved)
+        }
+    })?;
+    if knob("V", 0.0) > 0.0 {
+        eprintln!("pairs work {} cost {}", best.work, best.cost);
+    }
     Ok(best)
 }
 
-/// A random order that obeys the knowledge.
-fn random_order(workspace: &Workspace, rng: &mut ChaCha8Rng) -> Vec<usize> {
-    let mut remaining: Vec<usize> = (0..workspace.frame.width()).collect();
-    let mut order = Vec::new();
-    while let Some(&next) = workspace.allowed.ready(&remaining).choose(rng) {
+/// The nearest order in which no single variable has a better place.
+pub(crate) fn descend(workspace: &Workspace, associations: &Associations, start: &Arrangement) -> Result<Arrangement> {
+    let allowed = associations.shortlist(Some(start)).map(|shortlist| workspace.allowed.with_shortlist(shortlist));
+    let workspace = Workspace { allowed: allowed.as_ref().unwrap_or(workspace.allowed), ..workspace.clone() };
+    Search::new(workspace).phase(start.clone(), 0, Search::descend_all)
+}
+
+/// The order in which those that explain much, and are explained little, come first.
+pub(crate) fn first_guess(workspace: &Workspace, associations: &Associations) -> Result<Arrangement> {
+    let lateness = |v: usize| 0.8 * associations.is_explained[v] - associations.explains[v];
+    let order = order_by(workspace, lateness);
+    let allowed = associations.shortlist(None).map(|shortlist| workspace.allowed.with_shortlist(shortlist));
+    arrange(&Workspace { allowed: allowed.as_ref().unwrap_or(workspace.allowed), ..workspace.clone() }, order)
+}
+
+/// An order with each variable's best parents, one at a time.
+pub(crate) fn arrange(workspace: &Workspace, order: Vec<usize>) -> Result<Arrangement> {
+    let families = parallel::try_map(0..order.len(), |v| workspace.bare(v))?;
+    Arrangement::new(order, families, Effort::Single).improved(workspace, Effort::Single)
+}
+
+/// The variables by a key, as far as the knowledge allows.
+fn order_by(workspace: &Workspace, key: impl Fn(usize) -> f64) -> Vec<usize> {
+    let (mut remaining, mut order) = ((0..workspace.frame.width()).collect::<Vec<_>>(), Vec::new());
+    while let Some(next) = least_by(workspace.allowed.ready(&remaining), |&v| key(v)) {
         remaining.retain(|&v| v != next);
         order.push(next);
     }
     order
 }
 
-/// Moves each unsettled variable to its best place. A move unsettles the variables around it.
-fn descend(workspace: &Workspace, mut current: Arrangement, unsettled: Vec<usize>) -> Result<Arrangement> {
-    let mut queue = VecDeque::from(unsettled);
-    while let Some(v) = queue.pop_front() {
-        workspace.watch.check()?;
-        let ends = [0, current.order.len() - 1];
-        let slides = parallel::try_map(ends, |end| current.best_slide(workspace, v, end))?;
-        if let Some(moved) = least_by(slides.into_iter().flatten(), |moved| moved.score) {
-            for other in moved.around(moved.changed_from(&current)) {
-                if other != v && !queue.contains(&other) {
-                    queue.push_back(other);
-                }
-            }
-            current = moved;
-        }
+impl<'a> Search<'a> {
+    fn new(workspace: Workspace<'a>) -> Self {
+        // A fit's time grows about as the root of the rows, and sparse graphs need far less than this.
+        let (width, rows) = (workspace.frame.width() as f64, workspace.frame.height() as f64);
+        let budget = (knob("BUDGET", 3e4)
+            * width.min(knob("WIDE", 200.0) + width / 10.0)
+            * (1000.0 / rows).min(1.0).powf(knob("POW", 0.5))) as usize;
+        Self { workspace, budget, limit: 0, progress: Mutex::default() }
     }
-    Ok(current)
+
+    /// Runs one phase on a fresh budget. It counts for so many steps of progress.
+    fn phase(
+        &mut self,
+        start: Arrangement,
+        steps: usize,
+        run: impl FnOnce(&Self, Arrangement) -> Result<Arrangement>,
+    ) -> Result<Arrangement> {
+        (self.limit, self.progress) = (start.work + self.budget, Mutex::new((start.work, steps, 0)));
+        let found = run(self, start)?;
+        self.report(self.limit).map(|()| found)
+    }
+
+    /// Tells the observer what share of the phase's budget is spent.
+    fn report(&self, work: usize) -> Result<()> {
+        let mut progress = self.progress.lock().unwrap_or_else(PoisonError::into_inner);
+        let (began, steps, reported) = *progress;
+        progress.2 = (steps * (work.min(self.limit) - began) / self.budget).max(reported);
+        self.workspace.watch.advance(progress.2 - reported)
+    }
+
+    fn descend_all(&self, start: Arrangement) -> Result<Arrangement> {
+        let order = start.order.clone();
+        self.descend(start, order)
+    }
+
+    /// Descends from random orders. If the first such descent ends as well as `best` does, that is `settled`.
+    fn restart(&self, mut best: Arrangement, rng: &mut ChaCha8Rng, settled: &mut bool) -> Result<Arrangement> {
+        for number in 0..knob("RESTART", RESTARTS as f64) as usize {
+            let keys: Vec<f64> = best.order.iter().map(|_| rng.random()).collect();
+            let mut other = arrange(&self.workspace, order_by(&self.workspace, |v| keys[v]))?;
+            other.work = best.work;
+            other = self.descend_all(other)?;
+            let agrees = (other.cost - best.cost).abs() < DECISIVE;
+            (best.work, *settled) = (other.work, agrees && number <= knob("SET", 0.0) as usize);
+            best = if other.beats(&best) { other } else { best };
+            if agrees || best.work >= self.limit {
+                break;
+            }
+        }
+        Ok(best)
+    }
+
+    /// Tries each edge the other way round, until none that is new gives a better order.
+    fn perturb_each_edge(&self, mut best: Arrangement, rng: &mut ChaCha8Rng) -> Result<Arrangement> {
+        let mut edges: Vec<(usize, usize)> = best.edges().collect();
+        edges.shuffle(rng);
+        let mut queue = VecDeque::from(edges);
+        while !queue.is_empty() && best.work < self.limit {
+            // Most tries fail, so threads can make those that follow on the same order.
+            let batch: Vec<_> = queue.drain(..queue.len().min(4)).collect();
+            let tries = parallel::try_map(&batch, |&edge| self.perturb(&best, edge))?;
+            let work = best.work + tries.iter().flatten().map(|tried| tried.work - best.work).sum::<usize>();
+            let better: Vec<_> = batch
+                .into_iter()
+                .zip(tries)
+                .filter_map(|(edge, tried)| Some((edge, tried?)))
+                .filter(|(_, tried)| tried.beats(&best))
+                .collect();
+            queue.extend(better.iter().map(|(edge, _)| *edge));
+            if let Some((_, next)) = least_by(better, |(_, tried)| tried.cost) {
+                for child in next.changed_from(&best) {
+                    for &parent in next.families[child].parents() {
+                        if !queue.contains(&(parent, child)) {
+                            queue.push_back((parent, child));
+                        }
+                    }
+                }
+                best = next;
+            }
+            best.work = work;
+        }
+        Ok(best)
+    }
+
+    /// Reverses an edge, and descends from there.
+    fn perturb(&self, best: &Arrangement, (from, to): (usize, usize)) -> Result<Option<Arrangement>> {
+        if !best.families[to].has(from) {
+            return Ok(None);
+        }
+        let Some(turned) = best.reversed(&self.workspace, (from, to))? else { return Ok(None) };
+        if turned.cost > best.cost + knob("PH", 0.3) * self.workspace.score.design(to).evidence() {
+            return Ok(Some(turned));
+        }
+        // The edge's ends go last, or they would only move straight back.
+        let mut unsettled = around(&turned, turned.changed_from(best));
+        unsettled.sort_by_key(|&v| v == from || v == to);
+        self.descend(turned, unsettled).map(Some)
+    }
+
+    /// Moves each unsettled variable to its best place. A move unsettles the variables around it.
+    fn descend(&self, mut current: Arrangement, unsettled: Vec<usize>) -> Result<Arrangement> {
+        let mut queue = VecDeque::from(unsettled);
+        while let Some(v) = queue.pop_front().filter(|_| current.work < self.limit) {
+            self.report(current.work)?;
+            let slides = parallel::try_map([false, true], |forwards| self.slide(&current, v, forwards))?;
+            let work = current.work + slides.iter().map(|(_, work)| work).sum::<usize>();
+            if let Some(moved) = least_by(slides.into_iter().filter_map(|(moved, _)| moved), |moved| moved.cost) {
+                for other in around(&moved, moved.changed_from(&current)) {
+                    if other != v && !queue.contains(&other) {
+                        queue.push_back(other);
+                    }
+                }
+                current = moved;
+            }
+            current.work = work;
+        }
+        Ok(current)
+    }
+
+    /// The best arrangement as `v` slides towards one end, if any beats this one, and the work that took.
+    fn slide(&self, start: &Arrangement, v: usize, forwards: bool) -> Result<(Option<Arrangement>, usize)> {
+        let (mut sliding, mut best) = (start.clone(), None::<Arrangement>);
+        let rise = if start.effort == Effort::Single { f64::INFINITY } else { 0.3 };
+        let hopeless = start.cost + rise * self.workspace.score.design(v).evidence();
+        while sliding.cost < hopeless {
+            let front = if forwards { Some(sliding.position(v)) } else { sliding.position(v).checked_sub(1) };
+            let Some(front) = front.filter(|front| front + 1 < start.order.len()) else { break };
+            if !sliding.swap(&self.workspace, front)? {
+                break;
+            }
+            if sliding.beats(best.as_ref().unwrap_or(start)) {
+                best = Some(sliding.clone());
+            }
+        }
+        Ok((best, sliding.work - start.work))
+    }
 }
 
-/// Reverses a random edge by moving one end past the other, and descends from there. Returns the
-/// outcome if it is better.
-fn kick(workspace: &Workspace, best: &Arrangement, rng: &mut ChaCha8Rng) -> Result<Option<Arrangement>> {
-    let edges: Vec<[usize; 2]> = best.edges().collect();
-    let mut kicked = best.clone();
-    let Some(&(mut ends)) = edges.choose(rng) else { return Ok(None) };
-    ends.shuffle(rng);
-    let (mover, target) = (ends[0], kicked.position(ends[1]));
-    while kicked.step(workspace, mover, target)? {}
-    // The variable that moved goes last, or it would only move straight back.
-    let mut unsettled = kicked.around(kicked.changed_from(best));
-    unsettled.shuffle(rng);
-    unsettled.sort_by_key(|&v| v == mover);
-    Ok(Some(descend(workspace, kicked, unsettled)?).filter(|kicked| kicked.beats(best)))
+/// These variables and their parents, in order.
+fn around(arrangement: &Arrangement, variables: impl Iterator<Item = usize>) -> Vec<usize> {
+    let mut near: Vec<usize> =
+        variables.flat_map(|v| arrangement.families[v].parents().iter().copied().chain([v])).collect();
+    near.sort_unstable_by_key(|&v| arrangement.position(v));
+    near.dedup();
+    near
 }

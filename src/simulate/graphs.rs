@@ -16,11 +16,18 @@ pub(super) enum Shape {
 }
 
 impl Shape {
-    pub fn draw(&self, rng: &mut ChaCha8Rng) -> Result<Dag> {
-        let d = match *self {
+    pub fn variables(&self) -> usize {
+        match *self {
             Self::Chain(d) | Self::ErdosRenyi(d, _) | Self::ScaleFree(d, _) => d,
-            Self::Given(ref dag) => return Ok(dag.clone()),
-        };
+            Self::Given(ref dag) => dag.names().len(),
+        }
+    }
+
+    pub fn draw(&self, rng: &mut ChaCha8Rng) -> Result<Dag> {
+        if let Self::Given(dag) = self {
+            return Ok(dag.clone());
+        }
+        let d = self.variables();
         Dataset::check_limits(0, d)?;
         let mut parents = vec![Vec::new(); d];
         match *self {

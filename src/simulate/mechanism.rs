@@ -30,6 +30,8 @@ pub enum Mechanism {
     Custom(Arc<Function>),
 }
 
+crate::named_options!(Mechanism, "the mechanism": Linear = "linear", Sine = "sine", AdditiveGp = "additive-gp", JointGp = "joint-gp");
+
 impl Mechanism {
     /// A function of one row of a variable's parents, which come in the order of
     /// [`Dag::parents`](crate::Dag::parents). It is not called for a variable without parents.

@@ -12,6 +12,7 @@
 //! # Ok::<(), npvar::Error>(())
 //! ```
 
+mod forms;
 mod graphs;
 mod mechanism;
 mod noise;
@@ -23,12 +24,13 @@ use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 
+use forms::{Form, Forms};
 use graphs::Shape;
 pub use mechanism::Mechanism;
 pub use noise::NoiseLaw;
 
-use crate::data::Dataset;
-use crate::error::{Result, check_option, check_positive};
+use crate::data::{DataTable, Dataset};
+use crate::error::{Error, Result, check_option, check_positive};
 use crate::graph::Dag;
 use crate::numeric::dense::{column, column_mut};
 use crate::numeric::stats::Scale;
@@ -50,6 +52,22 @@ impl std::fmt::Debug for Sample {
     }
 }
 
+/// A table with labels, counts or gaps, and the graph that made it.
+#[derive(Clone, PartialEq)]
+#[non_exhaustive]
+pub struct TableSample {
+    /// The table. Its columns are shuffled.
+    pub table: DataTable,
+    /// The true graph.
+    pub dag: Dag,
+}
+
+impl std::fmt::Debug for TableSample {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("TableSample").field("dag", &self.dag).field("table", &self.table.summary().to_string()).finish()
+    }
+}
+
 /// A recipe for a [`Sample`]: each variable is a function of its parents, plus noise.
 ///
 /// By default the function is [`Mechanism::Sine`], the noise is Gaussian with variance 0.5, and
@@ -63,6 +81,7 @@ pub struct Simulation {
     noise: NoiseLaw,
     variances: (f64, f64),
     standardise: bool,
+    forms: Forms,
     seed: u64,
 }
 
@@ -74,6 +93,7 @@ impl Simulation {
             noise: NoiseLaw::Gaussian,
             variances: (0.5, 0.5),
             standardise: false,
+            forms: Forms::default(),
             seed: 0,
         }
     }
@@ -128,6 +148,25 @@ impl Simulation {
         self
     }
 
+    /// The chance that a variable is two to four unordered labels, whose odds follow its parents.
+    /// Such a table comes from [`Simulation::sample_table`].
+    pub fn labels(mut self, chance: f64) -> Self {
+        self.forms.labels = chance;
+        self
+    }
+
+    /// The chance that a variable is a Poisson count, whose logarithmic rate follows its parents.
+    pub fn counts(mut self, chance: f64) -> Self {
+        self.forms.counts = chance;
+        self
+    }
+
+    /// The chance that a cell is missing, below 1. Such a table comes from [`Simulation::sample_table`].
+    pub fn gaps(mut self, chance: f64) -> Self {
+        self.forms.gaps = chance;
+        self
+    }
+
     /// The seed of the graph, the functions and the noise.
     pub fn seed(mut self, seed: u64) -> Self {
         self.seed = seed;
@@ -151,29 +190,70 @@ impl Simulation {
     ///
     /// If a setting is out of range, or the table would not be a valid [`Dataset`].
     pub fn sample(&self, rows: usize) -> Result<Sample> {
+        let expected = "0 for a `Dataset`; use `sample_table`";
+        let chance = self.forms.labels.max(self.forms.gaps);
+        check_option(chance == 0.0, "the chance of labels or gaps", chance, expected)?;
+        let Drawn { dag, names, values, .. } = self.draw(rows)?;
+        Ok(Sample { data: Dataset::new(names, values)?, dag })
+    }
+
+    /// Draws a table that may have labels and gaps. Fails as [`Simulation::sample`] does.
+    ///
+    /// ```
+    /// let sample = npvar::simulate::Simulation::chain(6).labels(0.5).counts(0.2).gaps(0.1).sample_table(500)?;
+    /// assert!(sample.table.summary().missing_cells() > 200);
+    /// # Ok::<(), npvar::Error>(())
+    /// ```
+    pub fn sample_table(&self, rows: usize) -> Result<TableSample> {
+        let (Drawn { dag, names, values, forms }, mut rng) = (self.draw(rows)?, self.rng(4));
+        if let Some(cell) = values.iter().position(|value| !value.is_finite()) {
+            return Err(Error::NotFinite { row: cell % rows, column: names[cell / rows].clone(), value: values[cell] });
+        }
+        let columns =
+            forms.into_iter().enumerate().map(|(j, form)| form.column(column(&values, j), self.forms.gaps, &mut rng));
+        Ok(TableSample { table: DataTable::from_columns(names.into_iter().zip(columns))?, dag })
+    }
+
+    fn draw(&self, rows: usize) -> Result<Drawn> {
         let (low, high) = self.variances;
         check_positive("the noise variance", low)?;
         check_positive("the noise variance", high)?;
         check_option(low <= high, "the lowest noise variance", low, "at most the highest")?;
-        let dag = self.dag()?;
-        let width = dag.names().len();
+        self.forms.validate()?;
+        let width = self.shape.variables();
         Dataset::check_limits(rows, width)?;
-        let (mut model, mut noise) = (self.rng(1), self.rng(2));
+        if rows < Dataset::MIN_ROWS {
+            return Err(Error::TooFewRows { found: rows, needed: Dataset::MIN_ROWS });
+        }
+        let (dag, mut model, mut noise, mut of_forms) = (self.dag()?, self.rng(1), self.rng(2), self.rng(3));
         let mut places: Vec<usize> = (0..width).collect();
         places.shuffle(&mut model);
+        let forms: Vec<Form> = (0..width).map(|_| self.forms.draw(&mut of_forms)).collect();
         let mut values = DMatrix::zeros(rows, width);
         for child in dag.order().indices() {
-            let parents: Vec<&[f64]> = dag.parent_lists()[child].iter().map(|&j| column(&values, places[j])).collect();
-            let means = self.mechanism.draw(&parents, rows, &mut model);
+            let as_cause = |&j: &usize| forms[places[j]].as_cause(column(&values, places[j]), &mut of_forms);
+            let causes: Vec<_> = dag.parent_lists()[child].iter().map(as_cause).collect();
+            let parents: Vec<&[f64]> = causes.iter().map(|values| &values[..]).collect();
+            let form = forms[places[child]];
+            let means: Vec<Vec<f64>> =
+                (0..form.means()).map(|_| self.mechanism.draw(&parents, rows, &mut model)).collect();
             let deviation = (low + (high - low) * model.random::<f64>()).sqrt();
-            for (value, mean) in column_mut(&mut values, places[child]).iter_mut().zip(means) {
-                *value = mean + deviation * self.noise.draw(&mut noise);
+            for (row, value) in column_mut(&mut values, places[child]).iter_mut().enumerate() {
+                *value = form.value(&means, row, deviation * self.noise.draw(&mut noise), &mut noise);
             }
         }
-        for j in (0..width).filter(|_| self.standardise) {
+        for j in (0..width).filter(|&j| self.standardise && forms[j] == Form::Number) {
             let (scale, column) = (Scale::of(column(&values, j)), column_mut(&mut values, j));
             column.iter_mut().for_each(|value| *value = scale.standardise(*value));
         }
-        Ok(Sample { data: Dataset::new(dag.names.pick(crate::graph::positions(&places)), values)?, dag })
+        Ok(Drawn { names: dag.names.pick(crate::graph::positions(&places)), dag, values, forms })
     }
+}
+
+/// A table before its labels are named and its gaps are made.
+struct Drawn {
+    dag: Dag,
+    names: Vec<String>,
+    values: DMatrix<f64>,
+    forms: Vec<Form>,
 }

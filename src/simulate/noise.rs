@@ -18,6 +18,8 @@ pub enum NoiseLaw {
     Exponential,
 }
 
+crate::named_options!(NoiseLaw, "the noise law": Gaussian = "gaussian", Uniform = "uniform", Laplace = "laplace", Exponential = "exponential");
+
 impl NoiseLaw {
     /// One value with variance 1.
     pub(super) fn draw(self, rng: &mut ChaCha8Rng) -> f64 {

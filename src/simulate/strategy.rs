@@ -14,7 +14,7 @@ use std::ops::RangeInclusive;
 use proptest::collection::vec;
 use proptest::prelude::{Strategy, any};
 
-use super::{Sample, Simulation};
+use super::{Sample, Simulation, TableSample};
 use crate::data::Names;
 use crate::graph::Dag;
 
@@ -57,4 +57,21 @@ pub fn samples(
         .prop_filter_map("Simulation::sample refused the settings", move |(dag, seed)| {
             configure(Simulation::from_dag(dag).seed(seed)).sample(rows).ok()
         })
+}
+
+/// As [`samples`], for tables in which a third of the variables are labels, a fifth are counts,
+/// and a tenth of the cells are missing, unless `configure` says otherwise.
+pub fn tables(
+    variables: RangeInclusive<usize>,
+    rows: usize,
+    configure: impl Fn(Simulation) -> Simulation,
+) -> impl Strategy<Value = TableSample> {
+    (dags(variables), any::<u64>().no_shrink()).prop_filter_map(
+        "Simulation::sample_table refused the settings",
+        move |(dag, seed)| {
+            configure(Simulation::from_dag(dag).labels(1.0 / 3.0).counts(0.2).gaps(0.1).seed(seed))
+                .sample_table(rows)
+                .ok()
+        },
+    )
 }

@@ -139,3 +139,105 @@ fn a_closed_pipe_ends_the_program_quietly() {
         assert!(output.status.success() && output.stderr.is_empty(), "{arguments}");
     }
 }
+
+impl Folder {
+    /// The standard error of a run, whether or not it succeeds.
+    fn messages(&self, arguments: &str) -> String {
+        String::from_utf8(self.command(arguments).output().unwrap().stderr).unwrap()
+    }
+}
+
+#[test]
+fn the_format_follows_the_output_s_name_and_compare_reads_each() {
+    let folder = Folder::new();
+    for (name, start) in [("g.svg", "<svg"), ("g.CSV", "from,to"), ("g.html", "<!DOCTYPE"), ("g.txt", "Noise")] {
+        folder.output(&format!("discover table.csv -o {name}"));
+        assert!(folder.read(name).starts_with(start), "{name}");
+    }
+    for format in ["csv", "matrix", "json", "dagitty", "tetrad"] {
+        folder.output(&format!("fit table.csv --format {format} -o found"));
+        let scores = folder.output("compare found true.csv");
+        assert!(scores.starts_with("shd        0\n") && scores.ends_with("arrow_recall 1.000\n"), "{format}: {scores}");
+    }
+    assert!(
+        folder
+            .output("discover table.csv --format csv --details")
+            .starts_with("from,to,strength,decided,sign,reason,confounded\n")
+    );
+}
+
+#[test]
+fn messages_name_options_and_the_way_past_bad_columns() {
+    let folder = Folder::new();
+    folder.output("simulate --graph chain --variables 3 --labels 1 --gaps 0.1 -o labels.csv");
+    let refusal = folder.messages("fit labels.csv");
+    assert!(
+        refusal.contains("npvar discover") && refusal.contains("use --exclude x") && !refusal.contains('`'),
+        "{refusal}"
+    );
+    assert!(
+        folder
+            .messages("discover labels.csv --first x0 --penalty 2")
+            .starts_with("note: Read 1000 rows and 3 variables: 3 of labels")
+    );
+    assert!(folder.messages("discover labels.csv --missing refuse").contains("--missing drop-rows"));
+    assert!(
+        folder.messages("discover table.csv -o new/").contains("a folder") && !folder.0.path().join("new").exists()
+    );
+    assert!(folder.messages("simulate --variables 10000 --degree 4000 --rows 1000000").contains("which is the limit"));
+}
+
+#[test]
+fn effect_and_check_take_a_drawn_graph() {
+    let folder = Folder::new();
+    folder.write("drawn.txt", "dag { x0 [exposure] x2 [outcome] x0 -> x1 -> x2; x0 -> x3 }");
+    let json = |arguments: &str| serde_json::from_str::<serde_json::Value>(&folder.output(arguments)).unwrap();
+    let effect = json("effect table.csv --graph true.csv --cause x0 --on x1 --from -1 --to 1 --format json");
+    assert!(
+        (effect["contrasts"][0]["estimate"].as_f64().unwrap() - 2.0 * 1f64.sin()).abs() < 0.2
+            && effect["adjusted_for"] == serde_json::json!([])
+    );
+    assert!(folder.output("effect table.csv --graph drawn.txt --report e.html").contains("raises the mean of x2"));
+    let check = json("check table.csv drawn.txt --format json --report c.html");
+    assert_eq!([&check["missing"][0]["from"], &check["unsupported"][0]["from"]], ["x2", "x0"]);
+    assert!(
+        folder.read("e.html").contains("<section id=\"effect\">")
+            && folder.read("c.html").contains("<section id=\"check\">")
+    );
+    folder.write("drawn.txt", "dag { x0 -> age }");
+    assert!(folder.messages("check table.csv drawn.txt").contains("drawn.txt: there is no variable named \"age\""));
+}
+
+#[cfg(unix)]
+#[test]
+fn output_goes_through_devices_and_links() {
+    let folder = Folder::new();
+    let at = |name: &str| folder.0.path().join(name);
+    folder.write("log.txt", "before\n");
+    for device in ["/dev/stdout", "/dev/fd/1"] {
+        let log = File::options().append(true).open(at("log.txt")).unwrap();
+        assert!(
+            folder.command(&format!("fit table.csv --format csv -o {device}")).stdout(log).status().unwrap().success()
+        );
+    }
+    assert_eq!(folder.read("log.txt"), "before\n".to_owned() + &folder.output("fit table.csv --format csv").repeat(2));
+    std::os::unix::fs::symlink("target.csv", at("dangling.csv")).unwrap();
+    fs::hard_link(at("log.txt"), at("twin.csv")).unwrap();
+    for (link, target) in [("dangling.csv", "target.csv"), ("twin.csv", "log.txt")] {
+        folder.output(&format!("fit table.csv -o {link}"));
+        assert!(folder.read(target).starts_with("from,to") && at("dangling.csv").is_symlink());
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_write_leaves_nothing() {
+    let folder = Folder::new();
+    let mut run =
+        folder.command("simulate --rows 1000000 --variables 10 --mechanism linear -o long.csv").spawn().unwrap();
+    while fs::read_dir(&folder.0).unwrap().count() == 2 && run.try_wait().unwrap().is_none() {
+        std::thread::yield_now();
+    }
+    Command::new("sh").args(["-c", &format!("kill -TERM {}", run.id())]).status().unwrap();
+    assert_eq!((run.wait().unwrap().code(), fs::read_dir(&folder.0).unwrap().count()), (None, 2));
+}

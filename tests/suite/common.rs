@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use npvar::nalgebra::DMatrix;
-use npvar::{Dag, Dataset, KernelRidge, Knn, LocalPolynomial, NadarayaWatson, Order, Regressor, Spline};
+use npvar::{
+    Column, Dag, DataTable, Dataset, KernelRidge, Knn, LocalPolynomial, NadarayaWatson, Order, Regressor, Spline,
+};
 use proptest::test_runner::{Config, RngSeed};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
@@ -85,4 +87,27 @@ pub fn damaged(bytes: Vec<u8>) -> impl proptest::strategy::Strategy<Value = Vec<
         bytes
     });
     prop_oneof![3 => edited, 1 => vec(byte, 0..200)]
+}
+
+/// A value that is uniform on (−1, 1), from a standard normal one.
+pub fn uniform(normal: f64) -> f64 {
+    libm::erf(normal / std::f64::consts::SQRT_2)
+}
+
+/// 1 with the chance that these log odds give, and otherwise 0. `normal` is the randomness.
+pub fn coin(log_odds: f64, normal: f64) -> f64 {
+    f64::from((1.0 + uniform(normal)) / 2.0 < 1.0 / (1.0 + (-log_odds).exp()))
+}
+
+/// Each column of a table of numbers.
+pub fn columns(data: &Dataset) -> Vec<(String, Column)> {
+    data.names()
+        .iter()
+        .map(|name| (name.clone(), Column::numbers(data.column(name).unwrap().iter().copied())))
+        .collect()
+}
+
+/// A table of numbers with one column more.
+pub fn with_column(data: &Dataset, name: &str, column: Column) -> DataTable {
+    DataTable::from_columns(columns(data).into_iter().chain([(name.to_owned(), column)])).unwrap()
 }

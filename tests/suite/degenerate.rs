@@ -1,7 +1,7 @@
 //! Matrices that are invalid, or valid and awkward.
 
 use npvar::nalgebra::DMatrix;
-use npvar::simulate::Simulation;
+use npvar::simulate::{Sample, Simulation};
 use npvar::{Dataset, Diagnostic, Discover, Discovery, Error, LeastSquares, Noise, Npvar, Regressor, discover};
 use proptest::prelude::*;
 
@@ -78,10 +78,14 @@ fn one_column_two_columns_and_more_columns_than_rows_give_a_result() {
     assert!(all_results(&Simulation::chain(1).sample(100).unwrap().data).iter().all(|found| found.edges().is_empty()));
     assert!(all_results(&Simulation::chain(2).sample(400).unwrap().data).iter().all(|found| found.edges().len() == 1));
 
-    let wide = Simulation::erdos_renyi(300, 100).sample(100).unwrap().data;
+    let Sample { data: wide, dag, .. } = Simulation::erdos_renyi(300, 100).sample(100).unwrap();
     for found in [discover(&wide).unwrap(), Npvar::default().fit_graph(&wide).unwrap()] {
         assert_finite(&found);
-        assert!((20..150).contains(&found.edges().len()), "{} edges", found.edges().len());
+        let counts = npvar::metrics::compare(found.dag(), &dag).unwrap();
+        assert!(
+            counts.correct + counts.reversed >= 45 && counts.correct > counts.reversed && counts.extra <= 5,
+            "{counts:?}"
+        );
     }
 }
 
@@ -140,7 +144,7 @@ proptest! {
         #[cfg(feature = "report")]
         for found in [&results[0], &results[13]] {
             let page = npvar::report::Report::new(found, &data).to_html()?;
-            prop_assert!(!page.contains("NaN") && !page.contains("could not be drawn"));
+            prop_assert!(page.lines().all(|line| line.contains("base64") || !(line.contains("NaN") || line.contains("inf "))));
         }
     }
 }

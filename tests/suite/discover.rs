@@ -111,8 +111,7 @@ fn dependence_left_in_the_residuals_is_reported() {
 fn multiplied_noise_leaves_directions_undecided() {
     let data = table(["a", "b", "c"], 2000, 1, |[a, b, c]| [a, a + b, a + b + c].map(|x| (0.5 * x).exp()));
     let found = free(&data);
-    assert_warns!(found, Diagnostic::WeakEdgesLeftOut { .. });
-    assert!(found.edges().len() >= 2 && found.edges().iter().all(|edge| !edge.decided), "{found}");
+    assert!(found.edges().len() == 2 && found.edges().iter().all(|edge| !edge.decided), "{found}");
 }
 
 #[test]
@@ -152,4 +151,14 @@ fn the_bootstrap_tells_firm_edges_from_coin_tosses() {
     let toss = found.edge("c", "d").or(found.edge("d", "c")).unwrap();
     assert!(toss.frequency < Some(0.9) && toss.frequency.unwrap() + toss.reverse_frequency.unwrap() > 0.99);
     assert!(found.frequencies().iter().all(|edge| edge.frequency < 0.2 || (edge.from != "e" && edge.to != "e")));
+}
+
+#[test]
+fn the_penalty_makes_a_graph_sparser_or_denser() {
+    let data = table(["a", "b", "c"], 1000, 1, |[a, b, c]| [a, 0.2 * a + b, c]);
+    let edges =
+        |penalty: f64| Discover::new().noise(Noise::Free).penalty(penalty).fit(&data).map(|found| found.edges().len());
+    assert_eq!([1.0, 10.0].map(|penalty| edges(penalty).unwrap()), [1, 0]);
+    assert!(Discover::new().penalty(0.2).fit(&gaussian(1000, 12, 1)).unwrap().edges().len() > 2);
+    assert!([0.0, -1.0, f64::NAN].into_iter().all(|penalty| edges(penalty).is_err()));
 }

@@ -39,7 +39,8 @@ fn names_stay_text_in_pictures_and_pages() {
     let (data, found) = awkward();
     let page = Report::new(&found, &data).title("<script>").command("<script>").to_html().unwrap();
     for text in [found.to_graphml(), found.to_svg(), page] {
-        assert!(!text.contains("<script") && !text.contains("a --> b") && !text.contains("R&D"));
+        assert!(text.matches("<script").count() == usize::from(text.starts_with("<!DOCTYPE")));
+        assert!(!text.contains("<script>alert") && !text.contains("a --> b") && !text.contains("R&D"));
         assert!(text.contains("体温 ü") && text.contains("&#60;script&#62;"));
     }
     let (dot, mermaid) = (found.to_dot(), found.to_mermaid());
@@ -53,7 +54,8 @@ fn each_format_holds_the_isolated_variables() {
     assert_eq!(graph.to_matrix_csv(), "from\\to,a,b,c\na,0,1,0\nb,0,0,0\nc,0,0,0\n");
     assert_eq!(graph.to_mermaid(), "flowchart TD\n  n0[\"a\"]\n  n1[\"b\"]\n  n2[\"c\"]\n  n0 --> n1\n");
     assert!(graph.to_dot().contains("\"c\" [label=\"c\"];\n  \"a\" -> \"b\";"));
-    assert!(graph.to_graphml().contains("<node id=\"c\"/>\n    <edge source=\"a\" target=\"b\">"));
+    assert!(graph.to_graphml().contains("<node id=\"c\"><data key=\"name\">c</data><data key=\"label\">c</data>"));
+    assert!(graph.to_graphml().contains("<edge source=\"a\" target=\"b\">"));
 
     let mut converted = DiGraph::from(&graph);
     assert_eq!(Dag::try_from(&converted).unwrap(), graph);
@@ -113,4 +115,26 @@ proptest! {
         prop_assert_eq!(svg.matches("class=\"edge").count(), found.edges().len());
         prop_assert_eq!(svg, found.to_svg());
     }
+}
+
+#[test]
+fn graphs_and_orders_go_through_serde_and_options_through_their_names() {
+    let graph = dag("abc", "a>b");
+    let text = serde_json::to_string(&graph).unwrap();
+    assert_eq!(text, r#"{"variables":["a","b","c"],"edges":[["a","b"]]}"#);
+    assert_eq!(serde_json::from_str::<Dag>(&text).unwrap(), graph);
+    assert!(serde_json::from_str::<Dag>(&text.replace("]]", r#"],["b","a"]]"#)).is_err());
+    assert_eq!(serde_json::from_str::<npvar::Order>(r#"[["a","c"],["b"]]"#).unwrap(), graph.order());
+    assert_eq!((&graph).into_iter().collect::<Vec<_>>(), [("a", "b")]);
+
+    assert!(
+        npvar::report::Format::NAMES
+            .iter()
+            .all(|name| &name.parse::<npvar::report::Format>().unwrap().to_string() == name)
+    );
+    assert!(npvar::regress::NAMES.iter().all(|name| name.parse::<Box<dyn npvar::Regressor>>().is_ok()));
+    assert_eq!(
+        "loud".parse::<npvar::Noise>().unwrap_err().to_string(),
+        "the noise is \"loud\", and must be one of auto, equal, free"
+    );
 }

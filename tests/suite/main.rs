@@ -2,22 +2,31 @@
 
 mod common;
 
+mod check;
 #[cfg(feature = "cli")]
 mod command_line;
 mod degenerate;
+mod directions;
 mod discover;
+mod effects;
 #[cfg(all(feature = "csv", feature = "serde", feature = "report", feature = "petgraph"))]
 mod exports;
 mod graphs;
 mod invariance;
 mod knowledge;
+mod labels_and_gaps;
 mod layers;
 mod mechanisms;
 mod paper;
 mod progress;
+#[cfg(feature = "csv")]
+mod read_graphs;
+#[cfg(feature = "csv")]
+mod read_kinds;
 #[cfg(feature = "csv")]
 mod read_lists;
 #[cfg(feature = "csv")]
 mod read_tables;
 mod regressors;
 mod simulate;
+mod small_models;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use npvar::nalgebra::DMatrix;
-use npvar::simulate::{Mechanism, Simulation};
+use npvar::simulate::{Mechanism, Sample, Simulation};
 use npvar::{Fitted, Knn, LeastSquares, NadarayaWatson, Npvar, Regressor, Spline};
 
 use crate::common::{dag, layer_sets, table};
@@ -71,10 +71,12 @@ impl Regressor for Counting {
 
 #[test]
 fn each_layer_takes_one_regression_for_each_variable_left() {
-    let data = Simulation::erdos_renyi(10, 15).mechanism(Mechanism::Linear).sample(2000).unwrap().data;
+    let Sample { data, dag, .. } = Simulation::erdos_renyi(10, 15).mechanism(Mechanism::Linear).sample(40_000).unwrap();
     let counting = Arc::new(Counting(AtomicUsize::new(0)));
-    let layering = Npvar::new(counting.clone()).fit(&data).unwrap();
+    let layering = Npvar::new(counting.clone()).eta(0.04).fit(&data).unwrap();
     let expected: usize = layering.layers().iter().enumerate().map(|(k, layer)| k * layer.variables.len()).sum();
     assert_eq!(counting.0.load(Ordering::Relaxed), expected);
-    assert!((1..=10 * layering.layers().len()).contains(&expected));
+    // The count says little unless the layers are the true ones, and several.
+    assert_eq!(layer_sets(layering.order()), layer_sets(&dag.order()));
+    assert!(layering.layers().len() > 2);
 }

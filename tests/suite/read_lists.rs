@@ -94,3 +94,33 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_comment_ends_with_its_line_and_a_quoted_name_is_no_comment() {
+    let read = knowledge("requiredirect\n// see \"old notes\n\"# kids\" income\n# and\tthis \"too\na b\n").unwrap();
+    assert_eq!(read.required().collect::<Vec<_>>(), [("# kids", "income"), ("a", "b")]);
+    assert!(matches!(knowledge("requiredirect\n\"a b\nc d\"\n"), Err(ReadError::UnclosedQuote { line: 2 })));
+}
+
+#[test]
+fn the_rest_of_tetrad_s_format_is_read() {
+    let file = "/knowledge comma\naddtemporal\n1*- age, birth weight\n2 lab*\n3 death\n\nforbiddengroup\nlab1, lab2\nlab3\n\nrequiredgroup\nage\nlab1, lab2\n";
+    let read = knowledge(file).unwrap();
+    let allowed = [("age", "lab7"), ("lab7", "death"), ("lab3", "lab1")];
+    let forbidden = [("age", "birth weight"), ("birth weight", "death"), ("lab7", "age"), ("lab2", "lab3")];
+    assert!(
+        allowed.iter().all(|(from, to)| read.allows(from, to))
+            && !forbidden.iter().any(|(from, to)| read.allows(from, to))
+    );
+    assert_eq!(read.required().collect::<Vec<_>>(), [("age", "lab1"), ("age", "lab2")]);
+    assert!(matches!(knowledge("forbiddengroup\na b\nrequiredirect\n"), Err(ReadError::Syntax { line: 2, .. })));
+}
+
+#[test]
+fn knowledge_of_an_excluded_column_is_skipped_with_a_note() {
+    let mut file = Vec::new();
+    npvar::Dataset::from_matrix(gaussian(30, 4, 1)).unwrap().write_csv(&mut file).unwrap();
+    let table = npvar::io::TableReader::new().exclude(["x1"]).read(&file[..]).unwrap();
+    let found = Discover::new().knowledge(knowledge(KNOWLEDGE).unwrap()).fit(&table.data).unwrap();
+    assert!(found.dag().has_edge("x2", "x3") && found.diagnostics()[0].to_string().contains("\"x1\" was skipped"));
+}

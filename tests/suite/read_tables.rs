@@ -88,7 +88,7 @@ fn a_table_without_a_header_keeps_its_first_row() {
 #[test]
 fn an_encoding_that_the_bytes_do_not_give_is_asked_for() {
     let file: Vec<u8> = clean().chars().map(|c| c as u8).collect();
-    assert!(message(&file).contains("line 1 is not UTF-8") && message(&file).contains("--encoding"));
+    assert!(message(&file).contains("line 1 is not UTF-8") && message(&file).contains("`encoding`"));
     let table = TableReader::new().encoding("windows-1252".parse().unwrap()).read(&file[..]).unwrap();
     assert_eq!(table.data, naive(&clean()));
 }
@@ -96,12 +96,12 @@ fn an_encoding_that_the_bytes_do_not_give_is_asked_for() {
 #[test]
 fn an_ambiguous_file_names_the_option_that_settles_it() {
     let years = format!("2019,2020,2021\n{}", body(30));
-    assert!(message(&years).contains("--header"));
+    assert!(message(&years).contains("`header(true)`"));
     assert_eq!(TableReader::new().header(true).read(years.as_bytes()).unwrap().data.names(), ["2019", "2020", "2021"]);
     assert_eq!(TableReader::new().header(false).read(years.as_bytes()).unwrap().data.nrows(), 31);
 
     let marks = "a\tb\n".to_owned() + &(100..130).map(|i| format!("1,{i}\t2,{}\n", 999 - i)).collect::<String>();
-    assert!(message(&marks).contains("--decimal"));
+    assert!(message(&marks).contains("`decimal("));
     let first = |decimal| TableReader::new().decimal(decimal).read(marks.as_bytes()).unwrap().data.values()[0];
     assert_eq!([first(Decimal::Comma), first(Decimal::Point)], [1.1, 1100.0]);
 }
@@ -109,7 +109,7 @@ fn an_ambiguous_file_names_the_option_that_settles_it() {
 #[test]
 fn columns_are_chosen_by_name() {
     let file = each_line(|i, line| format!("{line},{}", if i == 0 { "day" } else { "2024-01-31" }));
-    assert!(message(&file).contains("line 2, column 4") && message(&file).contains("--exclude"));
+    assert!(message(&file).contains("line 2, column 4") && message(&file).contains("`exclude`"));
     assert_eq!(TableReader::new().exclude(["day"]).read(file.as_bytes()).unwrap().data, naive(&clean()));
     assert_eq!(TableReader::new().columns(["effect"]).read(file.as_bytes()).unwrap().data.names(), ["effect"]);
     assert!(matches!(
@@ -125,7 +125,7 @@ fn a_missing_value_is_refused_or_its_row_is_counted() {
             [(format!("{missing},1,2"), 1), (format!("1,{missing},2"), 2), (format!("1,2,{missing}"), 3)]
         {
             let (file, place) = (with_line(&line), format!("line 8, column {column}"));
-            assert!(message(&file).starts_with(&place) && message(&file).contains("--missing drop-rows"), "{line}");
+            assert!(message(&file).starts_with(&place) && message(&file).contains("Missing::DropRows"), "{line}");
             let table = TableReader::new().missing(Missing::DropRows).read(file.as_bytes()).unwrap();
             assert_eq!((table.data.nrows(), table.notes), (29, vec![Note::RowsDropped { count: 1 }]));
         }

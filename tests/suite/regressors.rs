@@ -267,3 +267,14 @@ fn settings_out_of_range_are_refused() {
         assert!(matches!(npvar::Npvar::tuned(regressor).fit(&x), Err(Error::InvalidOption { .. })));
     }
 }
+
+#[test]
+fn a_generic_regressor_s_name_keeps_its_parameters() {
+    struct Wrapper<R>(R);
+    impl<R: Regressor> Regressor for Wrapper<R> {
+        fn fit(&self, x: &Matrix, y: &Matrix) -> npvar::Result<Box<dyn Fitted>> {
+            self.0.fit(x, y)
+        }
+    }
+    assert_eq!(Wrapper(Box::new(Knn::default())).name(), "Wrapper<Box<Knn>>");
+}

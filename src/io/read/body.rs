@@ -1,137 +1,151 @@
-//! The rows of a table, parsed a block of lines to a task.
+//! The rows of a table, parsed a block of lines to a task. What is not a number is kept as text.
 
 use std::io::Read;
 
-use nalgebra::DMatrix;
-
-use super::error::excerpt;
 use super::layout::{Layout, Role};
-use super::number::{Value, is_number};
+use super::margins::{NoteAt, end_of_data, ends_with_sums};
+use super::number::Value;
+use super::pieces::{Piece, Pieces};
 use super::records::{Delimiter, record_start};
-use super::text::{MOST_LINE_BYTES, as_text, count_lines, fill, is_line_end};
-use super::{Decimal, Missing, Place, ReadError};
-use crate::data::Dataset;
-use crate::io::cell::tidy;
+use super::text::{as_text, count_lines};
+use super::{Decimal, Note, Place, ReadError};
+use crate::data::{Dataset, Source, Spellings};
+use crate::io::cell::{self, tidy};
 use crate::numeric::parallel;
 
 /// Blocks parsed at once. Each is at most as long as the longest line.
 const BATCH: usize = 16;
 
-/// The values of some rows, column after column.
+/// The cells of one column that are not plain numbers.
 #[derive(Default)]
-struct Block {
-    values: Vec<f64>,
-    rows: usize,
+pub(super) struct Texts {
+    pub spellings: Spellings,
+    /// Each cell's row, and the code of its spelling.
+    pub cells: Vec<(u32, u32)>,
+}
+
+impl Texts {
+    fn push(&mut self, row: usize, spelling: &str) {
+        self.cells.push((row as u32, self.spellings.code(spelling) as u32));
+    }
+}
+
+/// Some rows. Lines are counted from their first.
+#[derive(Default)]
+pub(super) struct Body {
+    /// Column after column, with NaN for each cell that is in `texts`.
+    pub values: Vec<f64>,
+    pub texts: Vec<Texts>,
+    pub rows: usize,
+    pub source: Source,
     lines: usize,
-    dropped: usize,
+    empty_rows: usize,
+    skipped: Vec<(usize, NoteAt)>,
 }
 
-/// A text, cut into pieces of whole rows.
-pub(super) struct Pieces<R> {
-    pub source: R,
-    /// What has been read and not yet handed out.
-    pub buffer: Vec<u8>,
-    pub delimiter: Delimiter,
-}
-
-impl<R: Read> Pieces<R> {
-    /// The next piece. If there is a line too long for one, the error counts lines from its start.
-    pub fn next(&mut self) -> Result<Option<Vec<u8>>, ReadError> {
-        // The byte past the limit shows whether a line end is the first half of CR LF.
-        if fill(&mut self.buffer, &mut self.source, MOST_LINE_BYTES + 2)? {
-            return Ok(Some(std::mem::take(&mut self.buffer)).filter(|rest| !rest.is_empty()));
-        }
-        let window = &self.buffer[..=MOST_LINE_BYTES];
-        let mut end = window.iter().rposition(is_line_end).map_or(0, |last| last + 1);
-        if window.contains(&b'"') {
-            // A line end may be inside quotes, which only the parser can tell.
-            let (mut reader, mut record) = (self.delimiter.reader(window), csv::ByteRecord::new());
-            let mut last = None;
-            while reader.read_byte_record(&mut record).unwrap_or(false) {
-                last = record.position().cloned();
-            }
-            end = record_start(window, last.as_ref());
-        }
-        if end == 0 {
-            return Err(ReadError::LineTooLong { line: 1, limit: MOST_LINE_BYTES });
-        }
-        end += usize::from(self.buffer[end - 1..=end] == *b"\r\n");
-        let mut rest = Vec::with_capacity(MOST_LINE_BYTES + 2);
-        rest.extend(self.buffer.drain(end..));
-        Ok(Some(std::mem::replace(&mut self.buffer, rest)))
-    }
-
-    /// At most `size` more pieces, up to the first that fails.
-    fn batch(&mut self, size: usize) -> Vec<Result<Vec<u8>, ReadError>> {
-        let mut batch = Vec::new();
-        while batch.len() < size && batch.last().is_none_or(Result::is_ok) {
-            let Some(piece) = self.next().transpose() else { break };
-            batch.push(piece);
-        }
-        batch
-    }
-}
-
-/// The matrix, and the number of rows dropped. `lines` lines came before the pieces.
+/// All rows, and notes of what was no row. `lines` lines came before the pieces.
 pub(super) fn read(
     mut pieces: Pieces<impl Read>,
     layout: &Layout,
-    missing: Missing,
-    mut lines: usize,
-) -> Result<(DMatrix<f64>, usize), ReadError> {
-    let width = layout.names().count();
-    let (mut blocks, mut rows) = (Vec::new(), 0);
+    lines: usize,
+) -> Result<(Body, Vec<Note>), ReadError> {
+    let width = layout.columns().count();
+    let (mut body, mut blocks) = (Body { lines, ..Body::default() }, Vec::new());
     // Threads idle until the first batch is read, so it is short.
     let mut batch = pieces.batch(2);
     while !batch.is_empty() {
-        let parse_all = || parallel::map(batch, |piece| parse(&piece?, layout, width, missing));
+        let parse_all = || parallel::map(batch, |piece| parse(&piece?, layout, width));
         let parsed;
         (parsed, batch) = parallel::alongside(parse_all, || pieces.batch(BATCH));
         for block in parsed {
-            let block = block.map_err(|error| error.below(lines))?;
-            (lines, rows) = (lines + block.lines, rows + block.rows);
+            let block = block.map_err(|error| error.below(body.lines))?;
+            block.source.lines.iter().for_each(|&(row, line)| body.source.place(body.rows + row, body.lines + line));
+            body.skipped.extend(block.skipped.iter().map(|&(line, note)| (body.lines + line, note)));
+            body.empty_rows += block.empty_rows;
+            (body.lines, body.rows) = (body.lines + block.lines, body.rows + block.rows);
             blocks.push(block);
         }
-        Dataset::check_limits(rows, width)?;
+        Dataset::check_limits(body.rows, width)?;
     }
-    let mut values = vec![0.0; rows * width];
-    parallel::map(values.chunks_mut(rows.max(1)).enumerate(), |(j, mut column)| {
-        for block in &blocks {
-            let (part, rest) = column.split_at_mut(block.rows);
-            part.copy_from_slice(&block.values[j * block.rows..][..block.rows]);
-            column = rest;
-        }
-    });
-    let dropped = parallel::map(blocks, |block| block.dropped).into_iter().sum();
-    Ok((DMatrix::from_vec(rows, width, values), dropped))
+    body.join(&blocks, width);
+    parallel::map(blocks, drop);
+    body.skip_sums();
+    let empty = (body.empty_rows > 0).then_some(Note::EmptyRows { count: body.empty_rows });
+    let notes = empty.into_iter().chain(body.skipped.iter().map(|(line, note)| note(*line))).collect();
+    Ok((body, notes))
 }
 
-fn parse(piece: &[u8], layout: &Layout, width: usize, missing: Missing) -> Result<Block, ReadError> {
-    let text = layout.delimiter.prepare(as_text(piece)?);
-    let mut block = Block { lines: count_lines(piece), ..Block::default() };
-    let mut by_row = Vec::with_capacity(((block.lines + 1) * width).min(piece.len()));
-    let mut rest = text.as_bytes();
+impl Body {
+    fn join(&mut self, blocks: &[Body], width: usize) {
+        self.values = vec![0.0; self.rows * width];
+        self.texts = parallel::map(self.values.chunks_mut(self.rows.max(1)).enumerate(), |(j, column)| {
+            let (mut texts, mut start) = (Texts::default(), 0);
+            for block in blocks {
+                column[start..][..block.rows].copy_from_slice(&block.values[j * block.rows..][..block.rows]);
+                let Texts { spellings, cells } = &block.texts[j];
+                let codes: Vec<usize> =
+                    spellings.spellings.iter().map(|spelling| texts.spellings.code(spelling)).collect();
+                texts.cells.extend(cells.iter().map(|&(row, code)| (start as u32 + row, codes[code as usize] as u32)));
+                start += block.rows;
+            }
+            texts
+        });
+    }
+
+    /// Takes off a last row that holds the sums of the others.
+    fn skip_sums(&mut self) {
+        if self.rows > 1 && ends_with_sums(self.values.chunks(self.rows)) {
+            let last = self.rows - 1;
+            self.skipped.insert(0, (self.source.line_of(last).unwrap_or(0), |line| Note::TotalsSkipped { line }));
+            self.texts.iter_mut().for_each(|texts| _ = texts.cells.pop_if(|(row, _)| *row as usize == last));
+            self.keep_rows(&(0..self.rows).map(|row| row < last).collect::<Vec<_>>());
+        }
+    }
+
+    /// Keeps the values and the lines of some rows.
+    pub fn keep_rows(&mut self, keep: &[bool]) {
+        let (mut source, mut kept) = (Source::default(), keep.iter().cycle());
+        for (place, row) in (0..self.rows).filter(|&row| keep[row]).enumerate() {
+            source.place(place, self.source.line_of(row).unwrap_or(0));
+        }
+        self.values.retain(|_| kept.next() == Some(&true));
+        (self.rows, self.source) = (keep.iter().filter(|&&keep| keep).count(), source);
+    }
+}
+
+fn parse(Piece { bytes, is_last }: &Piece, layout: &Layout, width: usize) -> Result<Body, ReadError> {
+    let text = layout.delimiter.prepare(as_text(bytes)?);
+    let mut block =
+        Body { lines: count_lines(bytes), texts: (0..width).map(|_| Texts::default()).collect(), ..Body::default() };
+    let (end, skipped) =
+        if *is_last { end_of_data(bytes, &layout.pattern, layout.delimiter) } else { (bytes.len(), Vec::new()) };
+    block.skipped = skipped.into_iter().map(|(start, note)| (1 + count_lines(&bytes[..start]), note)).collect();
+    block.source.place(0, 1);
+
+    let mut by_row = Vec::with_capacity(((block.lines + 1) * width).min(bytes.len()));
+    let mut rest = &text.as_bytes()[..end];
     while let Some(after) = push_bare(rest, layout, &mut by_row) {
         (rest, block.rows) = (after, block.rows + 1);
     }
     by_row.truncate(block.rows * width);
-    let (mut reader, mut record) = (layout.delimiter.reader(rest), csv::ByteRecord::new());
-    while reader.read_byte_record(&mut record).map_err(std::io::Error::from)? {
-        let cells = || record.iter().filter(|cell| layout.delimiter != Delimiter::Space || !cell.is_empty());
-        if !push_plain(cells(), layout, &mut by_row) {
-            by_row.truncate(block.rows * width);
-            let cells: Vec<_> = cells().map(String::from_utf8_lossy).collect();
-            if cells.iter().all(|cell| tidy(cell).is_empty()) {
-                continue;
-            }
-            let start = piece.len() - rest.len() + record_start(rest, record.position());
-            let locate = |error: ReadError| error.below(count_lines(&piece[..start]));
-            if !push_carefully(&cells, layout, missing, &mut by_row).map_err(locate)? {
-                by_row.truncate(block.rows * width);
-                block.dropped += 1;
-                continue;
-            }
+    layout.delimiter.check_quotes(rest).map_err(|error| error.below(block.rows))?;
+    let (mut reader, mut record) = (layout.delimiter.reader(rest), csv::StringRecord::new());
+    let (mut line, mut counted) = (1 + block.rows, 0);
+    while reader.read_record(&mut record).map_err(std::io::Error::from)? {
+        let start = record_start(rest, record.position());
+        (line, counted) = (line + count_lines(&rest[counted..start]), start);
+        if record.iter().all(|cell| tidy(cell).is_empty()) {
+            block.empty_rows += usize::from(
+                record.len() > 1 && layout.delimiter != Delimiter::Space || record[0].is_empty() && width == 1,
+            );
+            continue;
         }
+        let cells = record.iter().filter(|cell| layout.delimiter != Delimiter::Space || !cell.is_empty());
+        if let Err(j) = push_cells(cells.clone(), layout, &mut block, &mut by_row) {
+            let place = Place { line, column: j + 1, name: layout.roles.get(j).and_then(Role::name).cloned() };
+            return Err(ReadError::Ragged { place, found: cells.count(), expected: layout.roles.len() });
+        }
+        block.source.place(block.rows, line);
         block.rows += 1;
     }
     block.values.reserve_exact(by_row.len());
@@ -167,55 +181,35 @@ fn push_bare<'a>(mut text: &'a [u8], layout: &Layout, out: &mut Vec<f64>) -> Opt
     text.strip_prefix(b"\n").or_else(|| text.strip_prefix(b"\r\n"))
 }
 
-/// Appends a row of plain numbers, or says that it is not one.
+/// Appends any row, or gives the place of the first cell that is lacking or extra.
 #[inline]
-fn push_plain<'a>(mut cells: impl Iterator<Item = &'a [u8]>, layout: &Layout, out: &mut Vec<f64>) -> bool {
-    for role in &layout.roles {
-        match (role, cells.next()) {
-            (Role::Read(_), Some(cell)) => match layout.notation.plain(cell.trim_ascii()) {
-                Some(value) => out.push(value),
-                None => return false,
-            },
-            (Role::LeftOut, Some(_)) | (Role::Blank, Some([])) => {}
-            _ => return false,
+fn push_cells<'a>(
+    mut cells: impl Iterator<Item = &'a str>,
+    layout: &Layout,
+    block: &mut Body,
+    out: &mut Vec<f64>,
+) -> Result<(), usize> {
+    let mut read = 0;
+    for (j, role) in layout.roles.iter().enumerate() {
+        let cell = cells.next().ok_or(j)?;
+        let number = match role {
+            Role::Blank if !tidy(cell).is_empty() => return Err(j),
+            Role::Blank | Role::LeftOut => continue,
+            Role::Read(_) if !layout.pattern.holds_words(j) => number_in(cell, layout),
+            Role::Read(_) | Role::Labels(_) => None,
+        };
+        if number.is_none() {
+            // Padding is kept, for the note on labels that differ only in it.
+            block.texts[read].push(block.rows, if cell.contains(['"', '\'']) { cell::name(cell) } else { cell });
         }
+        out.push(number.unwrap_or(f64::NAN));
+        read += 1;
     }
-    cells.all(<[u8]>::is_empty)
+    cells.position(|cell| !tidy(cell).is_empty()).map_or(Ok(()), |extra| Err(layout.roles.len() + extra))
 }
 
-/// Appends any row, and says whether it was complete. Errors place it on line 1.
-fn push_carefully(
-    cells: &[impl AsRef<str>],
-    layout: &Layout,
-    missing: Missing,
-    out: &mut Vec<f64>,
-) -> Result<bool, ReadError> {
-    let place = |j: usize| {
-        let name =
-            layout.roles.get(j).and_then(|role| if let Role::Read(name) = role { Some(name.clone()) } else { None });
-        Place { line: 1, column: j + 1, name }
-    };
-    let is_stray =
-        |&j: &usize| layout.roles.get(j).is_none_or(|role| *role == Role::Blank) && !tidy(cells[j].as_ref()).is_empty();
-    if let Some(j) = (0..cells.len()).find(is_stray).or((cells.len() < layout.roles.len()).then_some(cells.len())) {
-        return Err(ReadError::Ragged { place: place(j), found: cells.len(), expected: layout.roles.len() });
-    }
-    let mut complete = true;
-    for (j, cell) in cells.iter().enumerate().filter(|&(j, _)| matches!(layout.roles.get(j), Some(Role::Read(_)))) {
-        let (cell, text) = (cell.as_ref(), || excerpt(tidy(cell.as_ref())));
-        match layout.notation.value(cell) {
-            Value::Number(value) => out.push(value),
-            Value::Missing if missing == Missing::DropRows => complete = false,
-            Value::Missing => return Err(ReadError::MissingValue { place: place(j), text: text() }),
-            Value::Infinite => return Err(ReadError::Infinite { place: place(j), text: text() }),
-            Value::Text => {
-                let advice = match is_number(cell) {
-                    true => "the first rows suggest the other decimal mark, which --decimal can change",
-                    false => "correct it, leave the column out with --exclude, or skip a title with --skip-lines",
-                };
-                return Err(ReadError::NotANumber { place: place(j), text: text(), advice });
-            }
-        }
-    }
-    Ok(complete)
+#[inline]
+fn number_in(cell: &str, layout: &Layout) -> Option<f64> {
+    let in_any_form = || if let Value::Number(value) = layout.notation.value(cell) { Some(value) } else { None };
+    layout.notation.plain(cell.as_bytes().trim_ascii()).or_else(in_any_form)
 }

@@ -1,14 +1,15 @@
-//! Edge lists.
+//! Graphs as CSV: edge lists and adjacency matrices.
 
-use std::collections::HashSet;
 use std::io::Read;
 
 use super::error::excerpt;
+use super::graph::Listed;
+use super::number::{Value, any_value};
 use super::records::{Delimiter, Row};
 use super::text::{self, Encoding};
 use super::{Note, ReadError};
-use crate::data::Dataset;
-use crate::graph::Dag;
+use crate::error::check_size;
+use crate::graph::{Dag, Link};
 use crate::io::cell;
 
 /// The names under which the two ends of an edge go.
@@ -37,16 +38,25 @@ pub struct EdgeList {
 /// # Ok::<(), npvar::io::ReadError>(())
 /// ```
 pub fn read_edges(source: impl Read, encoding: Encoding) -> Result<EdgeList, ReadError> {
-    let text = text::read_all(source, encoding)?;
-    let samples = Delimiter::ALL.map(|delimiter| (delimiter, delimiter.rows(&text, SAMPLE_ROWS)));
+    let (edges, notes) = edge_list(&text::read_all(source, encoding)?)?;
+    let dag = Dag::from_edges(edges.names()?, edges.links.iter().map(|(from, to, _)| (from, to)))?;
+    Ok(EdgeList { dag, notes })
+}
+
+/// The edges, marked by any columns `decided` and `confounded`.
+pub(super) fn edge_list(text: &str) -> Result<(Listed, Vec<Note>), ReadError> {
+    let samples = Delimiter::ALL.map(|delimiter| (delimiter, delimiter.rows(text, SAMPLE_ROWS)));
     let with_header = samples.iter().find_map(|(delimiter, rows)| Some((*delimiter, find_header(rows)?)));
     let splits =
         |(_, rows): &&(Delimiter, Vec<Row>)| 2 * rows.iter().filter(|row| row.cells.len() > 1).count() > rows.len();
     let delimiter = with_header.map(|(delimiter, _)| delimiter).or(samples.iter().find(splits).map(|sample| sample.0));
-    let mut rows = delimiter.unwrap_or(Delimiter::Comma).rows(&text, usize::MAX);
-    let (mut notes, mut width) = (Vec::new(), 2);
+    let delimiter = delimiter.unwrap_or(Delimiter::Comma);
+    delimiter.check_quotes(text.as_bytes())?;
+    let mut rows = delimiter.rows(text, usize::MAX);
+    let (mut notes, mut width, mut marks) = (Vec::new(), 2, [None; 2]);
     let columns = if let Some((_, (at, columns))) = with_header {
         width = rows[at].cells.len();
+        marks = ["decided", "confounded"].map(|name| (0..width).find(|&j| rows[at].cell(j).eq_ignore_ascii_case(name)));
         let lines: Vec<usize> =
             rows.drain(..=at).take(at).filter(|row| !row.is_comment()).map(|row| row.line).collect();
         notes.extend((!lines.is_empty()).then_some(Note::TitleSkipped { lines }));
@@ -64,12 +74,53 @@ pub fn read_edges(source: impl Read, encoding: Encoding) -> Result<EdgeList, Rea
                     && cell::tidy(&row.cells[0]).parse::<usize>().is_ok_and(|name| name >= number)
             }),
     );
-    let edges =
-        rows.iter().map(|row| ends(row, columns.map(|j| j + shift), width + shift)).collect::<Result<Vec<_>, _>>()?;
-    let mut seen = HashSet::new();
-    let names: Vec<&str> = edges.iter().flat_map(|&(from, to)| [from, to]).filter(|&name| seen.insert(name)).collect();
-    Dataset::check_limits(0, names.len())?;
-    Ok(EdgeList { dag: Dag::from_edges(names, edges)?, notes })
+    let mut edges = Listed::default();
+    for row in &rows {
+        let (from, to) = ends(row, columns.map(|j| j + shift), width + shift)?;
+        let says = |mark: Option<usize>, words: [&str; 2]| {
+            mark.is_some_and(|j| words.contains(&&row.cell(j + shift).to_lowercase()[..]))
+        };
+        let link = match (says(marks[0], ["false", "0"]), says(marks[1], ["true", "1"])) {
+            (_, true) => Link::Confounded,
+            (true, false) => Link::Undecided,
+            (false, false) => Link::Directed,
+        };
+        edges.links.push((from.to_owned(), to.to_owned(), link));
+    }
+    Ok((edges, notes))
+}
+
+/// The graph of a square matrix of 0 and 1 with its labels, from row to column, if the text is one.
+pub(super) fn matrix(text: &str) -> Option<Result<Listed, ReadError>> {
+    let is_header = |row: &Row| ["from\\to", ""].contains(&row.cell(0)) && row.cells.len() > 1;
+    let header_under = |delimiter: Delimiter| {
+        let rows = delimiter.rows(text, SAMPLE_ROWS);
+        let at = rows.windows(2).position(|pair| is_header(&pair[0]) && pair[0].cell(1) == pair[1].cell(0))?;
+        Some((delimiter, at))
+    };
+    let (delimiter, at) = Delimiter::ALL.into_iter().find_map(header_under)?;
+    Some(delimiter.check_quotes(text.as_bytes()).and_then(|()| matrix_rows(&delimiter.rows(text, usize::MAX)[at..])))
+}
+
+fn matrix_rows(rows: &[Row]) -> Result<Listed, ReadError> {
+    let names: Vec<String> = rows[0].cells[1..].iter().map(|name| cell::name(name).to_owned()).collect();
+    check_size("rows of the matrix, one for each column", names.len(), rows.len() - 1)?;
+    let mut links = Vec::new();
+    for (row, from) in rows[1..].iter().zip(&names) {
+        let expected = "the name of the matching column, and then 0 or 1 for each column";
+        let malformed = || ReadError::Syntax { line: row.line, expected, found: excerpt(&row.cells.join(",")) };
+        if cell::name(&row.cells[0]) != from || row.cells.len() != names.len() + 1 {
+            return Err(malformed());
+        }
+        for (entry, to) in row.cells[1..].iter().zip(&names) {
+            match any_value(entry) {
+                Value::Number(0.0) => {}
+                Value::Number(1.0) => links.push((from.clone(), to.clone(), Link::Directed)),
+                _ => return Err(malformed()),
+            }
+        }
+    }
+    Ok(Listed { variables: names, links, ..Listed::default() })
 }
 
 /// The header's row, and its columns for causes and effects.

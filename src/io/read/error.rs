@@ -31,7 +31,7 @@ pub(super) fn excerpt(text: &str) -> String {
 
 /// Why a file could not be read. Lines are counted from 1.
 ///
-/// Messages name the command line's options. The readers have a setting of the same name for each.
+/// Messages name, in backticks, the setting of [`TableReader`](super::TableReader) that would help.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ReadError {
@@ -50,7 +50,7 @@ pub enum ReadError {
     #[error("the file is empty")]
     Empty,
     /// It is not UTF-8, and does not say what it is.
-    #[error("line {line} is not UTF-8 text; name the encoding, as in --encoding windows-1252")]
+    #[error("line {line} is not UTF-8 text; give its `encoding`, such as windows-1252")]
     Encoding {
         /// The first such line.
         line: usize,
@@ -63,6 +63,12 @@ pub enum ReadError {
         /// The limit.
         limit: usize,
     },
+    /// A quote opens a cell, and nothing closes it.
+    #[error("line {line}: a quote opens here and is never closed")]
+    UnclosedQuote {
+        /// The line on which it opens.
+        line: usize,
+    },
     /// It can be read in two ways.
     #[error("line {line}: {question}; settle it with {option}")]
     Ambiguous {
@@ -74,7 +80,9 @@ pub enum ReadError {
         option: &'static str,
     },
     /// A value is missing.
-    #[error("{place}: the value is missing ({text:?}); to leave out such rows, use --missing drop-rows")]
+    #[error(
+        "{place}: the value is missing ({text:?}); to leave out such rows, use `missing(Missing::DropRows)`, or let `discover` use them with `missing(Missing::Use)`"
+    )]
     MissingValue {
         /// Where.
         place: Place,
@@ -99,6 +107,20 @@ pub enum ReadError {
         /// What to do.
         advice: &'static str,
     },
+    /// A cell of an ordinal column is none of its levels.
+    #[error("{place}: {text:?} is not among the levels that were given with `ordinal`")]
+    UnknownLevel {
+        /// Where.
+        place: Place,
+        /// What stands there.
+        text: String,
+    },
+    /// Several columns cannot be read.
+    #[error("{}", faults.iter().map(ReadError::to_string).collect::<Vec<_>>().join("\n"))]
+    BadColumns {
+        /// The first fault of each, in the file's order.
+        faults: Vec<ReadError>,
+    },
     /// A row has too few or too many cells.
     #[error("{place}: expected {expected} cells in the row, found {found}")]
     Ragged {
@@ -117,7 +139,7 @@ pub enum ReadError {
         /// The first, counted from 1.
         first: usize,
     },
-    /// A line of a knowledge file or an edge list is malformed.
+    /// A line of a knowledge file or a graph is malformed.
     #[error("line {line}: expected {expected}, found {found:?}")]
     Syntax {
         /// The line.
@@ -127,6 +149,10 @@ pub enum ReadError {
         /// What does.
         found: String,
     },
+    /// It is JSON, and no stored result.
+    #[cfg(feature = "serde")]
+    #[error(transparent)]
+    Json(crate::io::JsonError),
     /// Leaving out the rows with missing values left no valid table.
     #[error("{source} (after {dropped} rows with missing values were dropped)")]
     AfterDropping {
@@ -141,14 +167,32 @@ pub enum ReadError {
 }
 
 impl ReadError {
+    /// The columns to [`exclude`](super::TableReader::exclude) in order to get past this error.
+    pub fn bad_columns(&self) -> Vec<&str> {
+        match self {
+            Self::BadColumns { faults } => faults.iter().flat_map(Self::bad_columns).collect(),
+            Self::Invalid(Error::ConstantColumn { column }) => vec![column],
+            _ => self.place().and_then(|place| place.name.as_deref()).into_iter().collect(),
+        }
+    }
+
+    /// The cell whose value is at fault.
+    pub(super) fn place(&self) -> Option<&Place> {
+        match self {
+            Self::MissingValue { place, .. }
+            | Self::Infinite { place, .. }
+            | Self::NotANumber { place, .. }
+            | Self::UnknownLevel { place, .. } => Some(place),
+            _ => None,
+        }
+    }
+
     /// The same error, for text that had `lines` lines above it.
     pub(super) fn below(mut self, lines: usize) -> Self {
         match &mut self {
             Self::Encoding { line }
             | Self::LineTooLong { line, .. }
-            | Self::MissingValue { place: Place { line, .. }, .. }
-            | Self::Infinite { place: Place { line, .. }, .. }
-            | Self::NotANumber { place: Place { line, .. }, .. }
+            | Self::UnclosedQuote { line }
             | Self::Ragged { place: Place { line, .. }, .. } => *line += lines,
             _ => {}
         }

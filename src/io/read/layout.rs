@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::error::excerpt;
-use super::number::{Decimal, Notation, Value, any_value, is_number};
+use super::margins::{Pattern, is_units};
+use super::number::{Decimal, Notation, Value, any_value, is_number, is_word};
 use super::records::{Delimiter, Row};
 use super::text::{count_lines, lines};
 use super::{Note, Place, ReadError, TableReader};
@@ -21,16 +22,28 @@ const TYPICAL_ROWS: usize = 20;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Role {
     Read(String),
+    /// It is read, and the user says that its cells are labels whatever they look like.
+    Labels(String),
     LeftOut,
     /// It has no name and no values, and must stay so.
     Blank,
+}
+
+impl Role {
+    pub fn name(&self) -> Option<&String> {
+        if let Self::Read(name) | Self::Labels(name) = self { Some(name) } else { None }
+    }
 }
 
 pub(super) struct Layout {
     pub delimiter: Delimiter,
     pub notation: Notation,
     pub roles: Vec<Role>,
-    /// The first byte of the first row of data.
+    /// What the first rows hold in each column.
+    pub pattern: Pattern,
+    /// The columns that are not read, by name.
+    pub excluded: Vec<String>,
+    /// The first byte below the header.
     pub start: usize,
     pub notes: Vec<Note>,
 }
@@ -46,23 +59,39 @@ impl Layout {
         if rows.iter().all(Row::is_comment) {
             return Err(ReadError::Empty);
         }
-        let Parts { titles, header, data } = split(&rows, delimiter, options.header)?;
+        let pattern = Pattern::of(&rows, typical(&rows), typical_width(&rows));
+        let Parts { titles, header, mut data } = split(&rows, &pattern, delimiter, options.header)?;
         let mut notes = Vec::new();
         let titles: Vec<usize> = titles.iter().filter(|row| !row.is_comment()).map(|row| row.line).collect();
         if !titles.is_empty() {
             notes.push(Note::TitleSkipped { lines: titles });
         }
-        let roles = assign_roles(header.as_ref(), data, options, &mut notes)?;
+        let mut last_above = header.as_ref();
+        if let [units, rest @ ..] = data
+            && header.is_some()
+            && is_units(units, &pattern)
+        {
+            notes.push(Note::UnitsSkipped { line: units.line });
+            (last_above, data) = (Some(units), rest);
+        }
+        let start = match last_above {
+            Some(row) => row.start + delimiter.end_of_row(&head[row.start..]),
+            None => data.first().map_or(head.len(), |row| row.start),
+        };
+        delimiter.check_quotes(&head.as_bytes()[skipped..start]).map_err(|error| error.below(lines_skipped))?;
+        let mut roles = assign_roles(header.as_ref(), data, &mut notes);
+        let excluded = choose_columns(&mut roles, options)?;
+        check_names(&roles, header.map_or(1, |header| header.line))?;
         let notation = match options.decimal {
             Some(decimal) => Notation { decimal, certain: true },
-            None => choose_notation(data, &roles, delimiter)?,
+            None => choose_notation(data, &roles, &pattern, delimiter)?,
         };
-        // With no row of data in sight, all that was looked at is behind us.
-        Ok(Self { delimiter, notation, roles, start: data.first().map_or(head.len(), |row| row.start), notes })
+        Ok(Self { delimiter, notation, roles, pattern, excluded, start, notes })
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &String> {
-        self.roles.iter().filter_map(|role| if let Role::Read(name) = role { Some(name) } else { None })
+    /// The place in the file and the name of each column that is read.
+    pub fn columns(&self) -> impl Iterator<Item = (usize, &String)> {
+        self.roles.iter().enumerate().filter_map(|(j, role)| Some((j, role.name()?)))
     }
 }
 
@@ -72,25 +101,42 @@ fn typical(rows: &[Row]) -> &[Row] {
 }
 
 fn typical_width(rows: &[Row]) -> usize {
-    let mut widths: Vec<usize> = typical(rows).iter().map(|row| row.cells.len()).collect();
+    median_width(rows, |row| row.cells.len())
+}
+
+fn median_width(rows: &[Row], width: fn(&Row) -> usize) -> usize {
+    let mut widths: Vec<usize> = typical(rows).iter().map(width).collect();
     widths.sort_unstable();
     widths.get(widths.len() / 2).copied().unwrap_or(0)
 }
 
-/// Of the delimiters that split a typical row, the one that leaves the most text in numbers.
+/// Of the delimiters that split the rows evenly, the one that leaves the most text in numbers.
 fn choose_delimiter(text: &str, decimal: Option<Decimal>) -> Delimiter {
-    let scored = Delimiter::ALL.into_iter().filter(|delimiter| text.as_bytes().contains(&delimiter.byte())).filter_map(
-        |delimiter| {
-            let rows = delimiter.rows(text, SAMPLE_ROWS);
-            let cells = || typical(&rows).iter().flat_map(|row| &row.cells);
-            // Told of decimal commas, a comma separates cells only if they are quoted.
-            let is_the_mark = delimiter == Delimiter::Comma && decimal == Some(Decimal::Comma) && !text.contains('"');
-            let in_numbers: usize = cells().filter(|cell| is_number(cell)).map(|cell| tidy(cell).len()).sum();
-            (typical_width(&rows) > 1 && !is_the_mark).then_some((delimiter, in_numbers))
-        },
-    );
+    let mut scored = Vec::new();
+    for delimiter in Delimiter::ALL.into_iter().filter(|delimiter| text.as_bytes().contains(&delimiter.byte())) {
+        let rows = delimiter.rows(text, SAMPLE_ROWS);
+        let (width, some) = (median_width(&rows, |row| row.width), typical(&rows));
+        let is_even = 4 * some.iter().filter(|row| row.width == width).count() >= 3 * some.len();
+        let mut in_numbers = 0.0;
+        for cell in some.iter().flat_map(|row| &row.cells) {
+            if is_number(cell) {
+                in_numbers += tidy(cell).len() as f64;
+            } else if delimiter == Delimiter::Space && cell.contains([',', ';', '|']) {
+                // Labels have spaces, and splitting at those leaves the real delimiter inside cells.
+                in_numbers -= cell.len() as f64;
+            }
+        }
+        // Told of decimal commas, a comma separates cells only if they are quoted.
+        let is_the_mark = delimiter == Delimiter::Comma && decimal == Some(Decimal::Comma) && !text.contains('"');
+        let splits_labels = delimiter == Delimiter::Space && in_numbers < 0.0;
+        if width > 1 && !is_the_mark && !splits_labels {
+            scored.push((delimiter, is_even, in_numbers));
+        }
+    }
+    let any_even = scored.iter().any(|&(_, is_even, _)| is_even);
+    scored.retain(|&(_, is_even, _)| is_even == any_even);
     // A single column has no delimiter, and a tab is the least likely to stand in its name.
-    least_by(scored, |&(_, in_numbers)| -(in_numbers as f64)).map_or(Delimiter::Tab, |(delimiter, _)| delimiter)
+    least_by(scored, |&(.., in_numbers)| -in_numbers).map_or(Delimiter::Tab, |(delimiter, ..)| delimiter)
 }
 
 struct Parts<'a> {
@@ -100,22 +146,17 @@ struct Parts<'a> {
 }
 
 /// Finds the header, if there is one.
-fn split(rows: &[Row], delimiter: Delimiter, has_header: Option<bool>) -> Result<Parts<'_>, ReadError> {
+fn split<'a>(
+    rows: &'a [Row],
+    pattern: &Pattern,
+    delimiter: Delimiter,
+    has_header: Option<bool>,
+) -> Result<Parts<'a>, ReadError> {
     let width = typical_width(rows);
-    let mostly = |j: usize, test: fn(&str) -> bool| {
-        2 * typical(rows).iter().filter(|row| row.cells.get(j).is_some_and(|cell| test(cell))).count()
-            > typical(rows).len()
-    };
-    let numeric: Vec<bool> = (0..width).map(|j| !mostly(j, |cell| any_value(cell) == Value::Text)).collect();
-    let filled = (0..width).filter(|&j| mostly(j, |cell| !tidy(cell).is_empty())).count();
-    // A row's numbers, and its words in columns that hold numbers.
-    let tally = |row: &Row| {
-        let words =
-            row.cells.iter().zip(&numeric).filter(|&(cell, &numeric)| numeric && any_value(cell) == Value::Text);
-        (row.cells.iter().filter(|cell| is_number(cell)).count(), words.count())
-    };
-    let is_data = |row: &Row| !row.is_comment() && matches!(tally(row), (numbers, words) if numbers > words);
-    let first_data = rows.iter().position(is_data).unwrap_or(rows.len());
+    let is_filled =
+        |j: &usize| 2 * typical(rows).iter().filter(|row| !row.cell(*j).is_empty()).count() > typical(rows).len();
+    let filled = (0..width).filter(is_filled).count();
+    let first_data = rows.iter().position(|row| !row.is_comment() && pattern.fits(row)).unwrap_or(rows.len());
     let above = &rows[..first_data];
 
     // A header may lack the name of an index column. Of two full rows, the first is the header,
@@ -164,14 +205,14 @@ fn split(rows: &[Row], delimiter: Delimiter, has_header: Option<bool>) -> Result
     if last_above.is_some() && delimiter == Delimiter::Comma && width == 2 && typical(rows).iter().all(all_digits) {
         return ambiguous(
             "these may be two columns under a title, or one with decimal commas",
-            "--decimal comma or --header no",
+            "`decimal(Decimal::Comma)` or `header(false)`",
         );
     }
     match (has_header, counts_columns(first, typical(rows))) {
         (Some(true), _) => Ok(with_header(first_data)),
         (_, true) if tidy(&first.cells[0]).is_empty() => Ok(with_header(first_data)),
-        (_, counts) if counts || tally(first).1 > 0 => {
-            ambiguous("this may be a header of numbers, or a row of data", "--header yes or --header no")
+        (_, counts) if counts || pattern.words_among_numbers(first) > 0 => {
+            ambiguous("this may be a header of numbers, or a row of data", "`header(true)` or `header(false)`")
         }
         _ => Ok(without_header(first_data)),
     }
@@ -213,16 +254,11 @@ fn counts_columns(row: &Row, others: &[Row]) -> bool {
 /// Whether the first cells look like R's row names: distinct, and words or whole numbers.
 fn has_row_names(data: &[Row]) -> bool {
     let mut seen = std::collections::HashSet::new();
-    let is_name = |cell: &str| tidy(cell).parse::<u64>().is_ok() || any_value(cell) == Value::Text;
+    let is_name = |cell: &str| tidy(cell).parse::<u64>().is_ok() || is_word(cell);
     data.iter().all(|row| is_name(&row.cells[0]) && seen.insert(&row.cells[0]))
 }
 
-fn assign_roles(
-    header: Option<&Row>,
-    data: &[Row],
-    options: &TableReader,
-    notes: &mut Vec<Note>,
-) -> Result<Vec<Role>, ReadError> {
+fn assign_roles(header: Option<&Row>, data: &[Row], notes: &mut Vec<Note>) -> Vec<Role> {
     let width = typical_width(data);
     let mut cells = header.map_or_else(|| vec![String::new(); width], |header| header.cells.clone());
     if header.is_some() && cells.len() + 1 == width && has_row_names(data) {
@@ -244,45 +280,64 @@ fn assign_roles(
         });
     }
     notes.extend(header.is_none().then_some(Note::NoHeader));
-    choose_columns(&mut roles, options)?;
-    let mut seen = HashMap::new();
-    for (j, role) in roles.iter().enumerate() {
-        let Role::Read(name) = role else { continue };
-        if let Some(first) = seen.insert(name, j + 1) {
-            let place = Place { line: header.map_or(1, |header| header.line), column: j + 1, name: Some(name.clone()) };
-            return Err(ReadError::RepeatedName { place, first });
-        }
-    }
-    Dataset::check_limits(0, seen.len())?;
-    Ok(roles)
+    roles
 }
 
-fn choose_columns(roles: &mut [Role], options: &TableReader) -> Result<(), Error> {
-    let mut named = options.columns.iter().flatten().chain(&options.exclude);
-    if let Some(unknown) =
-        named.find(|name| !roles.iter().any(|role| matches!(role, Role::Read(other) if other == *name)))
-    {
+fn check_names(roles: &[Role], line: usize) -> Result<(), ReadError> {
+    let mut seen = HashMap::new();
+    for (j, role) in roles.iter().enumerate() {
+        let Some(name) = role.name() else { continue };
+        if let Some(first) = seen.insert(name, j + 1) {
+            return Err(ReadError::RepeatedName {
+                place: Place { line, column: j + 1, name: Some(name.clone()) },
+                first,
+            });
+        }
+    }
+    Ok(Dataset::check_limits(0, seen.len())?)
+}
+
+/// Gives the columns the roles that the user chose, and returns the names of those not read.
+fn choose_columns(roles: &mut [Role], options: &TableReader) -> Result<Vec<String>, Error> {
+    let as_labels = || options.categorical.iter().chain(options.ordinal.keys()).chain(&options.annotations);
+    let mut named = options.columns.iter().flatten().chain(&options.exclude).chain(as_labels());
+    if let Some(unknown) = named.find(|&name| !roles.iter().any(|role| role.name() == Some(name))) {
         return Err(Error::unknown(unknown));
     }
-    let is_wanted = |name: &String| {
-        options.columns.as_ref().is_none_or(|chosen| chosen.contains(name)) && !options.exclude.contains(name)
-    };
-    for role in roles.iter_mut().filter(|role| matches!(role, Role::Read(name) if !is_wanted(name))) {
-        *role = Role::LeftOut;
+    let mut excluded = Vec::new();
+    for role in roles {
+        let Some(name) = role.name().cloned() else { continue };
+        let is_wanted =
+            options.columns.as_ref().is_none_or(|chosen| chosen.contains(&name)) && !options.exclude.contains(&name);
+        if !is_wanted && !options.annotations.contains(&name) {
+            *role = Role::LeftOut;
+            excluded.push(name);
+        } else if as_labels().any(|other| *other == name) {
+            *role = Role::Labels(name);
+        }
     }
-    Ok(())
+    Ok(excluded)
 }
 
 /// The decimal mark that the cells show. `1,234` and `1.234` show nothing, so if there are only
 /// such cells, the mark must be the usual one for the delimiter.
-fn choose_notation(data: &[Row], roles: &[Role], delimiter: Delimiter) -> Result<Notation, ReadError> {
+fn choose_notation(
+    data: &[Row],
+    roles: &[Role],
+    pattern: &Pattern,
+    delimiter: Delimiter,
+) -> Result<Notation, ReadError> {
     let usual = usize::from(delimiter == Delimiter::Semicolon);
     let (mut votes, mut unusual) = ([0, 0], None);
-    let cells = data.iter().flat_map(|row| row.cells.iter().zip(roles).map(move |(cell, role)| (row.line, cell, role)));
-    for (line, cell, _) in cells.filter(|(.., role)| matches!(role, Role::Read(_))) {
-        match Notation::BOTH.map(|notation| notation.value(cell)) {
+    let is_money = |cell: &str| cell.contains(['$', '£']) && cell.contains(',');
+    let numeric: Vec<usize> =
+        (0..roles.len()).filter(|&j| matches!(roles[j], Role::Read(_)) && !pattern.holds_words(j)).collect();
+    for (line, cell) in data.iter().flat_map(|row| numeric.iter().map(|&j| (row.line, row.cell(j)))) {
+        match Notation::BOTH.map(|notation| notation.unmarked(cell)) {
             [Value::Number(_), Value::Text] => votes[0] += 1,
             [Value::Text, Value::Number(_)] => votes[1] += 1,
+            // Where dollars and pounds are written, a comma groups thousands.
+            [Value::Number(a), Value::Number(b)] if a != b && is_money(cell) => votes[0] += 1,
             [a, b] if a != b && cell.contains([',', '.'][usual]) => unusual = unusual.or(Some((line, cell))),
             _ => {}
         }
@@ -294,7 +349,7 @@ fn choose_notation(data: &[Row], roles: &[Role], delimiter: Delimiter) -> Result
         ([0, 0], Some((line, cell))) => Err(ReadError::Ambiguous {
             line,
             question: format!("the mark in {:?} may be decimal or group thousands", excerpt(cell)),
-            option: "--decimal point or --decimal comma",
+            option: "`decimal(Decimal::Point)` or `decimal(Decimal::Comma)`",
         }),
         ([0, 0], None) => Ok(Notation { certain: false, ..Notation::BOTH[usual] }),
         _ => Ok(Notation::BOTH[usize::from(votes[1] > votes[0])]),

@@ -2,8 +2,13 @@
 
 use crate::io::cell::tidy;
 
-/// What stands for a missing value, in any case of letters.
-const MISSING: [&str; 11] = ["", "NA", "N/A", "NaN", "-NaN", "?", "#N/A", "<NA>", "null", "None", "."];
+/// What stands for a missing value, in any case of letters, besides Stata's `.a` to `.z`.
+const MISSING: [&str; 21] = [
+    "", "NA", "N/A", "NaN", "-NaN", "?", "<NA>", "null", "None", ".", "*", "#N/A", "#NULL!", "#DIV/0!", "#VALUE!",
+    "#REF!", "#NAME?", "#NUM!", "#SPILL!", "#CALC!", "#ERROR!",
+];
+/// The signs that may stand before or after every number of a column.
+const UNITS: [char; 12] = ['%', '‰', '$', '€', '£', '¥', '₹', '₩', '₽', '₺', '₪', '¢'];
 
 /// The mark between a number's whole part and its fraction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,12 +20,23 @@ pub enum Decimal {
     Comma,
 }
 
+crate::named_options!(Decimal, "the decimal mark": Point = "point", Comma = "comma");
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Value {
     Number(f64),
     Missing,
     Infinite,
     Text,
+}
+
+/// What a number is written with. All numbers of a column must agree in it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mark {
+    Plain,
+    /// `TRUE` is 1 and `FALSE` is 0.
+    Truth,
+    Unit(char),
 }
 
 /// How a file writes its numbers.
@@ -52,12 +68,20 @@ impl Notation {
         value.is_finite().then_some(value)
     }
 
+    /// [`Notation::value`], for a cell that may have any mark.
+    pub fn unmarked(self, cell: &str) -> Value {
+        match self.value(cell) {
+            Value::Text => self.marked(cell).map_or(Value::Text, |(value, _)| Value::Number(value)),
+            value => value,
+        }
+    }
+
     pub fn value(self, cell: &str) -> Value {
         let cell = tidy(cell);
         if let Some(value) = self.plain(cell.as_bytes()) {
             return Value::Number(value);
         }
-        if MISSING.iter().any(|token| token.eq_ignore_ascii_case(cell)) {
+        if is_missing(cell) {
             return Value::Missing;
         }
         match self.in_rust_notation(cell).and_then(|text| text.parse::<f64>().ok()) {
@@ -65,6 +89,21 @@ impl Notation {
             Some(_) => Value::Infinite,
             None => Value::Text,
         }
+    }
+
+    /// The value of a cell such as `12.5%`, `-$1,200`, `($3)` or `TRUE`, and how it is marked.
+    pub fn marked(self, cell: &str) -> Option<(f64, Mark)> {
+        let cell = tidy(cell);
+        if let Some(truth) = ["false", "true"].iter().position(|word| word.eq_ignore_ascii_case(cell)) {
+            return Some((truth as f64, Mark::Truth));
+        }
+        let in_brackets = cell.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+        let negative = in_brackets.or_else(|| cell.strip_prefix(['-', '\u{2212}']));
+        let cell = negative.unwrap_or(cell);
+        let unit = UNITS.into_iter().find(|&unit| cell.starts_with(unit) || cell.ends_with(unit))?;
+        let digits = cell.strip_prefix(unit).or_else(|| cell.strip_suffix(unit))?;
+        let Value::Number(value) = self.value(digits) else { return None };
+        Some((if negative.is_some() { -value } else { value }, Mark::Unit(unit)))
     }
 
     /// The cell with a decimal point and without marks between thousands, if those stand right.
@@ -92,11 +131,19 @@ impl Notation {
 pub(super) fn any_value(cell: &str) -> Value {
     Notation::BOTH
         .iter()
-        .map(|notation| notation.value(cell))
+        .map(|notation| notation.unmarked(cell))
         .find(|value| *value != Value::Text)
         .unwrap_or(Value::Text)
 }
 
 pub(super) fn is_number(cell: &str) -> bool {
     matches!(any_value(cell), Value::Number(_) | Value::Infinite)
+}
+
+pub(super) fn is_word(cell: &str) -> bool {
+    any_value(cell) == Value::Text
+}
+
+pub(super) fn is_missing(cell: &str) -> bool {
+    matches!(cell.as_bytes(), [b'.', b'a'..=b'z']) || MISSING.iter().any(|token| token.eq_ignore_ascii_case(cell))
 }

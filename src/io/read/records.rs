@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::ReadError;
+use super::number::is_missing;
 use super::text::{count_lines, is_line_end};
 use crate::io::cell::tidy;
 
@@ -20,6 +22,8 @@ pub enum Delimiter {
     /// Any run of spaces and tabs.
     Space,
 }
+
+crate::named_options!(Delimiter, "the delimiter": Comma = "comma", Semicolon = "semicolon", Tab = "tab", Space = "space", Pipe = "pipe");
 
 impl Delimiter {
     /// In order of preference: each is less likely to stand inside a cell than the next.
@@ -54,10 +58,44 @@ impl Delimiter {
             counted = start;
             let cells = record.iter().filter(|cell| self != Self::Space || !cell.is_empty());
             let mut cells: Vec<String> = cells.map(str::to_owned).collect();
+            let width = cells.len();
             cells.truncate(cells.iter().rposition(|cell| !tidy(cell).is_empty()).map_or(0, |last| last + 1));
-            Row { start, line, cells }
+            Row { start, line, width, cells }
         });
         rows.filter(|row| !row.cells.is_empty()).take(most).collect()
+    }
+
+    /// Refuses a quote that opens a cell and is never closed, or that runs over a line end and is
+    /// closed in the middle of a cell. The parser would take the rows in between for that cell's text.
+    pub(super) fn check_quotes(self, bytes: &[u8]) -> Result<(), ReadError> {
+        let ends_cell =
+            |byte: &u8| *byte == self.byte() || is_line_end(byte) || (self == Self::Space && *byte == b'\t');
+        let next_quote = |from: usize| bytes[from..].iter().position(|&byte| byte == b'"').map(|offset| from + offset);
+        let mut from = if bytes.contains(&b'"') { 0 } else { bytes.len() };
+        while let Some(open) = next_quote(from) {
+            from = open + 1;
+            if open > 0 && !ends_cell(&bytes[open - 1]) {
+                continue;
+            }
+            let unclosed = || ReadError::UnclosedQuote { line: 1 + count_lines(&bytes[..open]) };
+            from = next_quote(from).ok_or_else(unclosed)? + 1;
+            while bytes.get(from) == Some(&b'"') {
+                from = next_quote(from + 1).ok_or_else(unclosed)? + 1;
+            }
+            let after = bytes[from..].iter().find(|&byte| ends_cell(byte) || *byte != b' ');
+            if !after.is_none_or(ends_cell) && bytes[open..from].iter().any(is_line_end) {
+                return Err(unclosed());
+            }
+        }
+        Ok(())
+    }
+
+    /// Where the row that starts a text ends, with any blank lines after it.
+    pub(super) fn end_of_row(self, text: &str) -> usize {
+        let text = self.prepare(text);
+        let mut reader = self.reader(text.as_bytes());
+        let read = reader.read_byte_record(&mut csv::ByteRecord::new());
+        record_start(text.as_bytes(), read.ok().map(|_| reader.position()))
     }
 
     /// The delimiter that a first line such as `sep=;` names, as Excel reads and writes it.
@@ -73,13 +111,22 @@ pub(super) struct Row {
     /// Its first byte.
     pub start: usize,
     pub line: usize,
+    /// Its cells, with the empty ones.
+    pub width: usize,
     pub cells: Vec<String>,
 }
 
 impl Row {
     pub fn is_comment(&self) -> bool {
         let first = self.cells[0].trim_start();
-        (first.starts_with('#') && !first.starts_with("#N/A")) || first.starts_with("//") || first.starts_with("sep=")
+        (first.starts_with('#') && !is_missing(first.trim_end()))
+            || first.starts_with("//")
+            || first.starts_with("sep=")
+    }
+
+    /// A cell without its padding. It is empty past the row's end.
+    pub fn cell(&self, j: usize) -> &str {
+        self.cells.get(j).map_or("", |cell| tidy(cell))
     }
 
     pub fn filled(&self) -> usize {

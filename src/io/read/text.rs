@@ -15,7 +15,7 @@ pub(super) const MOST_LINE_BYTES: usize = 1 << 20;
 const MOST_FILE_BYTES: usize = 64 << 20;
 
 const SAVE_AS_CSV: &str = "save the table as CSV";
-const UNPACK: &str = "unpack it, or pipe it in and give - as the file";
+const UNPACK: &str = "unpack it first";
 /// The first bytes of files that people mistake for tables.
 const SIGNATURES: [(&[u8], &str, &str); 8] = [
     (b"PK\x03\x04", "a spreadsheet workbook or a zip archive", SAVE_AS_CSV),
@@ -63,7 +63,9 @@ pub(super) fn decode(mut source: impl Read, encoding: Encoding) -> Result<impl R
         return Err(ReadError::NotText { what, advice });
     }
     let mut builder = DecodeReaderBytesBuilder::new();
-    builder.encoding(encoding.0).bom_override(true).utf8_passthru(true).strip_bom(true);
+    // The decoder's own override does not hold for a UTF-8 mark when UTF-8 passes through.
+    let declared = encoding.0.filter(|_| encoding_rs::Encoding::for_bom(&start).is_none());
+    builder.encoding(declared).utf8_passthru(true).strip_bom(true);
     Ok(builder.build(std::io::Cursor::new(start).chain(source)))
 }
 
@@ -75,7 +77,7 @@ pub(super) fn fill(buffer: &mut Vec<u8>, source: impl Read, size: usize) -> Resu
 
 pub(super) fn refuse_binary(bytes: &[u8]) -> Result<(), ReadError> {
     if bytes.contains(&0) {
-        let advice = "if it is UTF-16 without a byte-order mark, use --encoding utf-16le or utf-16be";
+        let advice = "if it is UTF-16 without a byte-order mark, set `encoding` to utf-16le or utf-16be";
         return Err(ReadError::NotText { what: "a binary file", advice });
     }
     Ok(())

@@ -1,0 +1,10 @@
+//! Reasons to doubt a graph, one to a file.
+
+pub(crate) mod dependent_rows;
+pub(crate) mod direction;
+pub(crate) mod hidden_cause;
+pub(crate) mod outliers;
+mod reason;
+pub(crate) mod residuals;
+
+pub use reason::Reason;

@@ -1,0 +1,175 @@
+//! One variable on one scale, as the functions that models are built from.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use super::transformation::Monotone;
+use super::{Ties, pair};
+use crate::numeric::basis::Basis;
+use crate::numeric::cells::Cells;
+use crate::numeric::moments::{self, Places};
+use crate::numeric::polynomials::Polynomials;
+use crate::numeric::stats::{Scale, sorted};
+
+/// The way from a variable's recorded values to those that its basis takes.
+#[derive(Debug, Clone)]
+pub(super) enum Input {
+    Classes,
+    Number(Scale, Option<Monotone>),
+}
+
+impl Input {
+    pub fn of(&self, recorded: &[f64]) -> Vec<f64> {
+        match self {
+            Self::Classes => recorded.to_vec(),
+            Self::Number(scale, None) => scale.standardise_all(recorded),
+            Self::Number(scale, Some(monotone)) => {
+                recorded.iter().map(|&x| monotone.at(scale.standardise(x))).collect()
+            }
+        }
+    }
+}
+
+/// The functions of a column whose products describe how it interacts with another.
+#[derive(Debug, Clone)]
+pub(super) enum Factors {
+    Polynomials(Polynomials),
+    /// For each contrast, its value in each class.
+    Contrasts(Vec<Vec<f64>>),
+}
+
+impl Factors {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Polynomials(polynomials) => polynomials.degree(),
+            Self::Contrasts(contrasts) => contrasts.len(),
+        }
+    }
+
+    /// No contrast is rougher than another.
+    pub fn roughness(&self, factor: usize) -> usize {
+        if matches!(self, Self::Contrasts(_)) { 0 } else { factor }
+    }
+
+    /// The values of the first `count` factors, or of as many as there are.
+    pub fn evaluate(&self, values: &[f64], count: usize) -> Vec<Vec<f64>> {
+        let look_up =
+            |contrast: &Vec<f64>| values.iter().map(|&class| *contrast.get(class as usize).unwrap_or(&0.0)).collect();
+        match self {
+            Self::Polynomials(polynomials) => polynomials.evaluate(values, count),
+            Self::Contrasts(contrasts) => contrasts.iter().take(count).map(look_up).collect(),
+        }
+    }
+}
+
+/// A column's basis, and what the screens need of it on the design's sample of rows.
+pub(crate) struct Column {
+    pub(super) input: Input,
+    pub(super) basis: Basis,
+    pub(super) places: Places,
+    pub(super) factors: Factors,
+    /// The sample's values, sorted.
+    pub sorted: Vec<f64>,
+    /// The first function: the values in standard units, or the first contrast.
+    pub line: Vec<f32>,
+    /// The first two factors: a bounded trend and a bend, or two contrasts.
+    pub bends: Vec<Vec<f32>>,
+    /// The variance of an error that is uniform over the narrowest step between values.
+    pub rounding: f64,
+    ties: OnceLock<Option<Ties>>,
+    cells: OnceLock<Cells>,
+    functions: Vec<OnceLock<Vec<f32>>>,
+}
+
+impl Column {
+    /// `values` are what `input` gives, with the `sample` rows first.
+    pub(super) fn new(input: Input, values: &[f64], sample: usize) -> Self {
+        let sorted = sorted(values[..sample].to_vec());
+        let most_factors = pair::degree_for(values.len()) - 1;
+        let (basis, places, factors, rounding) = if matches!(input, Input::Classes) {
+            let (basis, places) = Basis::of_classes(values);
+            let contrast = |k: usize| basis.function(k).iter().map(|piece| piece[0]).collect();
+            let contrasts = (0..basis.size().min(most_factors)).map(contrast).collect();
+            (basis, places, Factors::Contrasts(contrasts), 0.0)
+        } else {
+            let (basis, places) = Basis::new(values, &sorted);
+            let steps = sorted.windows(2).map(|pair| pair[1] - pair[0]).filter(|&step| step > 0.0);
+            let step = steps.fold(1.0, f64::min);
+            (basis, places, Factors::Polynomials(Polynomials::new(&sorted, most_factors)), step * step / 12.0)
+        };
+        let bends: Vec<Vec<f32>> = factors.evaluate(&values[..sample], 2).iter().map(|bend| narrowed(bend)).collect();
+        let line = match input {
+            Input::Classes => bends[0].clone(),
+            Input::Number(..) => narrowed(&values[..sample]),
+        };
+        let functions = (0..basis.size()).map(|_| OnceLock::new()).collect();
+        Self {
+            input,
+            basis,
+            places,
+            factors,
+            sorted,
+            line,
+            bends,
+            rounding,
+            ties: OnceLock::new(),
+            cells: OnceLock::new(),
+            functions,
+        }
+    }
+
+    pub fn has_classes(&self) -> bool {
+        matches!(self.input, Input::Classes)
+    }
+
+    /// The number of functions in the basis.
+    pub fn size(&self) -> usize {
+        self.basis.size()
+    }
+
+    /// The functions that a model of this column must predict: its line, or all its contrasts.
+    pub fn targets(&self) -> usize {
+        if self.has_classes() { self.size() } else { 1 }
+    }
+
+    /// The values, or the classes, in a range of the design's rows.
+    pub fn values(&self, rows: Range<usize>) -> Vec<f64> {
+        if self.has_classes() {
+            return self.places.interval[rows].iter().map(|&class| f64::from(class)).collect();
+        }
+        self.function_on(0, rows)
+    }
+
+    pub(super) fn function_on(&self, k: usize, rows: Range<usize>) -> Vec<f64> {
+        let mut values = vec![0.0; rows.len()];
+        moments::add_values(&mut values, &self.places, rows.start, self.basis.function(k));
+        values
+    }
+
+    /// One function of the basis, on the sample.
+    pub fn function(&self, k: usize) -> &[f32] {
+        if k == 0 {
+            &self.line
+        } else {
+            self.functions[k].get_or_init(|| narrowed(&self.function_on(k, 0..self.line.len())))
+        }
+    }
+
+    /// The sample as levels, if the column has classes or many ties.
+    pub fn ties(&self) -> Option<&Ties> {
+        let find = || match self.input {
+            Input::Classes => Some(Ties::of_classes(&self.values(0..self.line.len()))),
+            Input::Number(..) => Ties::new(&self.line, &self.sorted),
+        };
+        self.ties.get_or_init(find).as_ref()
+    }
+
+    /// The basis in steps, on the sample.
+    pub(super) fn cells(&self) -> &Cells {
+        self.cells.get_or_init(|| Cells::new(&self.basis, &self.places, self.line.len()))
+    }
+}
+
+pub(super) fn narrowed(values: &[f64]) -> Vec<f32> {
+    values.iter().map(|&value| value as f32).collect()
+}

@@ -1,0 +1,367 @@
+//! The columns of a table over a set of rows, and the cross-products of terms, found on demand.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use faer::MatRef;
+use nalgebra::DMatrix;
+
+use super::column::{Column, Input, narrowed};
+use super::pair::{self, Pair};
+use super::smoothness::Levels;
+use super::transformation::Monotone;
+use super::{Formula, Transformation};
+use crate::data::Frame;
+use crate::numeric::dense::{column, product, view};
+use crate::numeric::memo::Memo;
+use crate::numeric::simd::{add_scaled, dot, vectorised};
+use crate::numeric::special::critical_value;
+use crate::numeric::stats::spread_rows;
+use crate::numeric::{moments, parallel};
+
+/// The share of its child's residual variance that a parent must explain. No model fits exactly,
+/// and with enough rows another column will explain some of the misfit. It halves by a million
+/// rows, so any real edge is found in the end.
+const LEAST_EFFECT: f64 = 0.002;
+/// The rows of the sample, on which [`LEAST_EFFECT`] has a z-score of nearly 6.
+const SAMPLE_ROWS: usize = (32.0 / LEAST_EFFECT) as usize;
+/// The chance that a table of independent columns gets any edge.
+const FALSE_EDGE_RATE: f64 = 0.2;
+/// The memory that each cache may take.
+pub(crate) const CACHE_BYTES: usize = 60_000_000;
+/// With at most this many variables, the cross-products of all pairs fit such a cache.
+const NARROW: usize = 256;
+
+/// What a design's fits have in common.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Options {
+    /// Each curve's, if they are fixed.
+    pub degrees_of_freedom: Option<usize>,
+    pub interactions: bool,
+    /// Scales the price of a parent.
+    pub penalty: f64,
+    /// What one row is worth, in independent rows.
+    pub weight: f64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { degrees_of_freedom: None, interactions: true, penalty: 1.0, weight: 1.0 }
+    }
+}
+
+/// One additive part of a model, by the numbers of its columns.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Term {
+    /// A curve of a number, or an effect for each class.
+    Main(usize),
+    Pair(usize, usize),
+}
+
+/// The cross-products of two terms' functions.
+pub(super) enum Block<'a> {
+    Kept(MatRef<'a, f64>),
+    Cached { block: Arc<DMatrix<f64>>, transposed: bool },
+}
+
+impl Block<'_> {
+    pub fn view(&self) -> MatRef<'_, f64> {
+        match self {
+            Self::Kept(view) => *view,
+            Self::Cached { block, transposed: false } => view(block),
+            Self::Cached { block, transposed: true } => view(block).transpose(),
+        }
+    }
+
+    /// `out -= block * coefficients`, over as many rows and columns as those have.
+    #[inline(always)]
+    pub fn subtract_product(&self, out: &mut [f64], coefficients: &[f64]) {
+        let block = self.view();
+        if let Some(block) = block.try_as_col_major() {
+            for (l, &coefficient) in coefficients.iter().enumerate() {
+                add_scaled(out, -coefficient, block.col(l).as_slice());
+            }
+        } else if let Some(block) = block.try_as_row_major() {
+            for (k, out) in out.iter_mut().enumerate() {
+                *out -= dot(coefficients, block.row(k).as_slice());
+            }
+        }
+    }
+}
+
+/// A column, with what is kept of its relation to the others.
+struct Entry {
+    column: Column,
+    /// In a narrow design, its block with each column, so that it has a row for each of its own functions.
+    blocks: Vec<OnceLock<Box<DMatrix<f64>>>>,
+    /// By transformation, its line's correlation with that of each variable.
+    correlations: [OnceLock<Vec<f32>>; 3],
+}
+
+/// A frame as the design matrix of all its models. Everything in it is found when it is first needed.
+///
+/// A *column* is a variable on one scale. The rows are reordered so that an even *sample* of them
+/// comes first. Least squares uses all rows; whatever needs a pass over the rows uses the sample.
+pub(crate) struct Design {
+    frame: Frame,
+    pub(super) options: Options,
+    /// The independent rows that the frame is worth. Cross-products are scaled to as many.
+    evidence: f64,
+    /// The frame's row for each row of the sample.
+    sample: Vec<usize>,
+    /// Column `3 * variable + transformation`, unless the variable stays as recorded there.
+    entries: Vec<OnceLock<Option<Box<Entry>>>>,
+    pub(super) levels: Levels,
+    price: f64,
+    pairs: Memo<(usize, usize), Pair>,
+    pair_functions: Memo<(usize, usize), Vec<Vec<f32>>>,
+    blocks: Memo<(Term, Term), DMatrix<f64>>,
+}
+
+impl Design {
+    pub fn new(frame: Frame, options: Options) -> Self {
+        let (evidence, sample) = (frame.height() as f64 * options.weight, spread_rows(frame.height(), SAMPLE_ROWS));
+        let block_bytes = 8 * 24 * 24;
+        Self {
+            entries: (0..3 * frame.width()).map(|_| OnceLock::new()).collect(),
+            levels: Levels::new(evidence, options.degrees_of_freedom),
+            price: options.penalty * edge_threshold(evidence, frame.width()) - evidence.ln(),
+            pairs: Memo::new(CACHE_BYTES / (4 * block_bytes)),
+            pair_functions: Memo::new(CACHE_BYTES / (4 * pair::DENSE_FUNCTIONS * sample.len().max(1))),
+            blocks: Memo::new(CACHE_BYTES / block_bytes),
+            frame,
+            options,
+            evidence,
+            sample,
+        }
+    }
+
+    pub fn frame(&self) -> &Frame {
+        &self.frame
+    }
+
+    /// The independent rows that the frame is worth.
+    pub fn evidence(&self) -> f64 {
+        self.evidence
+    }
+
+    /// What a parent must gain, in −2 log likelihood, besides paying for its coefficients.
+    pub fn price(&self) -> f64 {
+        self.price
+    }
+
+    /// The price, with the cost of one slope: what the plainest edge must gain.
+    pub fn edge_cost(&self) -> f64 {
+        self.price + self.evidence.ln()
+    }
+
+    /// With more parents than this, too few rows would be left to estimate the noise.
+    pub fn most_parents(&self) -> usize {
+        ((self.evidence / 3.0) as usize).max(1)
+    }
+
+    /// The frame's row for each row of the sample.
+    pub fn sample(&self) -> &[usize] {
+        &self.sample
+    }
+
+    /// Takes a gain in −2 log likelihood on the sample, from `parameters` fitted there, to the evidence.
+    pub fn weighed(&self, gain: f64, parameters: f64) -> f64 {
+        let ratio = self.evidence / self.sample.len() as f64;
+        ratio * gain - (ratio - 1.0).max(0.0) * parameters
+    }
+
+    /// The families that a cache should hold.
+    pub fn cache_capacity(&self) -> usize {
+        CACHE_BYTES / (4 * self.sample.len() + 4 * self.frame.width() + 1500)
+    }
+
+    pub(super) fn is_narrow(&self) -> bool {
+        self.frame.width() <= NARROW
+    }
+
+    /// The number of the column that stands for a variable under a transformation.
+    pub fn column_of(&self, variable: usize, transformation: Transformation) -> usize {
+        let own = 3 * variable + transformation as usize;
+        if self.entry(own).is_some() { own } else { 3 * variable }
+    }
+
+    /// Whether a transformation changes a variable.
+    pub fn transforms(&self, variable: usize, transformation: Transformation) -> bool {
+        self.column_of(variable, transformation) != 3 * variable
+    }
+
+    /// A variable under a transformation.
+    pub fn variable(&self, variable: usize, transformation: Transformation) -> &Column {
+        self.column(self.column_of(variable, transformation))
+    }
+
+    pub(super) fn column(&self, number: usize) -> &Column {
+        &self.present(number).column
+    }
+
+    fn present(&self, number: usize) -> &Entry {
+        self.entry(number).unwrap_or_else(|| self.present(number - number % 3))
+    }
+
+    fn entry(&self, number: usize) -> Option<&Entry> {
+        self.entries[number].get_or_init(|| self.build(number / 3, Transformation::ALL[number % 3])).as_deref()
+    }
+
+    fn build(&self, variable: usize, transformation: Transformation) -> Option<Box<Entry>> {
+        let (scale, has_classes) = (self.frame.scale(variable), self.frame.classes(variable).is_some());
+        let mut monotone = match transformation {
+            Transformation::Recorded => None,
+            _ if has_classes => return None,
+            _ => Some(Monotone::new(transformation, &self.column(3 * variable).sorted)?),
+        };
+        let mut values = if has_classes { self.frame.raw(variable).into() } else { self.frame.standardised(variable) };
+        if let Some(monotone) = &mut monotone {
+            monotone.settle(&mut values);
+        }
+        self.sample.iter().enumerate().for_each(|(place, &row)| values.swap(place, row));
+        let input = if has_classes { Input::Classes } else { Input::Number(scale, monotone) };
+        let partners = if self.is_narrow() { 3 * variable } else { 0 };
+        let blocks = (0..partners).map(|_| OnceLock::new()).collect();
+        Some(Box::new(Entry {
+            column: Column::new(input, &values, self.sample.len()),
+            blocks,
+            correlations: Default::default(),
+        }))
+    }
+
+    /// How far a transformation's Jacobian lowers a variable's cost, less what fitting it costs.
+    pub fn jacobian(&self, variable: usize, transformation: Transformation) -> f64 {
+        let Input::Number(_, Some(monotone)) = &self.variable(variable, transformation).input else { return 0.0 };
+        self.weighed(2.0 * self.sample.len() as f64 * monotone.log_jacobian(), monotone.parameters) - monotone.charge
+    }
+
+    /// A formula's terms: one for each parent, and then the pairs.
+    pub fn terms(&self, formula: &Formula) -> Vec<Term> {
+        let column = |variable: usize| self.column_of(variable, formula.transformation);
+        let pairs = formula.pairs.iter().map(|&(a, b)| Term::Pair(column(a), column(b)));
+        formula.parents.iter().map(|&parent| Term::Main(column(parent))).chain(pairs).collect()
+    }
+
+    /// The roughness of each of a term's functions. It never falls.
+    pub fn roughness(&self, term: Term) -> Vec<usize> {
+        match term {
+            Term::Main(j) => {
+                (0..self.column(j).size()).map(|k| if self.column(j).has_classes() { 0 } else { k }).collect()
+            }
+            Term::Pair(a, b) => self.pair(a, b).roughness.clone(),
+        }
+    }
+
+    /// Whether a term's first function is a line, whose slope has no prior.
+    pub fn has_line(&self, term: Term) -> bool {
+        matches!(term, Term::Main(j) if !self.column(j).has_classes())
+    }
+
+    /// A term's functions on the sample.
+    pub fn functions(&self, term: Term) -> Functions<'_> {
+        match term {
+            Term::Main(j) => Functions::Main(self.column(j)),
+            Term::Pair(a, b) => Functions::Pair(self.pair_functions.get_or(&(a, b), || {
+                let (pair, [a, b]) = (self.pair(a, b), [a, b].map(|j| self.column(j).values(0..self.sample.len())));
+                let functions = pair.mix(&pair.raw(&a, &b));
+                (0..pair.size().min(pair::DENSE_FUNCTIONS)).map(|k| narrowed(column(&functions, k))).collect()
+            })),
+        }
+    }
+
+    /// A variable's correlation with each variable, on the sample.
+    pub(super) fn correlations(&self, variable: usize, transformation: Transformation) -> &[f32] {
+        let Entry { column: Column { line, .. }, correlations, .. } =
+            self.present(self.column_of(variable, transformation));
+        correlations[transformation as usize].get_or_init(|| {
+            let with = |other: usize| {
+                let other = &self.variable(other, transformation).line;
+                vectorised(
+                    #[inline(always)]
+                    || dot(line, other),
+                ) / line.len() as f32
+            };
+            (0..self.frame.width()).map(with).collect()
+        })
+    }
+
+    pub(super) fn pair(&self, a: usize, b: usize) -> Arc<Pair> {
+        self.pairs
+            .get_or(&(a, b), || Pair::new([a, b].map(|j| self.column(j)), self.frame.height(), self.options.weight))
+    }
+
+    /// The block of two terms of different variables, with a row for each function of the first.
+    pub(super) fn block(&self, first: Term, second: Term) -> Block<'_> {
+        let (lower, higher) = (first.min(second), first.max(second));
+        if let (Term::Main(a), Term::Main(b), true) = (lower, higher, self.is_narrow()) {
+            let block = view(self.present(b).blocks[a].get_or_init(|| Box::new(self.main_block(a, b))));
+            return Block::Kept(if first > second { block.transpose() } else { block });
+        }
+        let block = self.blocks.get_or(&(lower, higher), || match (lower, higher) {
+            (Term::Main(a), Term::Main(b)) => self.main_block(a, b),
+            (other, Term::Pair(a, b)) | (Term::Pair(a, b), other) => self.pair_block(other, a, b) * self.options.weight,
+        });
+        Block::Cached { block, transposed: first > second }
+    }
+
+    fn main_block(&self, a: usize, b: usize) -> DMatrix<f64> {
+        let (a, b) = (self.column(a), self.column(b));
+        a.basis.cross(&a.places, &b.basis, &b.places) * self.options.weight
+    }
+
+    fn pair_block(&self, other: Term, a: usize, b: usize) -> DMatrix<f64> {
+        let pair = self.pair(a, b);
+        let raw = |pair: &Pair, a, b, rows: Range<usize>| {
+            pair.raw(&self.column(a).values(rows.clone()), &self.column(b).values(rows))
+        };
+        match other {
+            Term::Main(j) => {
+                let Column { basis, places, .. } = self.column(j);
+                pair.mix(&parallel::sum(self.frame.height(), pair::BLOCK, |rows| {
+                    let products = raw(&pair, a, b, rows.clone());
+                    let project = |k| basis.project(&moments::weighted(places, rows.start, column(&products, k)));
+                    DMatrix::from_vec(basis.size(), pair.size(), (0..pair.size()).flat_map(project).collect())
+                }))
+            }
+            Term::Pair(c, d) => {
+                let other = self.pair(c, d);
+                let sums = parallel::sum(self.frame.height(), pair::BLOCK, |rows| {
+                    product(view(&raw(&pair, a, b, rows.clone())).transpose(), view(&raw(&other, c, d, rows)))
+                });
+                pair.mix(&other.mix(&sums).transpose())
+            }
+        }
+    }
+}
+
+/// A term's functions, each as its values on the sample.
+pub(crate) enum Functions<'a> {
+    Main(&'a Column),
+    /// Only the smoothest.
+    Pair(Arc<Vec<Vec<f32>>>),
+}
+
+impl Functions<'_> {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Main(column) => column.size(),
+            Self::Pair(functions) => functions.len(),
+        }
+    }
+
+    pub fn get(&self, k: usize) -> &[f32] {
+        match self {
+            Self::Main(column) => column.function(k),
+            Self::Pair(functions) => &functions[k],
+        }
+    }
+}
+
+/// The fall in −2 log likelihood at which a straight line becomes an edge. It is what chance gives
+/// among all pairs of so many variables, or the BIC's charge if that is more, plus the least effect.
+fn edge_threshold(rows: f64, variables: usize) -> f64 {
+    // Few columns do not make a false edge any more welcome than twenty do.
+    let pairs = (variables.max(20) as f64).powi(2) / 2.0;
+    critical_value(FALSE_EDGE_RATE, pairs).max(rows.ln()) + LEAST_EFFECT * rows / (1.0 + (rows / 1e6).sqrt())
+}

@@ -1,0 +1,127 @@
+//! The least-squares fit of a [`Formula`], and its residuals.
+
+use super::design::{Design, Term};
+use super::terms::{FittedTerm, LEAST_VARIANCE};
+use super::{Formula, Residuals};
+use crate::numeric::gaussian::{Bumps, RIDGES};
+use crate::numeric::simd::{add_scaled, vectorised};
+
+/// The length scales of a joint smooth, in standard deviations of each parent.
+pub(super) const LENGTH_SCALES: [f64; 6] = [0.5, 0.75, 1.1, 1.6, 2.4, 3.6];
+
+pub(crate) struct Fit {
+    pub formula: Formula,
+    /// The residual variance, as a share of the target's variance.
+    pub variance: f64,
+    /// What the model's freedom adds to −2 log marginal likelihood, with the parents' price.
+    pub complexity: f64,
+    /// Which function of the child was fitted: 0 for its line, or the number of a contrast.
+    pub(super) target: usize,
+    pub(super) form: Form,
+}
+
+pub(super) enum Form {
+    Terms(Vec<FittedTerm>),
+    /// The bumps, and the constant, the slopes and the heights.
+    Joint(Bumps, Vec<f64>),
+}
+
+/// The rank of a joint smooth: 40 for each parent after the first up to 120, and less on few rows.
+/// Time goes as its square, and twice the rank found no more edges at 100,000 rows.
+fn joint_rank(rows: f64, parents: usize) -> usize {
+    ((40 * (parents - 1).min(3)) as f64 * (rows / 1000.0).powf(0.15).min(1.0)) as usize
+}
+
+impl Design {
+    /// The fit of a child that is a number.
+    pub fn fit(&self, formula: &Formula) -> Fit {
+        self.fit_target(formula, 0)
+    }
+
+    /// The fit of one of the child's [targets](super::column::Column::targets).
+    pub fn fit_target(&self, formula: &Formula, target: usize) -> Fit {
+        let (n, parents) = (self.evidence(), formula.parents.len());
+        let child = self.column_of(formula.child, formula.transformation);
+        let (form, unexplained, complexity) = match formula.joint {
+            None => {
+                let fitted = self.fit_terms(&self.terms(formula), child, target);
+                (Form::Terms(fitted.terms), fitted.unexplained, fitted.complexity)
+            }
+            Some(scale) => {
+                let rows = self.frame().height();
+                let (predictors, values) =
+                    (self.predictors(formula, rows), self.column(child).function_on(target, 0..rows));
+                let bumps = Bumps::new(&predictors, joint_rank(n, parents), LENGTH_SCALES[scale]);
+                let solution = bumps.fit_weighted(&predictors, &[values], &RIDGES, self.options.weight).remove(0);
+                let choice = 2.0 * ((LENGTH_SCALES.len() * RIDGES.len()) as f64).ln();
+                let complexity = solution.complexity + choice + parents as f64 * self.levels.line_cost();
+                (Form::Joint(bumps, solution.coefficients), solution.unexplained, complexity)
+            }
+        };
+        // Each line takes a degree of freedom from the residual, which raises n log variance by 1.
+        let variance = (unexplained / (n - parents as f64).max(1.0)).max(LEAST_VARIANCE);
+        let complexity = self.charge(complexity - parents as f64, parents);
+        Fit { formula: formula.clone(), variance, complexity, target, form }
+    }
+
+    fn predictors(&self, formula: &Formula, rows: usize) -> Vec<Vec<f64>> {
+        formula.parents.iter().map(|&parent| self.variable(parent, formula.transformation).values(0..rows)).collect()
+    }
+
+    /// −2 log marginal likelihood under Gaussian noise, up to a constant.
+    pub fn gaussian_cost(&self, fit: &Fit) -> f64 {
+        self.evidence() * fit.variance.ln() + fit.complexity
+    }
+
+    /// The least variance that a fit can be known to leave, since its child and its parents are
+    /// each recorded only to within an interval. It makes an exact formula cost the same whichever
+    /// of its variables is the child.
+    pub fn least_variance(&self, fit: &Fit) -> f64 {
+        let error = |v: usize| self.variable(v, fit.formula.transformation).rounding.max(10.0 * LEAST_VARIANCE);
+        let slope = |k: usize| match &fit.form {
+            Form::Terms(terms) => terms[k].coefficients[0],
+            Form::Joint(..) => 0.0,
+        };
+        let of_parents = fit.formula.parents.iter().enumerate().map(|(k, &parent)| slope(k).powi(2) * error(parent));
+        error(fit.formula.child) + of_parents.sum::<f64>()
+    }
+
+    /// The residuals on the sample.
+    pub fn residuals(&self, fit: &Fit) -> Residuals {
+        let rows = self.sample().len();
+        let mut values = self.variable(fit.formula.child, fit.formula.transformation).function(fit.target).to_vec();
+        let mut dense = Vec::new();
+        match &fit.form {
+            Form::Joint(bumps, coefficients) => {
+                dense = bumps.predict(&self.predictors(&fit.formula, rows), rows, coefficients)
+            }
+            Form::Terms(terms) => {
+                for FittedTerm { term, coefficients, .. } in terms {
+                    match *term {
+                        Term::Main(j) => self.column(j).subtract(&mut values, coefficients),
+                        Term::Pair(a, b) => {
+                            dense.resize(rows, 0.0);
+                            let [x, y] = [a, b].map(|j| self.column(j).values(0..rows));
+                            self.pair(a, b).add_values(&mut dense, &x, &y, coefficients);
+                        }
+                    }
+                }
+            }
+        }
+        values.iter_mut().zip(dense).for_each(|(value, fitted)| *value -= fitted as f32);
+        Residuals::new(values)
+    }
+}
+
+impl super::column::Column {
+    /// Takes the combination of the first functions with these coefficients from values on the sample.
+    fn subtract(&self, values: &mut [f32], coefficients: &[f64]) {
+        for (k, &coefficient) in coefficients.iter().enumerate() {
+            let function = self.function(k);
+            vectorised(
+                #[inline(always)]
+                || add_scaled(values, -coefficient as f32, function),
+            );
+        }
+    }
+}

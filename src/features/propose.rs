@@ -1,0 +1,169 @@
+//! The changes to a formula that are worth an exact fit, the likeliest first.
+
+use super::design::{Design, Term};
+use super::fit::{Fit, Form, LENGTH_SCALES};
+use super::screen::{Candidates, Overlap, Product};
+use super::terms::FittedTerm;
+use super::{Formula, Residuals};
+use crate::numeric::simd::vectorised;
+
+/// A joint smooth of more parents than this could not follow anything but a plane.
+const MOST_JOINT_PARENTS: usize = 8;
+
+/// A formula to try.
+pub(crate) struct Proposal {
+    pub formula: Formula,
+    /// About how far it would lower −2 log likelihood, or 0 if that is not known.
+    pub gain: f64,
+}
+
+impl From<Formula> for Proposal {
+    fn from(formula: Formula) -> Self {
+        Self { formula, gain: 0.0 }
+    }
+}
+
+impl Design {
+    /// [`Design::promise`] from cross-products alone, if they are at hand.
+    pub fn promise_without_rows(&self, fit: &Fit, overlap: &Overlap, candidate: usize) -> Option<f64> {
+        let (Form::Terms(terms), formula) = (&fit.form, &fit.formula) else { return None };
+        if !formula.is_additive() || !self.is_narrow() {
+            return None;
+        }
+        let main = |v: usize| Term::Main(self.column_of(v, formula.transformation));
+        let own = main(candidate);
+        let mut sums: Vec<f64> = self.block(own, main(formula.child)).view().col(0).iter().copied().collect();
+        vectorised(
+            #[inline(always)]
+            || {
+                for term in terms {
+                    self.block(own, term.term).subtract_product(&mut sums, &term.coefficients);
+                }
+            },
+        );
+        let per_noise = 1.0 / (self.evidence() * fit.variance);
+        sums.iter_mut().for_each(|sum| *sum = sum.powi(2) * per_noise);
+        Some(self.promise_of_scores(&sums, sums.len(), overlap, candidate))
+    }
+
+    /// The formula with each of these parents more, as (candidate, promise).
+    pub fn additions(&self, formula: &Formula, likely: Vec<(usize, f64)>) -> Vec<Proposal> {
+        let mut proposals = Vec::new();
+        for (candidate, gain) in likely.into_iter().filter(|_| formula.parents.len() < self.most_parents()) {
+            let larger = formula.with(&[candidate]);
+            // A joint smooth may only have stood in for a missing parent, so the sum is tried again.
+            proposals.extend(larger.joint.map(|_| Proposal { formula: larger.with_joint(None), gain }));
+            proposals.extend(self.can_fit(&larger).then_some(Proposal { formula: larger, gain }));
+        }
+        proposals
+    }
+
+    /// A joint smooth takes a few numbers, on enough rows to outnumber its bumps.
+    fn can_fit(&self, formula: &Formula) -> bool {
+        formula.joint.is_none()
+            || (formula.parents.len() <= MOST_JOINT_PARENTS
+                && self.evidence() >= 100.0
+                && formula.parents.iter().all(|&parent| self.frame().classes(parent).is_none()))
+    }
+
+    /// The formula with one parent or one pair term fewer, unless that is sure to be worse.
+    pub fn removals(&self, fit: &Fit) -> Vec<Proposal> {
+        let formula = &fit.formula;
+        let without_parents = formula.parents.iter().map(|&parent| formula.without(parent));
+        let Form::Terms(terms) = &fit.form else { return without_parents.map(Proposal::from).collect() };
+        // A parent is worth the best of its terms; a pair must pay for both of its parents too.
+        let worth = |fitted: &FittedTerm| {
+            let shares = |other: &&FittedTerm| matches!((fitted.term, other.term), (Term::Main(j), Term::Pair(a, b)) if j == a || j == b);
+            terms.iter().filter(shares).fold(fitted.worth, |worth, pair| worth.max(pair.worth / 2.0))
+        };
+        // Worth is found with the other terms' smoothness fixed, and they may make up for a third of it.
+        let mut doubtful: Vec<(f64, usize)> =
+            terms.iter().map(worth).zip(0..).filter(|&(worth, _)| worth < 1.5).collect();
+        doubtful.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let smaller = |t: usize| without_parents.clone().chain(formula.without_each_pair()).nth(t);
+        doubtful.into_iter().filter_map(|(_, t)| smaller(t)).map(Proposal::from).collect()
+    }
+
+    /// The formula with another pair term, or as a `joint` smooth, which is slow to fit.
+    pub fn interactions(
+        &self,
+        formula: &Formula,
+        residuals: &[Residuals],
+        candidates: Candidates,
+        joint: bool,
+    ) -> Vec<Proposal> {
+        if !self.options.interactions || formula.parents.len() + 2 > self.most_parents() {
+            return Vec::new();
+        }
+        let products = self.products(formula, residuals, candidates);
+        let is_new = |&&Product { variables: [a, b], .. }: &&Product| {
+            !formula.pairs.contains(&(a.min(b), a.max(b))) && (formula.joint.is_none() || !formula.has(b))
+        };
+        let promises =
+            products.iter().filter(is_new).map(|product| (self.product_promise(product, &formula.parents), product));
+        let mut likely: Vec<_> = promises.filter(|&(promise, _)| promise > 0.0).collect();
+        likely.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let with_pair = |&(_, &Product { variables: [a, b], gain }): &(f64, &Product)| Proposal {
+            formula: formula.with_pair(a, b),
+            gain,
+        };
+        let mut proposals: Vec<Proposal> = likely.iter().take(3).map(with_pair).collect();
+        if joint {
+            // One product that explains a tenth of the residual is likelier to be a pair term.
+            let has_clear_pair = likely.first().is_some_and(|(promise, _)| *promise > 0.1 * self.evidence());
+            let at = if has_clear_pair { proposals.len() } else { 0 };
+            proposals.splice(at..at, self.joint_proposals(formula, &products));
+        }
+        proposals.retain(|proposal| self.can_fit(&proposal.formula));
+        proposals
+    }
+
+    /// A joint smooth spreads over many products, so their gains are added up: those among the
+    /// parents, and those of each other variable with the parents.
+    fn joint_proposals(&self, formula: &Formula, products: &[Product]) -> Vec<Proposal> {
+        let (mut among_parents, mut outsiders) = ((0.0, 0.0), std::collections::BTreeMap::new());
+        for &Product { variables: [_, b], gain } in products.iter().filter(|product| formula.has(product.variables[0]))
+        {
+            let sum = if formula.has(b) { &mut among_parents } else { outsiders.entry(b).or_insert((0.0, 0.0)) };
+            *sum = (sum.0 + 1.0, sum.1 + gain);
+        }
+        // A product has four degrees of freedom, and so a variance of 8.
+        let passes = |(count, gain): (f64, f64), z: f64| {
+            count > 0.0 && gain > self.weighed(z * f64::sqrt(8.0 * count), 0.0).max(self.price())
+        };
+        let scale = formula.joint.unwrap_or(LENGTH_SCALES.len() / 2);
+        let z = if formula.joint.is_some() { 2.5 } else { 4.5 } + (outsiders.len().max(20) as f64 / 20.0).ln();
+        let joined = |(b, (_, gain)): (usize, (f64, f64))| Proposal {
+            formula: formula.with(&[b]).with_joint(Some(scale)),
+            gain,
+        };
+        let mut proposals: Vec<Proposal> =
+            outsiders.into_iter().filter(|&(_, sum)| passes(sum, z)).map(joined).collect();
+        proposals.sort_by(|a, b| b.gain.total_cmp(&a.gain));
+        proposals.truncate(2);
+        if formula.joint.is_some() {
+            let near = [scale.wrapping_sub(1), scale + 1].into_iter().filter(|&scale| scale < LENGTH_SCALES.len());
+            proposals.splice(0..0, near.map(Some).chain([None]).map(|joint| formula.with_joint(joint).into()));
+        } else if passes(among_parents, 3.5) || !formula.pairs.is_empty() {
+            let gain = if passes(among_parents, 3.5) { among_parents.1 } else { 0.0 };
+            proposals.splice(
+                0..0,
+                [scale, scale - 1].map(|scale| Proposal { formula: formula.with_joint(Some(scale)), gain }),
+            );
+        }
+        proposals
+    }
+
+    /// The fit of a target on exactly these parents, with whichever interactions lower its cost.
+    pub fn fit_with_interactions(&self, formula: &Formula, target: usize) -> Fit {
+        let mut fit = self.fit_target(formula, target);
+        loop {
+            let proposals = self.interactions(&fit.formula, &[self.residuals(&fit)], Candidates::NONE, true);
+            let mut fits = proposals.iter().map(|proposal| self.fit_target(&proposal.formula, target));
+            match fits.find(|other| self.gaussian_cost(other) < self.gaussian_cost(&fit)) {
+                Some(better) => fit = better,
+                None => return fit,
+            }
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! Score tests of what a residual still depends on. They serve the residuals of any model.
+
+use faer::Mat;
+
+use super::design::Design;
+use super::{Formula, Residuals};
+use crate::numeric::dense::Cholesky;
+use crate::numeric::parallel;
+use crate::numeric::simd::{dot, multiply, vectorised};
+
+/// A screen sees only the part of a candidate's effect that the parents do not share, so its
+/// evidence is multiplied by this before it is held against the price. The exact fit then decides.
+const BENEFIT_OF_DOUBT: f64 = 1.6;
+/// Candidates that are screened as one task. With more than that, two that are not parents are
+/// tried together only if the residual's spread changes with one, as it must if their product matters.
+const MANY: usize = 48;
+
+/// The variables that a child may take as parents.
+#[derive(Clone, Copy)]
+pub(crate) struct Candidates<'a> {
+    pub all: &'a [usize],
+    /// Those of them that have not been tried against the current fit.
+    pub fresh: &'a [usize],
+    pub permitted: &'a (dyn Fn(usize) -> bool + Sync),
+}
+
+impl Candidates<'_> {
+    pub const NONE: Self = Self { all: &[], fresh: &[], permitted: &|_| false };
+
+    /// The fresh candidates whose promise is positive, with that promise, the greatest first.
+    pub fn ranked(&self, parents: &[usize], promise: impl Fn(usize) -> f64 + Sync) -> Vec<(usize, f64)> {
+        let likely_of = |some: &[usize]| {
+            let open = some.iter().copied().filter(|&c| (self.permitted)(c) && !parents.contains(&c));
+            open.map(|c| (c, promise(c))).filter(|&(_, promise)| promise > 0.0).collect::<Vec<_>>()
+        };
+        let mut likely = in_tasks(self.fresh, likely_of);
+        likely.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        likely
+    }
+}
+
+/// Two variables whose product a residual depends on.
+pub(super) struct Product {
+    pub variables: [usize; 2],
+    /// About how far a term for it would lower −2 log likelihood, beyond chance.
+    pub gain: f64,
+}
+
+/// What the parents' lines leave of each candidate's line.
+pub(crate) struct Overlap<'a> {
+    correlations: Vec<&'a [f32]>,
+    factor: Cholesky,
+}
+
+impl Design {
+    pub fn overlap(&self, Formula { parents, transformation, .. }: &Formula) -> Overlap<'_> {
+        let correlations: Vec<&[f32]> =
+            parents.iter().map(|&parent| self.correlations(parent, *transformation)).collect();
+        let matrix = Mat::from_fn(parents.len(), parents.len(), |i, j| f64::from(correlations[i][parents[j]]));
+        Overlap { correlations, factor: Cholesky::new(matrix, 1e-6) }
+    }
+
+    /// A hopeful estimate of how far a candidate would lower the cost of a formula that left these
+    /// residuals, one for each of the child's targets.
+    pub fn promise(&self, formula: &Formula, residuals: &[Residuals], overlap: &Overlap, candidate: usize) -> f64 {
+        let column = self.variable(candidate, formula.transformation);
+        let mut scores = Vec::with_capacity(32);
+        for residuals in residuals {
+            let start = scores.len();
+            column.cells().project(&residuals.values, &mut scores);
+            // The parents may share nearly all of the line, and then the steps' error would be all that is left.
+            scores[start] = f64::from(vectorised(
+                #[inline(always)]
+                || dot(&column.line, &residuals.values),
+            ));
+            let per_noise = 1.0 / (residuals.mean_square * residuals.values.len() as f64);
+            scores[start..].iter_mut().for_each(|score| *score = self.weighed(*score * *score * per_noise, 1.0));
+        }
+        self.promise_of_scores(&scores, column.size(), overlap, candidate)
+    }
+
+    /// `scores` has the squared z-score of each of the candidate's `size` functions, target after target.
+    pub(super) fn promise_of_scores(&self, scores: &[f64], size: usize, overlap: &Overlap, candidate: usize) -> f64 {
+        let mut shared: Vec<f64> = overlap.correlations.iter().map(|with| f64::from(with[candidate])).collect();
+        let own = if shared.is_empty() { 1.0 } else { (1.0 - overlap.factor.whiten(&mut shared)).max(1e-4) };
+        // Most candidates could not pay their price even if their functions were free.
+        let most = BENEFIT_OF_DOUBT
+            * (scores.iter().sum::<f64>() + scores.iter().step_by(size).sum::<f64>() * (1.0 / own - 1.0));
+        if most < self.price() {
+            return most - self.price();
+        }
+        let hopeful =
+            scores.chunks(size).flat_map(|scores| scores.iter().map(|score| BENEFIT_OF_DOUBT * score).enumerate());
+        if self.frame().classes(candidate).is_some() {
+            return self.levels.best(hopeful.map(|(k, score)| (0, if k == 0 { score / own } else { score }))).1
+                - self.price();
+        }
+        let lines: f64 =
+            scores.chunks(size).map(|scores| BENEFIT_OF_DOUBT * scores[0] / own - self.levels.line_cost()).sum();
+        lines + self.levels.best(hopeful.filter(|&(k, _)| k > 0)).1 - self.price()
+    }
+
+    /// Tests the residuals against products of two variables: each parent with the other parents
+    /// and the fresh candidates, and each fresh candidate with the other candidates.
+    pub(super) fn products(&self, formula: &Formula, residuals: &[Residuals], candidates: Candidates) -> Vec<Product> {
+        let (parents, bends) = (&formula.parents, |v: usize| &self.variable(v, formula.transformation).bends[..]);
+        let others = |list: &[usize]| -> Vec<usize> {
+            list.iter().copied().filter(|&c| (candidates.permitted)(c) && !parents.contains(&c)).collect()
+        };
+        let (fresh, partners) = (others(candidates.fresh), others(candidates.all));
+        let product = |variables, left: &[Vec<f32>], right: &[Vec<f32>]| {
+            let tests = (left.len() * right.len()) as f64;
+            Product { variables, gain: self.weighed(summed_evidence(left, right), tests) - tests }
+        };
+        let mut products = Vec::new();
+        for (i, &a) in parents.iter().enumerate() {
+            let weighted = times(residuals, bends(a));
+            let with = |&b: &usize| product([a, b], &weighted, bends(b));
+            products.extend(parents[..i].iter().map(with));
+            products.extend(in_tasks(&fresh, |some| some.iter().map(with).collect()));
+        }
+        let spread = (partners.len() > MANY).then(|| residuals.iter().map(Residuals::spread).collect::<Vec<_>>());
+        let first = |v: usize| &bends(v)[..bends(v).len().min(1)];
+        let with_partners = |&a: &usize| {
+            // A z-score of 3.
+            if spread.as_ref().is_some_and(|spread| summed_evidence(spread, &bends(a)[first(a).len()..]) < 9.0) {
+                return Vec::new();
+            }
+            let weighted = times(residuals, first(a));
+            let once = |&&b: &&usize| if fresh.len() == partners.len() && spread.is_none() { b < a } else { b != a };
+            in_tasks(&partners, |some| {
+                some.iter().filter(once).map(|&b| product([a, b], &weighted, first(b))).collect()
+            })
+        };
+        products.extend(in_tasks(&fresh, |some| some.iter().flat_map(with_partners).collect()));
+        products
+    }
+
+    /// A hopeful estimate of how far a product would lower the cost, after paying for itself and
+    /// for those of its variables that are not yet parents. Its exact fit is far dearer than a
+    /// curve's, and seldom shares much with the parents, so it gets less benefit of the doubt.
+    pub(super) fn product_promise(&self, product: &Product, parents: &[usize]) -> f64 {
+        let terms = 1 + product.variables.iter().filter(|v| !parents.contains(v)).count();
+        BENEFIT_OF_DOUBT.cbrt() * product.gain - terms as f64 * (self.price() + self.levels.line_cost())
+    }
+}
+
+/// Each residual, in units of its standard deviation, times each function.
+fn times(residuals: &[Residuals], functions: &[Vec<f32>]) -> Vec<Vec<f32>> {
+    let mut products = Vec::new();
+    for residuals in residuals {
+        let per_deviation = residuals.mean_square.sqrt().recip() as f32;
+        for function in functions {
+            let mut product = vec![0.0; function.len()];
+            vectorised(
+                #[inline(always)]
+                || {
+                    multiply(&mut product, &residuals.values, function);
+                    product.iter_mut().for_each(|value| *value *= per_deviation);
+                },
+            );
+            products.push(product);
+        }
+    }
+    products
+}
+
+/// The sum of [`Residuals::evidence`] over every pair of one from each list.
+fn summed_evidence(left: &[Vec<f32>], right: &[Vec<f32>]) -> f64 {
+    vectorised(
+        #[inline(always)]
+        || {
+            let mut sum = 0.0;
+            for a in left {
+                for b in right {
+                    sum += Residuals::evidence(a, b);
+                }
+            }
+            sum.into()
+        },
+    )
+}
+
+/// Joins what `screen` finds in each part of a long list, so that idle threads can help with it.
+fn in_tasks<T: Send>(candidates: &[usize], screen: impl Fn(&[usize]) -> Vec<T> + Send + Sync) -> Vec<T> {
+    if candidates.len() <= MANY {
+        return screen(candidates);
+    }
+    parallel::map(candidates.chunks(MANY), screen).into_iter().flatten().collect()
+}

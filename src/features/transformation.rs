@@ -1,0 +1,182 @@
+//! The monotone scales on which a column of numbers may be modelled.
+//!
+//! A likelihood on another scale is one of the recorded values only once it has the Jacobian, the
+//! sum over the rows of the logarithm of the transformation's slope.
+
+use crate::numeric::special::{normal_quantile, normal_tail};
+use crate::numeric::stats::{Scale, least_by};
+
+/// A scale for a formula's variables. A variable that is no nearer to normal on it stays as recorded.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Transformation {
+    #[default]
+    Recorded,
+    /// The logarithm of the distance from a bound, which the column's skew puts below or above it.
+    Logarithm,
+    /// The values that a normal column would have at the same ranks.
+    NormalScores,
+}
+
+impl Transformation {
+    pub const ALL: [Self; 3] = [Self::Recorded, Self::Logarithm, Self::NormalScores];
+}
+
+/// A transformation of one column, fitted. It goes from standard units to standard units.
+#[derive(Debug, Clone)]
+pub(super) struct Monotone {
+    map: Map,
+    /// Of the mapped values.
+    pub scale: Scale,
+    /// The mean logarithm of the slope, before `scale`.
+    log_slope: f64,
+    /// The number of parameters that were fitted, and what they add to −2 log marginal likelihood.
+    pub parameters: f64,
+    pub charge: f64,
+}
+
+#[derive(Debug, Clone)]
+enum Map {
+    /// The bounds, of which either may be infinite, and the range of the data between them.
+    Logarithm { bounds: (f64, f64), range: (f64, f64) },
+    /// Straight lines between these values and their scores.
+    Scores { values: Vec<f64>, scores: Vec<f64> },
+}
+
+impl Map {
+    fn at(&self, x: f64) -> f64 {
+        match self {
+            Self::Logarithm { bounds: (low, high), range } => {
+                let x = x.clamp(range.0, range.1);
+                let side = |distance: f64| if distance.is_finite() { distance } else { 1.0 };
+                (side(x - low) / side(high - x)).ln()
+            }
+            Self::Scores { values, scores } => {
+                let x = x.clamp(values[0], values[values.len() - 1]);
+                let i = values[1..values.len() - 1].iter().filter(|&&value| value <= x).count();
+                scores[i] + (scores[i + 1] - scores[i]) * ((x - values[i]) / (values[i + 1] - values[i]))
+            }
+        }
+    }
+}
+
+impl Monotone {
+    /// The transformation of a sorted sample in standard units, if it makes the column more nearly
+    /// normal by more than it costs.
+    pub fn new(transformation: Transformation, sorted: &[f64]) -> Option<Self> {
+        let (n, knots) = (sorted.len() as f64, Knots::new(sorted));
+        if knots.values.len() < 4 {
+            return None;
+        }
+        let (map, log_slope, parameters, charge) = match transformation {
+            Transformation::Recorded => return None,
+            Transformation::Logarithm => {
+                let (low, high) = knots.best_bounds()?;
+                let log_slope = sorted.iter().map(|x| (1.0 / (x - low) + 1.0 / (high - x)).ln()).sum::<f64>() / n;
+                let parameters = f64::from(u8::from(low.is_finite()) + u8::from(high.is_finite()));
+                let range = (sorted[0], sorted[sorted.len() - 1]);
+                (Map::Logarithm { bounds: (low, high), range }, log_slope, parameters, (parameters + 1.0) * n.ln())
+            }
+            Transformation::NormalScores => {
+                let scores: Vec<f64> = knots.shares.iter().map(|&share| normal_quantile(share)).collect();
+                let charge = knots.shares.windows(2).map(|pair| (n * (pair[1] - pair[0])).ln_1p()).sum();
+                let (log_slope, parameters) = (knots.log_slope(&scores), scores.len() as f64);
+                (Map::Scores { values: knots.values, scores }, log_slope, parameters, charge)
+            }
+        };
+        let scale = Scale::of(&sorted.iter().map(|&x| map.at(x)).collect::<Vec<_>>());
+        let monotone = Self { map, scale, log_slope, parameters, charge };
+        let gain = 2.0 * n * (monotone.log_jacobian() + Scale::of(sorted).deviation.ln()) - charge;
+        (gain.is_finite() && gain > 0.0).then_some(monotone)
+    }
+
+    /// The mean logarithm of the slope.
+    pub fn log_jacobian(&self) -> f64 {
+        self.log_slope - self.scale.deviation.ln()
+    }
+
+    /// Transforms the values of all rows, and puts them in standard units over those rows.
+    pub fn settle(&mut self, values: &mut [f64]) {
+        values.iter_mut().for_each(|x| *x = self.map.at(*x));
+        self.scale = Scale::of(values);
+        values.iter_mut().for_each(|x| *x = self.scale.standardise(*x));
+    }
+
+    pub fn at(&self, x: f64) -> f64 {
+        self.scale.standardise(self.map.at(x))
+    }
+}
+
+/// Distinct values of a column at even steps of its normal score, so that the tails get many.
+struct Knots {
+    values: Vec<f64>,
+    /// The share of the rows below each, with its ties counted half.
+    shares: Vec<f64>,
+}
+
+impl Knots {
+    fn new(sorted: &[f64]) -> Self {
+        let n = sorted.len() as f64;
+        // The step shrinks at the rate that suits a density: it is 0.35 at 1,000 rows.
+        let (step, reach) = (1.4 * n.powf(-0.2), (2.0 * n.ln()).sqrt());
+        let steps = (reach / step).ceil() as i32;
+        let mut knots = Self { values: Vec::new(), shares: Vec::new() };
+        for k in -steps..=steps {
+            let from_end = (normal_tail(f64::from(k.abs()) * step) * n) as usize;
+            let value = if k < 0 { sorted[from_end] } else { sorted[sorted.len() - 1 - from_end] };
+            if knots.values.last().is_none_or(|&last| value > last) {
+                let ranks = sorted.partition_point(|&x| x < value) + sorted.partition_point(|&x| x <= value);
+                knots.values.push(value);
+                knots.shares.push(ranks as f64 / (2.0 * n));
+            }
+        }
+        knots
+    }
+
+    /// The mean logarithm of the slope of straight lines through these images of the knots.
+    fn log_slope(&self, images: &[f64]) -> f64 {
+        let mut sum = 0.0;
+        for k in 1..images.len() {
+            let slope = (images[k] - images[k - 1]) / (self.values[k] - self.values[k - 1]);
+            sum += (self.shares[k] - self.shares[k - 1]) * slope.ln();
+        }
+        sum / (self.shares[images.len() - 1] - self.shares[0])
+    }
+
+    /// The bounds whose logarithm makes the knots most nearly normal, unless no bound does.
+    fn best_bounds(&self) -> Option<(f64, f64)> {
+        let range = (self.values[0], self.values[self.values.len() - 1]);
+        let cost = |&(low, high): &(f64, f64)| {
+            let map = Map::Logarithm { bounds: (low, high), range };
+            let is_plain = low.is_infinite() && high.is_infinite();
+            let images: Vec<f64> = self.values.iter().map(|&x| if is_plain { x } else { map.at(x) }).collect();
+            let (mut mean, mut square) = (0.0, 0.0);
+            for (pair, shares) in images.windows(2).zip(self.shares.windows(2)) {
+                let share = (shares[1] - shares[0]) / (self.shares[images.len() - 1] - self.shares[0]);
+                mean += share * (pair[0] + pair[1]) / 2.0;
+                square += share * (pair[0] * pair[0] + pair[0] * pair[1] + pair[1] * pair[1]) / 3.0;
+            }
+            // A bound must pay for itself, at 4 for each row that the outermost share stands for.
+            let bounds = f64::from(u8::from(low.is_finite()) + u8::from(high.is_finite()));
+            let cost = (square - mean * mean).ln() - 2.0 * self.log_slope(&images)
+                + bounds * 8.0 * self.shares[0].min(1.0 - self.shares[images.len() - 1]);
+            if cost.is_finite() { cost } else { f64::INFINITY }
+        };
+        // A bound lies from half the outermost gap between knots to a few ranges beyond the data.
+        let distances = |gap: f64| {
+            let widest = 4.0 * (range.1 - range.0);
+            (0..16).map(move |k| gap / 2.0 * (2.0 * widest / gap).powf(f64::from(k) / 15.0)).chain([f64::INFINITY])
+        };
+        let (mut low, mut high) = (f64::NEG_INFINITY, f64::INFINITY);
+        let last = self.values.len() - 1;
+        for _ in 0..3 {
+            let lows = distances(self.values[1] - range.0).map(|distance| (range.0 - distance, high));
+            let highs = distances(range.1 - self.values[last - 1]).map(|distance| (low, range.1 + distance));
+            let best = least_by([(low, high)].into_iter().chain(lows).chain(highs), cost)?;
+            if best == (low, high) {
+                break;
+            }
+            (low, high) = best;
+        }
+        (low.is_finite() || high.is_finite()).then_some((low, high))
+    }
+}

@@ -1,0 +1,71 @@
+//! The fits from cross-products, against least squares on the dense design matrix.
+
+use nalgebra::{DMatrix, DVector};
+
+use super::fit::Form;
+use super::{Design, Formula, Options, Term, Transformation};
+use crate::data::{DataTable, Frame};
+use crate::simulate::{Mechanism, Simulation};
+
+/// A term's first functions, as the columns of a matrix.
+fn dense(design: &Design, term: Term, count: usize) -> DMatrix<f64> {
+    let rows = 0..design.frame().height();
+    match term {
+        Term::Main(j) => DMatrix::from_vec(
+            rows.len(),
+            count,
+            (0..count).flat_map(|k| design.column(j).function_on(k, rows.clone())).collect(),
+        ),
+        Term::Pair(a, b) => {
+            let (pair, [a, b]) = (design.pair(a, b), [a, b].map(|j| design.column(j).values(rows.clone())));
+            pair.mix(&pair.raw(&a, &b)).columns(0, count).into_owned()
+        }
+    }
+}
+
+fn tables() -> impl Iterator<Item = DataTable> {
+    let simulation = Simulation::erdos_renyi(4, 6).mechanism(Mechanism::JointGp).labels(0.3);
+    (0..6).map(move |seed| simulation.clone().seed(seed).sample_table(400).unwrap().table)
+}
+
+#[test]
+fn fixed_curves_match_dense_least_squares() {
+    let mut compared = 0;
+    for table in tables() {
+        let design =
+            Design::new(Frame::new(table).unwrap(), Options { degrees_of_freedom: Some(4), ..Options::default() });
+        for formula in [
+            Formula::new(0, vec![1, 2, 3]),
+            Formula::new(3, vec![0]).with_pair(1, 2).on_scale(Transformation::NormalScores),
+        ] {
+            let fit = design.fit(&formula);
+            let Form::Terms(terms) = &fit.form else { panic!("no joint smooth was asked for") };
+            let blocks: Vec<_> = terms.iter().map(|term| dense(&design, term.term, term.coefficients.len())).collect();
+            let x = DMatrix::from_columns(&blocks.iter().flat_map(DMatrix::column_iter).collect::<Vec<_>>());
+            let y = DVector::from_vec(design.variable(formula.child, formula.transformation).function_on(0, 0..400));
+            // Every function but a line has the prior of one row.
+            let priors = terms
+                .iter()
+                .flat_map(|term| (0..term.coefficients.len()).map(|k| f64::from(k > 0 || !design.has_line(term.term))));
+            let expected = (x.tr_mul(&x) + DMatrix::from_diagonal(&DVector::from_iterator(x.ncols(), priors)))
+                .lu()
+                .solve(&x.tr_mul(&y))
+                .unwrap();
+
+            let coefficients =
+                DVector::from_iterator(x.ncols(), terms.iter().flat_map(|term| term.coefficients.clone()));
+            assert!((&coefficients - &expected).amax() < 1e-4, "{coefficients} against {expected}");
+            let (fitted, residuals) = (&x * &expected, design.residuals(&fit).values);
+            assert!((&y - &fitted).iter().zip(residuals).all(|(dense, quick)| (dense - f64::from(quick)).abs() < 1e-3));
+            approx::assert_abs_diff_eq!(
+                fit.variance,
+                (400.0 - y.dot(&fitted)) / (400 - formula.parents.len()) as f64,
+                epsilon = 1e-4
+            );
+            let parents: Vec<_> = formula.parents.iter().map(|&v| design.frame().raw(v)).collect();
+            assert!((DVector::from_vec(design.function(&fit).predict(&parents, 400)) - fitted).amax() < 1e-3);
+            compared += x.ncols();
+        }
+    }
+    assert!(compared > 100);
+}

@@ -1,0 +1,145 @@
+//! The greedy choice of parents: add, remove, rescale or combine them while the cost falls.
+
+use std::sync::Arc;
+
+use super::{Candidates, Change, Family, Formula, Proposal, Workspace};
+use crate::error::Result;
+use crate::numeric::parallel;
+
+/// A change must lower the cost by more than rounding could. Equivalent linear models tie, and
+/// without this the choice among them would depend on the columns' units.
+pub(super) const LEAST_GAIN: f64 = 0.05;
+/// Once this many of the likeliest additions have failed, the rest would too.
+const MOST_TRIES: usize = 4;
+
+/// How hard to look for a better model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Effort {
+    /// One parent at a time.
+    #[default]
+    Single,
+    /// Also parents that act in pairs.
+    Pairs,
+    /// Also a joint smooth of all parents.
+    Full,
+}
+
+/// A family to improve.
+pub(crate) struct Request<'a> {
+    pub family: Arc<Family>,
+    /// The variables that may be its parents, unless the knowledge forbids it.
+    pub candidates: &'a [usize],
+    /// Those of them that have not been tried against `family`, or `None` if nothing has been tried.
+    pub fresh: Option<&'a [usize]>,
+}
+
+impl<'a> Request<'a> {
+    /// A request for which nothing has been tried yet.
+    pub fn anew(family: Arc<Family>, candidates: &'a [usize]) -> Self {
+        Self { family, candidates, fresh: None }
+    }
+}
+
+/// One family's descent. It hands out one formula at a time, so that several can go in step.
+struct Descent<'a> {
+    request: Request<'a>,
+    effort: Effort,
+    /// The parents that it must keep, besides those that the knowledge requires.
+    kept: &'a [usize],
+    next_change: Option<Change>,
+    queue: std::vec::IntoIter<Proposal>,
+}
+
+impl<'a> Descent<'a> {
+    fn new(request: Request<'a>, effort: Effort) -> Self {
+        Self { request, effort, kept: &[], next_change: Some(Change::AddParent), queue: Vec::new().into_iter() }
+    }
+
+    fn propose(&mut self, Workspace { score, allowed, .. }: &Workspace) -> Option<Formula> {
+        let Request { family, candidates: all, fresh } = &self.request;
+        let child = family.child();
+        let candidates =
+            Candidates { all, fresh: fresh.unwrap_or(all), permitted: &|parent| allowed.is_candidate(parent, child) };
+        let combine = (self.effort != Effort::Single).then_some(Change::Combine { joint: self.effort == Effort::Full });
+        loop {
+            let keeps_required = |proposal: &Proposal| {
+                let mut needed = allowed.required(child).iter().chain(self.kept);
+                needed.all(|&parent| proposal.formula.has(parent) || !family.has(parent))
+            };
+            if let Some(proposal) = self.queue.find(keeps_required) {
+                return Some(proposal.formula);
+            }
+            let change = self.next_change?;
+            let mut proposals = score.changes(family, change, candidates);
+            self.next_change = match change {
+                Change::AddParent => {
+                    proposals.truncate(MOST_TRIES);
+                    // Removals and scales do not depend on the candidates, so they were tried before.
+                    if fresh.is_some() { combine } else { Some(Change::RemoveTerm) }
+                }
+                Change::RemoveTerm => Some(Change::Rescale),
+                Change::Rescale => combine,
+                Change::Combine { .. } => None,
+            };
+            self.queue = proposals.into_iter();
+        }
+    }
+
+    fn consider(&mut self, family: Arc<Family>) {
+        if family.cost < self.request.family.cost - LEAST_GAIN {
+            *self = Self { kept: self.kept, ..Self::new(Request::anew(family, self.request.candidates), self.effort) };
+        }
+    }
+}
+
+impl Workspace<'_> {
+    /// The family at which no proposed change lowers the cost.
+    pub fn improve(&self, request: Request, effort: Effort) -> Result<Arc<Family>> {
+        Ok(self.improve_counting(request, effort)?.0)
+    }
+
+    /// [`Workspace::improve`], with a measure of the work that does not depend on what is cached:
+    /// the sum of [`Formula::work`] over the formulas tried.
+    pub(super) fn improve_counting(&self, request: Request, effort: Effort) -> Result<(Arc<Family>, usize)> {
+        self.descend(Descent::new(request, effort))
+    }
+
+    /// Exactly a formula's parents, on their best scale and with whatever interactions pay.
+    pub fn best_form(&self, formula: &Formula, effort: Effort) -> Result<Arc<Family>> {
+        self.extend(Request::anew(self.score.fit(formula)?, &[]), &formula.parents, effort)
+    }
+
+    /// [`Workspace::improve`], without the loss of any parent that is to be `kept`.
+    pub fn extend(&self, request: Request, kept: &[usize], effort: Effort) -> Result<Arc<Family>> {
+        Ok(self.descend(Descent { kept, ..Descent::new(request, effort) })?.0)
+    }
+
+    fn descend(&self, mut descent: Descent) -> Result<(Arc<Family>, usize)> {
+        let mut work = 0;
+        while let Some(formula) = descent.propose(self) {
+            self.watch.check()?;
+            work += formula.work();
+            descent.consider(self.score.fit(&formula)?);
+        }
+        Ok((descent.request.family, work))
+    }
+
+    /// [`Workspace::improve`] for many families, in step if the score can share fits among them.
+    pub fn improve_all(&self, requests: Vec<Request>, effort: Effort) -> Result<Vec<Arc<Family>>> {
+        if self.score.fit_together(&[]).is_none() {
+            return parallel::try_map(requests, |request| self.improve(request, effort));
+        }
+        let mut descents: Vec<Descent> = requests.into_iter().map(|request| Descent::new(request, effort)).collect();
+        loop {
+            let proposals =
+                parallel::map(&mut descents, |descent| descent.propose(self).map(|formula| (descent, formula)));
+            let (active, formulas): (Vec<_>, Vec<_>) = proposals.into_iter().flatten().unzip();
+            let Some(families) = self.score.fit_together(&formulas).filter(|_| !formulas.is_empty()) else {
+                return Ok(descents.into_iter().map(|descent| descent.request.family).collect());
+            };
+            for (descent, family) in active.into_iter().zip(families?) {
+                descent.consider(family);
+            }
+        }
+    }
+}

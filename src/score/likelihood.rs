@@ -1,0 +1,164 @@
+//! The score of `discover`: each variable gets the likelihood that suits its values.
+
+use std::sync::{Arc, OnceLock};
+
+use super::categorical::Categorical;
+use super::cells::Cells;
+use super::ordered::Ordered;
+use super::{
+    Candidates, Change, Family, Formula, LeastSquaresScore, Proposal, Score, continuous, glm, screen, table,
+    usual_changes,
+};
+use crate::data::{Frame, Study};
+use crate::error::Result;
+use crate::features::{Design, Options, Ties, Transformation};
+use crate::numeric::memo::Memo;
+use crate::numeric::parallel;
+use crate::progress::{Stage, Watch};
+
+/// Parents of a few-valued child are taken as normal scores, which gives no far row much leverage.
+const SCALE_FOR_LEVELS: Transformation = Transformation::NormalScores;
+
+pub(crate) struct Likelihood<'a> {
+    shared: Arc<Design>,
+    /// For a variable that experiments set, the design of the other rows.
+    own: Vec<OnceLock<Design>>,
+    options: Options,
+    study: &'a Study,
+    families: Memo<Formula, Family>,
+}
+
+impl<'a> Likelihood<'a> {
+    /// It does no work until it is asked. The frame must have no gaps left in what is asked about.
+    pub fn new(frame: &Frame, study: &'a Study, penalty: f64) -> Self {
+        // However dependent the rows, a model needs a few to be fitted at all.
+        let weight = study.weight.max(10.0 / frame.height() as f64).min(1.0);
+        let options = Options { penalty, weight, ..Options::default() };
+        let shared = Arc::new(Design::new(frame.clone(), options));
+        let own = (0..frame.width()).map(|_| OnceLock::new()).collect();
+        Self { families: Memo::new(shared.cache_capacity()), shared, own, options, study }
+    }
+
+    /// The same score on other rows or values.
+    pub fn on(&self, frame: &Frame) -> Self {
+        Self::new(frame, self.study, self.options.penalty)
+    }
+
+    pub fn penalty(&self) -> f64 {
+        self.options.penalty
+    }
+
+    /// Builds every variable's columns, in parallel.
+    pub fn prepare(&self, watch: &Watch) -> Result<()> {
+        watch.begin(Stage::Preparing, self.own.len())?;
+        let build = |v: usize| Transformation::ALL.map(|transformation| self.shared.column_of(v, transformation));
+        parallel::try_map(0..self.own.len(), |v| watch.advance(1).map(|()| build(v))).map(drop)
+    }
+
+    pub fn frame(&self) -> &Frame {
+        self.shared.frame()
+    }
+
+    pub fn study(&self) -> &'a Study {
+        self.study
+    }
+
+    /// NPVAR's score, on the same cross-products.
+    pub fn least_squares(&self) -> LeastSquaresScore {
+        LeastSquaresScore::new(Arc::clone(&self.shared))
+    }
+
+    /// A variable's levels, if it has a probability for each and no density.
+    pub fn levels(&self, child: usize) -> Option<&Ties> {
+        self.design(child).variable(child, Transformation::Recorded).ties()
+    }
+
+    /// Whether a variable has unordered classes, or just two values.
+    pub fn is_categorical(&self, child: usize) -> bool {
+        self.frame().classes(child).is_some() || self.levels(child).is_some_and(|ties| ties.counts.len() <= 2)
+    }
+
+    fn fit_levels(&self, formula: &Formula, levels: &Ties) -> Family {
+        let (design, cells) = (self.design(formula.child), Cells::of(self.design(formula.child), &formula.parents));
+        let mut family = match self.is_categorical(formula.child) {
+            true => glm::fit::<Categorical>(design, formula, levels, cells.as_ref()),
+            false => glm::fit::<Ordered>(design, formula, levels, cells.as_ref()),
+        };
+        if let Some(cells) = cells.filter(|_| !formula.parents.is_empty()) {
+            let (cost, variance) = table::fit(design, &cells, levels, formula.parents.len());
+            if cost < family.cost {
+                (family.cost, family.variance) = (cost, variance);
+                family.doubtful = formula.parents.iter().map(|&parent| formula.without(parent)).collect();
+            }
+        }
+        family
+    }
+
+    /// What parents pay beyond their price, for being more persistent with the child than most pairs are.
+    fn surcharge(&self, formula: &Formula) -> f64 {
+        let design = self.design(formula.child);
+        let excess = formula.parents.iter().map(|&parent| self.study.excess_inflation(parent, formula.child) - 1.0);
+        excess.sum::<f64>() * design.edge_cost()
+    }
+}
+
+impl Score for Likelihood<'_> {
+    fn design(&self, child: usize) -> &Design {
+        if !self.study.was_set(child) {
+            return &self.shared;
+        }
+        self.own[child].get_or_init(|| {
+            let mut rows = self.study.natural_rows(self.frame(), child);
+            // A variable that was nearly always set has no mechanism to learn: one row leaves it a constant.
+            if (rows.len() as f64) < 10.0 / self.options.weight {
+                rows = vec![0; (10.0 / self.options.weight) as usize];
+            }
+            Design::new(self.frame().with_rows(&rows), self.options)
+        })
+    }
+
+    fn fit(&self, formula: &Formula) -> Result<Arc<Family>> {
+        let levels = self.levels(formula.child);
+        if levels.is_some() && formula.transformation != SCALE_FOR_LEVELS {
+            return self.fit(&formula.with_terms_only().on_scale(SCALE_FOR_LEVELS));
+        }
+        Ok(self.families.get_or(formula, || {
+            let mut family = match levels {
+                Some(levels) => self.fit_levels(&formula.with_terms_only(), levels),
+                None => continuous::fit(self.design(formula.child), formula),
+            };
+            family.cost += self.surcharge(formula);
+            family
+        }))
+    }
+
+    /// A table of counts is cheap enough to be its own screen, and sees what a candidate adds in any cell.
+    fn likely_parents(&self, family: &Family, candidates: Candidates) -> Vec<(usize, f64)> {
+        let (design, levels) = (self.design(family.child()), self.levels(family.child()));
+        let cells = std::sync::LazyLock::new(|| Cells::of(design, family.parents()));
+        let by_table = |candidate: usize| {
+            let (levels, cells) = (levels?, cells.as_ref()?.split_by(design, candidate)?);
+            Some(family.cost - table::fit(design, &cells, levels, family.parents().len() + 1).0)
+        };
+        screen(self, family, candidates, |candidate| by_table(candidate).unwrap_or(f64::NEG_INFINITY))
+    }
+
+    fn changes(&self, family: &Family, change: Change, candidates: Candidates) -> Vec<Proposal> {
+        match change {
+            Change::Rescale if family.fit.is_some() => {
+                continuous::other_scales(self.design(family.child()), &family.formula)
+            }
+            _ => usual_changes(self, family, change, candidates),
+        }
+    }
+
+    fn unexplained(&self, formula: &Formula) -> Result<f64> {
+        if self.is_categorical(formula.child) {
+            return Ok(self.fit(formula)?.variance);
+        }
+        if self.levels(formula.child).is_none() && formula.transformation == Transformation::Recorded {
+            return Ok(self.fit(formula)?.variance);
+        }
+        Ok(self.design(formula.child).fit(&formula.on_scale(Transformation::Recorded)).variance)
+    }
+}

@@ -1,0 +1,85 @@
+//! The pairs that a search tries on a wide table, and the order that it starts from.
+
+use std::ops::Range;
+
+use crate::error::Result;
+use crate::graph::PairSet;
+use crate::numeric::parallel;
+use crate::score::{Arrangement, Candidates, Workspace};
+
+/// The variables that each one puts on the shortlist. With at most twice as many, all pairs are on it.
+const NEIGHBOURS: usize = 16;
+
+/// What each variable, on its own, promises to explain of each other.
+pub(crate) struct Associations {
+    /// For each child, its likeliest parents, with their promise.
+    likely: Vec<Vec<(usize, f64)>>,
+    /// For each variable, the sum of its promises to all others.
+    pub explains: Vec<f64>,
+    pub is_explained: Vec<f64>,
+}
+
+impl Associations {
+    pub fn screen(workspace: &Workspace) -> Result<Self> {
+        let (width, mut likely) = (workspace.frame.width(), Vec::new());
+        let all: Vec<usize> = (0..width).collect();
+        let (mut explains, mut is_explained) = (vec![0.0; width], vec![0.0; width]);
+        for batch in parallel::blocks(width, 8 * NEIGHBOURS) {
+            let ranked = parallel::try_map(parallel::blocks(batch.len(), NEIGHBOURS), |some| {
+                likely_parents(workspace, batch.start + some.start..batch.start + some.end, &all)
+            })?;
+            for mut ranked in ranked.into_iter().flatten() {
+                for &(parent, promise) in &ranked {
+                    explains[parent] += promise;
+                    is_explained[likely.len()] += promise;
+                }
+                ranked.truncate(NEIGHBOURS);
+                likely.push(ranked.to_vec());
+            }
+        }
+        Ok(Self { likely, explains, is_explained })
+    }
+
+    /// Each variable with its likeliest parents, and with its neighbours in a graph and theirs.
+    pub fn shortlist(&self, graph: Option<&Arrangement>) -> Option<PairSet> {
+        let width = self.likely.len();
+        if width <= 2 * NEIGHBOURS {
+            return None;
+        }
+        let mut pairs = PairSet::new(width);
+        let mut join = |a: usize, b: usize| {
+            pairs.insert(a, b);
+            pairs.insert(b, a);
+        };
+        for (child, likely) in self.likely.iter().enumerate() {
+            likely.iter().for_each(|&(parent, _)| join(parent, child));
+        }
+        if let Some(graph) = graph {
+            for (parent, child) in graph.edges() {
+                join(parent, child);
+                let others = graph.families[child].parents().iter().chain(graph.families[parent].parents());
+                others.for_each(|&other| [parent, child].into_iter().for_each(|end| join(other, end)));
+            }
+        }
+        Some(pairs)
+    }
+}
+
+/// The likely parents of each of some children, the likeliest first. A few candidates at a time meet
+/// all the children, so that they stay in the processor's cache.
+fn likely_parents(workspace: &Workspace, children: Range<usize>, all: &[usize]) -> Result<Vec<Vec<(usize, f64)>>> {
+    let families: Vec<_> = children.map(|child| workspace.bare(child)).collect::<Result<_>>()?;
+    let mut ranked = vec![Vec::new(); families.len()];
+    for fresh in all.chunks(2 * NEIGHBOURS) {
+        workspace.watch.check()?;
+        for (family, ranked) in families.iter().zip(&mut ranked) {
+            ranked.extend(
+                workspace
+                    .score
+                    .likely_parents(family, Candidates { all, fresh, permitted: &|parent| parent != family.child() }),
+            );
+        }
+    }
+    ranked.iter_mut().for_each(|ranked| ranked.sort_by(|a, b| b.1.total_cmp(&a.1)));
+    workspace.watch.advance(families.len()).map(|()| ranked)
+}

@@ -1,0 +1,63 @@
+//! A user's graph, against the table.
+
+use npvar::simulate::{Mechanism, Sample, Simulation};
+use npvar::{Discover, Error, Link, MixedGraph, Objection, Reason};
+
+use crate::common::{dag, table};
+
+fn sample(seed: u64) -> Sample {
+    Simulation::erdos_renyi(10, 15)
+        .mechanism(Mechanism::AdditiveGp)
+        .noise_variance_between(0.2, 1.0)
+        .seed(seed)
+        .sample(1000)
+        .unwrap()
+}
+
+fn has(list: &[Objection], a: &str, b: &str) -> bool {
+    list.iter().any(|edge| [[a, b], [b, a]].contains(&[&edge.from[..], &edge.to]))
+}
+
+#[test]
+fn a_true_graph_gets_next_to_no_objection() {
+    let objections = |seed| {
+        let Sample { data, dag, .. } = sample(seed);
+        let check = Discover::new().check(&data, &dag).unwrap();
+        check.missing.len() + check.unsupported.len() + check.reversed.len()
+    };
+    assert!((0..10).map(objections).sum::<usize>() <= 5);
+}
+
+#[test]
+fn a_removed_and_an_added_edge_are_both_named() {
+    let names_both = |&seed: &u64| {
+        let Sample { data, dag, .. } = sample(seed);
+        let (mut drawn, removed) = (dag.clone(), dag.edges().nth(seed as usize % 15).unwrap());
+        let pairs = dag.names().iter().enumerate().flat_map(|(i, a)| dag.names()[i + 1..].iter().map(move |b| (a, b)));
+        let added = pairs.filter(|(a, b)| !dag.has_edge(a, b)).nth(seed as usize).unwrap();
+        drawn.remove_edge(removed.0, removed.1);
+        drawn.add_edge(added.0, added.1).unwrap();
+        let check = Discover::new().check(&data, &drawn).unwrap();
+        has(&check.missing, removed.0, removed.1) && has(&check.unsupported, added.0, added.1)
+    };
+    assert!((0..20).filter(names_both).count() >= 18);
+}
+
+#[test]
+fn an_arrow_is_turned_only_on_evidence_that_decides() {
+    let data = table(["a", "b", "c", "d"], 1000, 1, |[a, b, c, d]| [a, a * a + a + b, c, c + d]);
+    let check = Discover::new().check(&data, &dag("abcd", "b>a d>c")).unwrap();
+    assert!(matches!(&check.reversed[..], [edge] if edge.from == "b" && edge.reason == Some(Reason::Curve)), "{check}");
+    assert!(check.missing.is_empty() && check.unsupported.is_empty());
+    let open = MixedGraph::new("abcd".chars(), [("b", "a", Link::Undecided), ("c", "d", Link::Confounded)]).unwrap();
+    assert!(Discover::new().check(&data, open).unwrap().is_clear());
+}
+
+#[test]
+fn an_unknown_name_is_refused_and_an_unnamed_column_is_noted() {
+    let data = table(["a", "b"], 100, 1, |row| row);
+    assert!(
+        matches!(Discover::new().check(&data, &dag("az", "a>z")), Err(Error::UnknownName { name, .. }) if name == "z")
+    );
+    assert_eq!(Discover::new().check(&data, &dag("a", "")).unwrap().unnamed, ["b"]);
+}
