@@ -1,0 +1,140 @@
+"""`discover`, `effect` and `check`."""
+
+import inspect
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from . import _native
+from ._feedback import progress_line, warn, whole
+from ._graphs import to_graph
+from ._results import Check, Discovery, Effect
+from ._tables import Names, as_label, as_names, library_of, to_table
+
+Pairs = Iterable[tuple[str, str]]
+
+
+def discover(
+    data: Any,
+    *,
+    first: Names = (),
+    last: Names = (),
+    tiers: Iterable[Names] = (),
+    forbidden: Pairs = (),
+    required: Pairs = (),
+    knowledge: str | os.PathLike[str] | None = None,
+    group: str | None = None,
+    intervened: str | None = None,
+    exclude: Names = (),
+    categorical: Names = (),
+    ordinal: Mapping[str, Sequence[Any]] | None = None,
+    missing_code: Any = (),
+    noise: str = "auto",
+    penalty: float = 1.0,
+    bootstrap: int = 0,
+    keep_outliers: bool = False,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Discovery:
+    """Learn a causal graph.
+
+    Parameters
+    ----------
+    data
+        A pandas or polars frame, a NumPy array, a mapping of columns, or a file's path. An array's columns are named
+        x0, x1 and so on. Strings and categories are labels, and NaN, None and NA are gaps.
+    first, last
+        Variables that come before, or after, all others.
+    tiers
+        Lists of variables, in order. No edge goes to an earlier one.
+    forbidden, required
+        Edges, as pairs of a cause and an effect.
+    knowledge
+        A file of such knowledge, in Tetrad's format.
+    group
+        The column whose equal values mark the rows of one subject.
+    intervened
+        The column that names the variables that an experiment set in each row.
+    exclude
+        Columns to leave out.
+    categorical, ordinal
+        Columns to take as unordered labels; and columns with their labels from the lowest up.
+    missing_code
+        A value or values that stand for no answer, such as -999.
+    noise
+        What to assume of the noise variances: "auto", "equal" or "free".
+    penalty
+        Scales the price of an edge: above 1 for a sparser graph.
+    bootstrap
+        The number of random halves of the rows on which each edge's frequency is found.
+    keep_outliers
+        Whether to use rows with values far outside the rest.
+    seed, threads
+        The seed of all random choices, and the number of threads, which changes no result.
+    progress
+        Whether a long run shows its progress. By default it does in a terminal or a notebook.
+
+    Raises
+    ------
+    ValueError, TypeError
+        If the table or an option is not valid. Doubts come as `NpvarWarning`.
+    """
+    settings, table, notes = _prepare(**locals())
+    with progress_line(progress) as show:
+        found = Discovery(settings.discover(table, show), table, library_of(data))
+    warn(notes + found.warnings)
+    return found
+
+
+def effect(
+    data: Any, cause: str, on: str, *, graph: Any = None, from_: Any = None, to: Any = None, **options: Any
+) -> Effect:
+    """Estimate the total effect of `cause` on the mean of `on`, with a 95% interval.
+
+    It compares the values `from_` and `to`: by default a two-valued cause's two values, a number's quartiles, and each
+    label against the commonest. `graph` takes any form that `check` does; without one, a graph is learned. The other
+    options are those of `discover`.
+    """
+    settings, table, notes = _prepare(**_with_defaults(data, options))
+    start, end = (None if value is None else as_label(value) for value in (from_, to))
+    with progress_line(options.get("progress")) as show:
+        answer = settings.effect(table, (str(cause), str(on)), (start, end), _optional_graph(graph), show)
+    warn(notes + answer[2])
+    return Effect(*answer, library_of(data))
+
+
+def check(data: Any, graph: Any, **options: Any) -> Check:
+    """List the edges that a graph lacks, those that the table does not support, and those that it would turn round.
+
+    `graph` is a `Discovery`, a text such as "dag { a -> b }", a file's path, a networkx graph, a frame with the columns
+    from and to, or pairs of names. The other options are those of `discover`.
+    """
+    settings, table, notes = _prepare(**_with_defaults(data, options))
+    with progress_line(options.get("progress")) as show:
+        answer = settings.check(table, to_graph(graph), show)
+    warn(notes + answer[2])
+    return Check(*answer, library_of(data))
+
+
+def _optional_graph(graph: Any) -> _native.Graph | None:
+    return None if graph is None else to_graph(graph)
+
+
+def _with_defaults(data: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+    arguments = inspect.signature(discover).bind(data, **options)
+    arguments.apply_defaults()
+    return dict(arguments.arguments)
+
+
+def _prepare(data: Any, **options: Any) -> tuple[_native.Settings, _native.Table, list[str]]:
+    """The engine's settings and table for the arguments of `discover`, and notes of what the table lost."""
+    forbidden, required = ([(str(a), str(b)) for a, b in options[name]] for name in ("forbidden", "required"))
+    tiers, ends = [as_names(tier) for tier in options["tiers"]], (as_names(options[end]) for end in ("first", "last"))
+    knowledge = _native.Knowledge(options["knowledge"], tiers, next(ends), next(ends), forbidden, required)
+    counts = {name: whole(name, options[name] or 0) for name in ("bootstrap", "seed", "threads")}
+    settings = _native.Settings(knowledge, options | counts)
+    reading = {name: options[name] for name in ("exclude", "categorical", "ordinal", "missing_code")}
+    table = to_table(data, **reading, annotations=[options[name] for name in ("group", "intervened") if options[name]])
+    is_asked_for = tuple(f'Column "{options[name]}"' for name in ("group", "intervened"))
+    return settings, table, [note for note in settings.summary(table)[1:] if not note.startswith(is_asked_for)]

@@ -1,0 +1,140 @@
+"""What `discover`, `effect` and `check` return. All of it pickles."""
+
+import html
+import importlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from . import _native
+from ._tables import records_to_frame
+
+EDGE_FIELDS = ["from", "to", "sign", "strength", "decided", "reason", "confounded", "explanation"]
+
+
+class Discovery:
+    """A learned graph. It prints as a table, and a notebook shows its picture and its warnings.
+
+    It keeps the table, from which the report's plots are drawn, so a pickle holds the table too.
+    """
+
+    def __init__(self, found: _native.Found, table: _native.Table, library: str) -> None:
+        self._found, self._table, self._library = found, table, library
+        self._fields: dict[str, Any] = json.loads(self.to_text("json"))
+
+    @property
+    def variables(self) -> list[str]:
+        """The names of the variables, in the table's order."""
+        return list(self._fields["variables"])
+
+    @property
+    def edges(self) -> Any:
+        """A data frame of the edges: from, to, sign, strength, decided, reason, confounded and explanation.
+
+        With a bootstrap it has frequency and reverse_frequency too.
+        """
+        return records_to_frame(self._fields["edges"], self._edge_fields(), self._library)
+
+    @property
+    def layers(self) -> list[list[str]]:
+        """The causal order, in layers."""
+        return [list(layer["variables"]) for layer in self._fields["layers"]]
+
+    @property
+    def columns(self) -> Any:
+        """A data frame that says how each column was read: name, kind, missing and left_out."""
+        fields = ["name", "kind", "missing", "left_out"]
+        return records_to_frame(self._fields["table"]["columns"], fields, self._library)
+
+    @property
+    def warnings(self) -> list[str]:
+        """The reasons to doubt the result."""
+        return self._found.warnings()
+
+    def to_networkx(self) -> Any:
+        """A `networkx.DiGraph` whose edges have the attributes of `edges`. Undecided ones point as they fit best."""
+        graph = importlib.import_module("networkx").DiGraph()
+        graph.add_nodes_from(self.variables)
+        for edge in self._fields["edges"]:
+            graph.add_edge(edge["from"], edge["to"], **{field: edge[field] for field in self._edge_fields()[2:]})
+        return graph
+
+    def to_text(self, format: str = "table", *, details: bool = False) -> str:
+        """The result in a format of the command line. `details` adds the sign and the reason to CSV."""
+        return self._found.render(self._table, format, details)
+
+    def save(self, path: str | os.PathLike[str], format: str | None = None, *, details: bool = False) -> None:
+        """Write the result. Unless it is given, the format follows the name, and `.html` is the report."""
+        Path(path).write_bytes(self.to_text(format or _native.Found.format_of(path), details=details).encode())
+
+    def _edge_fields(self) -> list[str]:
+        return EDGE_FIELDS + (["frequency", "reverse_frequency"] if self._fields["frequencies"] else [])
+
+    def _repr_html_(self) -> str:
+        items = "".join(f"<li>{html.escape(warning)}</li>" for warning in self.warnings)
+        return f'<div style="overflow-x: auto">{self.to_text("svg")}</div><ul>{items}</ul>'
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Discovery) and self._fields == other._fields
+
+
+class _Answer:
+    def __init__(self, stored: str, text: str, warnings: list[str], library: str) -> None:
+        self._stored, self._text, self._library = stored, text, library
+        self.warnings = warnings
+        """The reasons to doubt the table, or the graph that was learned."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields of the command line's JSON."""
+        return dict(json.loads(self._stored))
+
+    def _frame(self, name: str, *fields: str) -> Any:
+        return records_to_frame(self.to_dict()[name], ["from", "to", *fields], self._library)
+
+    def __repr__(self) -> str:
+        return self._text
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Answer) and self._stored == other._stored
+
+
+class Effect(_Answer):
+    """A total effect. It prints as sentences: the finding, and what that rests on."""
+
+    @property
+    def contrasts(self) -> Any:
+        """A data frame with the effect of each move: from, to, estimate, low, high, label and range."""
+        return self._frame("contrasts", "estimate", "low", "high", "label", "range")
+
+    @property
+    def curve(self) -> Any:
+        """For a many-valued cause, a data frame with the effect of a move to each twentieth of its values."""
+        return self._frame("curve", "estimate", "low", "high", "label")
+
+    @property
+    def adjusted_for(self) -> list[str]:
+        """The variables that were adjusted for."""
+        return list(self.to_dict()["adjusted_for"])
+
+
+class Check(_Answer):
+    """What a table says against a graph. Each list is a data frame, with the strongest first."""
+
+    @property
+    def missing(self) -> Any:
+        """The edges that the table calls for and the graph lacks."""
+        return self._frame("missing", "evidence")
+
+    @property
+    def unsupported(self) -> Any:
+        """The graph's edges that explain no more than chance would."""
+        return self._frame("unsupported", "evidence")
+
+    @property
+    def reversed(self) -> Any:
+        """The graph's edges that the table would decidedly turn round."""
+        return self._frame("reversed", "evidence", "reason")

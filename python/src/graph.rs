@@ -1,0 +1,82 @@
+//! Graphs, and the distances between them.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use npvar::io::{open, read_graph};
+use npvar::{Link, MixedGraph, metrics};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::run::{exception, read_exception};
+
+#[pyclass(frozen, module = "npvar._native")]
+pub struct Graph(pub MixedGraph);
+
+#[pymethods]
+impl Graph {
+    /// Each edge is its ends, whether it is decided, and whether it is confounded.
+    #[new]
+    fn new(names: Vec<String>, edges: Vec<(String, String, bool, bool)>) -> PyResult<Self> {
+        let link = |decided, confounded| {
+            if confounded {
+                Link::Confounded
+            } else if decided {
+                Link::Directed
+            } else {
+                Link::Undecided
+            }
+        };
+        let edges = edges.into_iter().map(|(from, to, decided, confounded)| (from, to, link(decided, confounded)));
+        MixedGraph::new(names, edges).map(Self).map_err(exception)
+    }
+
+    #[staticmethod]
+    fn parse(text: &str) -> PyResult<Self> {
+        text.parse().map(Self).map_err(read_exception)
+    }
+
+    #[staticmethod]
+    fn read(path: PathBuf) -> PyResult<Self> {
+        open(path)
+            .and_then(|file| read_graph(file, Default::default()))
+            .map(|file| Self(file.graph))
+            .map_err(read_exception)
+    }
+
+    fn edges(&self) -> Vec<(&str, &str)> {
+        self.0.edges().map(|(from, to, _)| (from, to)).collect()
+    }
+}
+
+/// Every measure, over the variables that either graph names.
+#[pyfunction]
+pub fn compare<'py>(py: Python<'py>, found: &Graph, truth: &Graph) -> PyResult<Bound<'py, PyDict>> {
+    let measure = || {
+        let (found, truth) = (found.0.without_latent(), truth.0.without_latent());
+        let names: BTreeSet<&String> = found.names().iter().chain(truth.names()).collect();
+        let (found, truth) = (found.over(names.clone())?, truth.over(names)?);
+        let dags = (found.to_dag(), truth.to_dag());
+        Ok((metrics::compare(&dags.0, &dags.1)?, metrics::sid(&dags.0, &dags.1)?, metrics::agreement(&found, &truth)?))
+    };
+    let ((counts, sid, agreement), scores) = (py.detach(measure).map_err(exception)?, PyDict::new(py));
+    let whole = [
+        ("shd", counts.shd()),
+        ("correct", counts.correct),
+        ("reversed", counts.reversed),
+        ("missing", counts.missing),
+        ("extra", counts.extra),
+        ("sid", sid),
+    ];
+    let shares = [
+        ("precision", counts.precision()),
+        ("recall", counts.recall()),
+        ("adjacency_precision", agreement.adjacency_precision),
+        ("adjacency_recall", agreement.adjacency_recall),
+        ("arrow_precision", agreement.arrow_precision),
+        ("arrow_recall", agreement.arrow_recall),
+    ];
+    whole.into_iter().try_for_each(|(name, count)| scores.set_item(name, count))?;
+    shares.into_iter().try_for_each(|(name, share)| scores.set_item(name, share))?;
+    Ok(scores)
+}
