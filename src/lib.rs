@@ -15,20 +15,22 @@
 //! | To | Use |
 //! |---|---|
 //! | learn from any table | [`discover()`], or [`Discover`] for its options |
+//! | ask how much one variable moves another | [`Discover::effect`] |
+//! | hold your own graph against a table | [`Discover::check`] |
 //! | run NPVAR, which assumes equal noise variances | [`Npvar`], then [`EdgeSelector`] |
-//! | hand over a table | [`Dataset`], a plain `DMatrix`, or the reader in [`io`] |
+//! | hand over a table | [`DataTable`] for labels and gaps, [`Dataset`] or a `DMatrix` for numbers, or the reader in [`io`] |
 //! | say what you know | [`Knowledge`] |
 //! | predict from the graph | [`Mechanisms`] |
 //! | test against known graphs | [`simulate`] and [`metrics`] |
 //! | bring your own regression | [`Regressor`] |
 //!
-//! It assumes that the table holds all common causes, that there is no feedback, and that the rows
-//! are independent. The [`manual`] says what can and cannot be learned.
+//! It assumes that there is no feedback, and that the table holds the common causes: it finds only
+//! some of those that are missing. The [`manual`] says what can and cannot be learned.
 //!
 //! | Feature | Adds |
 //! |---|---|
 //! | `rayon` (default) | threads, on the caller's pool; results do not depend on their number |
-//! | `csv` | readers of tables, knowledge files and edge lists; CSV output |
+//! | `csv` | readers of tables, knowledge files and graphs; CSV output |
 //! | `serde` | JSON, in and out |
 //! | `report` | the graph as SVG, and a result as one HTML page |
 //! | `petgraph` | conversions to and from `DiGraph` |
