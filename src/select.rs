@@ -150,14 +150,15 @@ pub(crate) fn to_dag(frame: &Frame, families: &[Arc<Family>]) -> Result<Dag> {
 /// the effect's variance grows from 0 with the unevenness of the noise.
 pub(crate) fn drop_slight_parents(workspace: &Workspace, mut family: Arc<Family>) -> Result<Arc<Family>> {
     let least = (crate::search::knob("LE", 0.05) * workspace.unevenness(&family)).min(crate::search::knob("LM", 0.02));
-    while least > 0.0 && family.parents().len() > 1 {
+    while least > 0.0 && family.parents().len() > crate::search::knob("LP", 1.0) as usize {
         workspace.watch.check()?;
         let open =
             family.parents().iter().filter(|parent| !workspace.allowed.required(family.child()).contains(parent));
         let smaller: Vec<_> =
             open.map(|&parent| workspace.score.fit(&family.formula.without(parent))).collect::<Result<_>>()?;
-        match least_by(smaller, |smaller| smaller.variance) {
-            Some(smaller) if smaller.variance - family.variance < least => family = smaller,
+        let left = |family: &Family| if crate::search::knob("REC", 0.0) > 0.0 { workspace.score.unexplained(&family.formula).unwrap() } else { family.variance };
+        match least_by(smaller, |smaller| left(smaller)) {
+            Some(smaller) if left(&smaller) - left(&family) < least => family = smaller,
             _ => break,
         }
     }

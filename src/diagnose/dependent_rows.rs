@@ -180,7 +180,7 @@ fn sort_keys(frame: &Frame) -> Vec<usize> {
             ties += 1;
             let (before, now) = (values[row - 1], values[row]);
             (rises, falls) = (rises + usize::from(now > before), falls + usize::from(now < before));
-            if frame.classes(v).is_some() && (now > before || now < before) {
+            if frame.classes(v).is_some() && (now - before).abs() > 0.0 {
                 seen.insert(before as usize);
                 returns += usize::from(seen.contains(&(now as usize)));
             }

@@ -9,13 +9,14 @@ use rand::rngs::ChaCha8Rng;
 use rand::seq::index;
 use rand::{RngExt, SeedableRng};
 
-use super::learn::Learner;
+use super::learn::{Learned, Learner};
 use crate::data::Frame;
 use crate::diagnose::Reason;
 use crate::diagnose::direction::Reasons;
 use crate::error::Result;
 use crate::numeric::parallel;
 use crate::progress::Stage;
+use crate::score::Arrangement;
 
 /// For each edge that any half has, as (parent, child), the share of the halves that have it.
 pub(super) type Shares = BTreeMap<(usize, usize), f64>;
@@ -35,12 +36,31 @@ pub(super) fn shares(learner: &Learner, frame: &Frame, units: &[Vec<usize>], sub
             let mut rows: Vec<usize> = drawn.into_iter().flat_map(|unit| units[unit].iter().copied()).collect();
             rows.sort_unstable();
             let on_half = Learner { watch: watch.nested(), seed: rng.random(), ..learner.clone() };
-            let edges: Vec<_> = on_half.learn(&frame.with_rows(&rows))?.finding.graph.edges().collect();
+            let learned = on_half.learn(&frame.with_rows(&rows))?;
+            let edges: Vec<_> = toss_ties(&on_half, &learned, &mut rng)?.edges().collect();
             watch.advance(1).map(|()| edges)
         })?;
         graphs.into_iter().flatten().for_each(|edge| *counts.entry(edge).or_default() += 1);
     }
     Ok(counts.into_iter().map(|(edge, count)| (edge, count as f64 / subsamples as f64)).collect())
+}
+
+/// The graph with a coin tossed for each edge that fits equally well either way. The search would
+/// settle such a tie alike on every half, and that would look like evidence.
+fn toss_ties(learner: &Learner, learned: &Learned, rng: &mut ChaCha8Rng) -> Result<Arrangement> {
+    let (workspace, mut graph) = (learner.workspace(&learned.score), learned.finding.graph.clone());
+    if learned.finding.peeling.is_some() {
+        return Ok(graph);
+    }
+    for (from, to) in learned.finding.graph.edges() {
+        // Only if its ends share their other parents does a reversal keep the independences (Chickering).
+        let is_covered = graph.families[to].formula.without(from).parents == graph.families[from].parents();
+        if is_covered && rng.random() {
+            let is_tie = |turned: &Arrangement| turned.families[from].has(to) && !graph.beats(turned);
+            graph = graph.reversed(&workspace, (from, to))?.filter(is_tie).unwrap_or(graph);
+        }
+    }
+    Ok(graph)
 }
 
 /// Leaves undecided each edge that points the other way in over a fifth of the halves that have it.

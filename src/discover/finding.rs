@@ -6,6 +6,7 @@ use crate::data::{Diagnostic, Frame, looks_standardised};
 use crate::diagnose::Reason;
 use crate::diagnose::direction::Reasons;
 use crate::error::Result;
+use crate::features::LEAST_VARIANCE;
 use crate::graph::{depths, group_by_depth, positions};
 use crate::layering::{NoiseEstimate, Peel, Peeling, Spread};
 use crate::numeric::parallel;
@@ -61,7 +62,8 @@ impl Finding {
         let layers = group_by_depth(0..families.len(), &depths).into_iter();
         // Labels have no units, so theirs is a share.
         let variance = |v: usize| {
-            if frame.classes(v).is_some() { frame.to_frame_units(shares[v]) } else { shares[v] * frame.variance(v) }
+            let share = shares[v].max(LEAST_VARIANCE);
+            if frame.classes(v).is_some() { frame.to_frame_units(share) } else { share * frame.variance(v) }
         };
         let noise = |v: usize| {
             NoiseEstimate::new(variance(v), variance(v) * workspace.relative_error(&families[v]), families[v].is_joint)
@@ -101,7 +103,8 @@ impl Finding {
         let edges = edges.into_iter().map(|((from, to), (without, sign))| Edge {
             from: frame.name(from).to_owned(),
             to: frame.name(to).to_owned(),
-            strength: (without - shares[to]).clamp(0.0, 1.0),
+            // The last digits of a sum depend on the order of the rows.
+            strength: ((without - shares[to]).clamp(0.0, 1.0) * 1e9).round() / 1e9,
             decided: reasons[&(from, to)].decides(),
             frequency: None,
             reverse_frequency: None,

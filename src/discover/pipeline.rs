@@ -11,7 +11,7 @@ use crate::diagnose::{hidden_cause, outliers, residuals};
 use crate::error::{Error, Result, check_option};
 use crate::graph::{Allowed, group_by_depth};
 use crate::numeric::parallel;
-use crate::progress::Watch;
+use crate::progress::{Stage, Watch};
 
 /// A table, made ready for learning.
 pub(crate) struct Prepared {
@@ -110,7 +110,7 @@ impl Discover {
         let (allowed, watch) = (Allowed::new(&self.knowledge, &whole)?, self.observer.watch());
         let (mut diagnostics, mut study) = (inspect(&whole), Study::default());
         diagnostics.extend(allowed.diagnostic());
-        watch.check()?;
+        watch.begin(Stage::Preparing, whole.width())?;
 
         let mut frame = if self.keep_outliers { whole.clone() } else { outliers::set_aside(&whole, &mut diagnostics) };
         if let Some(column) = &self.intervened {

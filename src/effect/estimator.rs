@@ -25,6 +25,8 @@ pub(super) struct Sample {
     columns: Vec<(Vec<f64>, bool)>,
     /// For each row, the number of the independent unit that it belongs to.
     units: Vec<usize>,
+    /// Whether the units are subjects within which the cause changes.
+    is_within_subjects: bool,
 }
 
 impl Sample {
@@ -39,19 +41,26 @@ impl Sample {
         }
         let mut columns = vec![(frame.recorded(cause), frame.levels(cause).labels.len() > 2)];
         columns.extend(adjusted.iter().map(|&v| (frame.raw(v).into_owned(), frame.classes(v).is_some())));
-        if prepared.has_subjects && !columns[0].1 {
+        let mut sample = Self { columns, units, is_within_subjects: false };
+        if prepared.has_subjects {
             // Each subject's mean of the cause stands for all that is fixed for the subject (Mundlak).
-            let (mut sums, standard) =
-                (vec![(0.0, 0.0); count], Scale::of(&columns[0].0).standardise_all(&columns[0].0));
-            units
-                .iter()
-                .zip(&standard)
-                .for_each(|(&unit, value)| sums[unit] = (sums[unit].0 + value, sums[unit].1 + 1.0));
-            let means: Vec<f64> = units.iter().map(|&unit| sums[unit].0 / sums[unit].1).collect();
+            let (cause, has_classes) = &sample.columns[0];
+            let means = sample.unit_means(&Scale::of(cause).standardise_all(cause));
             // A cause that hardly changes within subjects can only be compared between them.
-            columns.extend((Scale::of(&means).deviation < 0.99).then_some((means, false)));
+            sample.is_within_subjects = Scale::of(&means).deviation < 0.99;
+            let is_added = sample.is_within_subjects && !has_classes;
+            sample.columns.extend(is_added.then_some((means, false)));
         }
-        Ok(Self { columns, units })
+        Ok(sample)
+    }
+
+    /// For each row, the mean of these values in its unit.
+    fn unit_means(&self, values: &[f64]) -> Vec<f64> {
+        let mut sums = vec![(0.0, 0.0); self.rows()];
+        for (&unit, value) in self.units.iter().zip(values) {
+            sums[unit] = (sums[unit].0 + value, sums[unit].1 + 1.0);
+        }
+        self.units.iter().map(|&unit| sums[unit].0 / sums[unit].1).collect()
     }
 
     fn rows(&self) -> usize {
@@ -170,6 +179,12 @@ impl<'a> Estimator<'a> {
                 (0..size).for_each(|k| unexplained[(row, k)] -= predicted[(i, k)]);
             }
             folds.push(fold);
+        }
+        if sample.is_within_subjects {
+            for values in unexplained.as_mut_slice().chunks_mut(n).chain([errors.as_mut_slice()]) {
+                let means = sample.unit_means(values);
+                values.iter_mut().zip(means).for_each(|(value, mean)| *value -= mean);
+            }
         }
         Ok(Self { sample, scale, folds, is_additive: formula.is_additive(), basis, functions, unexplained, errors })
     }

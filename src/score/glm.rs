@@ -149,7 +149,7 @@ impl<'a, L: Link> Problem<'a, L> {
         let (n, mut levels) = (self.design.sample().len() as f64, Vec::new());
         for (t, (term, functions)) in self.terms.iter().enumerate() {
             let (roughness, mut scores) = (self.design.roughness(*term), Vec::new());
-            for k in usize::from(self.design.has_line(*term))..functions.len() {
+            for (k, &roughness) in roughness.iter().enumerate().take(functions.len()).skip(self.design.has_line(*term).into()) {
                 let function = self.function(t, k);
                 for (index, coefficients) in fit.coefficients.iter().enumerate() {
                     let information = n * fit.information[index];
@@ -158,7 +158,7 @@ impl<'a, L: Link> Problem<'a, L> {
                         || dot(&fit.slopes[index], &function),
                     );
                     let partial = f64::from(slope) + information * coefficients[t].get(k).unwrap_or(&0.0);
-                    scores.push((roughness[k], self.design.weighed(partial * partial / information, 1.0)));
+                    scores.push((roughness, self.design.weighed(partial * partial / information, 1.0)));
                 }
             }
             levels.push(self.design.best_level(scores.into_iter()));

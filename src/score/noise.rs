@@ -12,13 +12,14 @@ use crate::numeric::simd::{add_scaled, dot, sum_by, vectorised};
 use crate::numeric::special::quick_exp;
 
 /// β, from heavy tails to nearly uniform, each with log Γ(1 + 1/β).
-const SHAPES: [(f64, f64); 6] = [
+const SHAPES: [(f64, f64); 7] = [
     (0.5, std::f64::consts::LN_2),
     (1.0, 0.0),
     (1.5, -0.102_314_833),
     (2.0, -0.120_782_238),
     (4.0, -0.098_271_836),
     (8.0, -0.060_023_184),
+    (24.0, -0.022_651_0),
 ];
 
 /// The fall in the cost, after paying for the spread and the shape. A residual is not known more
@@ -182,7 +183,8 @@ fn mean_powers(residuals: &[f32], distance: impl Fn(f32) -> f32) -> [f64; SHAPES
     let powers = |r: f32| {
         let x = distance(r);
         let (root, square) = (x.sqrt(), x * x);
-        [root, x, x * root, square, square * square, (square * square) * (square * square)]
+        let eighth = (square * square) * (square * square);
+        [root, x, x * root, square, square * square, eighth, eighth.max(1e-12).powi(3)]
     };
     let (chunks, rest) = residuals.as_chunks::<LANES>();
     let mut sums = [[0.0f32; LANES]; SHAPES.len()];
@@ -215,7 +217,7 @@ mod tests {
         let laplace = nats(|p| -(p - 0.5).signum() * (1.0 - 2.0 * (p - 0.5).abs()).ln());
         assert!((laplace - 0.0724).abs() < 0.002, "{laplace}");
         let uniform = nats(|p| p);
-        assert!((0.11..0.1765).contains(&uniform), "{uniform}");
+        assert!((0.15..0.1765).contains(&uniform), "{uniform}");
         let exponential = nats(|p| -p.ln());
         assert!((0.3..0.419).contains(&exponential), "{exponential}");
         assert!((nats(|p| p.ln()) - exponential).abs() < 1e-3);

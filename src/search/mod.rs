@@ -80,7 +80,7 @@ pub(crate) fn search(
     }
     best = search.phase(first, 3 * STEPS / 10, |search, first| {
         let first = if allowed.is_some() { search.descend_all(first)? } else { first };
-        if settled { Ok(first) } else { search.perturb_each_edge(first, &mut rng) }
+        search.perturb_each_edge(first, if settled { knob("NEAR", 0.02) } else { knob("PH", 0.3) }, &mut rng)
     })?;
     if knob("V", 0.0) > 0.0 {
         eprintln!("perturb work {} cost {}", best.work, best.cost);
@@ -93,7 +93,7 @@ pub(crate) fn search(
         let moved = search.descend(with_pairs.clone(), unsettled)?;
         if moved.cost < with_pairs.cost - DECISIVE || (knob("PP", 0.0) > 0.0 && with_pairs.cost < additive.cost - 100.0)
         {
-            search.perturb_each_edge(moved, &mut rng)
+            search.perturb_each_edge(moved, knob("PH2", 0.3), &mut rng)
         } else {
             Ok(moved)
         }
@@ -188,14 +188,14 @@ impl<'a> Search<'a> {
     }
 
     /// Tries each edge the other way round, until none that is new gives a better order.
-    fn perturb_each_edge(&self, mut best: Arrangement, rng: &mut ChaCha8Rng) -> Result<Arrangement> {
+    fn perturb_each_edge(&self, mut best: Arrangement, rise: f64, rng: &mut ChaCha8Rng) -> Result<Arrangement> {
         let mut edges: Vec<(usize, usize)> = best.edges().collect();
         edges.shuffle(rng);
         let mut queue = VecDeque::from(edges);
         while !queue.is_empty() && best.work < self.limit {
             // Most tries fail, so threads can make those that follow on the same order.
             let batch: Vec<_> = queue.drain(..queue.len().min(4)).collect();
-            let tries = parallel::try_map(&batch, |&edge| self.perturb(&best, edge))?;
+            let tries = parallel::try_map(&batch, |&edge| self.perturb(&best, edge, rise))?;
             let work = best.work + tries.iter().flatten().map(|tried| tried.work - best.work).sum::<usize>();
             let better: Vec<_> = batch
                 .into_iter()
@@ -220,12 +220,12 @@ impl<'a> Search<'a> {
     }
 
     /// Reverses an edge, and descends from there.
-    fn perturb(&self, best: &Arrangement, (from, to): (usize, usize)) -> Result<Option<Arrangement>> {
+    fn perturb(&self, best: &Arrangement, (from, to): (usize, usize), rise: f64) -> Result<Option<Arrangement>> {
         if !best.families[to].has(from) {
             return Ok(None);
         }
         let Some(turned) = best.reversed(&self.workspace, (from, to))? else { return Ok(None) };
-        if turned.cost > best.cost + knob("PH", 0.3) * self.workspace.score.design(to).evidence() {
+        if turned.cost > best.cost + rise * self.workspace.score.design(to).evidence() {
             return Ok(Some(turned));
         }
         // The edge's ends go last, or they would only move straight back.

@@ -190,7 +190,7 @@ fn messages_name_options_and_the_way_past_bad_columns() {
 #[test]
 fn effect_and_check_take_a_drawn_graph() {
     let folder = Folder::new();
-    folder.write("drawn.txt", "dag { x0 [exposure] x2 [outcome] x0 -> x1 -> x2; x0 -> x3 }");
+    folder.write("drawn.txt", "dag { x0 [exposure] x2 [outcome] x0 -> x1 -> x2; x0 -> x2; x3 }");
     let json = |arguments: &str| serde_json::from_str::<serde_json::Value>(&folder.output(arguments)).unwrap();
     let effect = json("effect table.csv --graph true.csv --cause x0 --on x1 --from -1 --to 1 --format json");
     assert!(

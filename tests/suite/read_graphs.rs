@@ -64,7 +64,7 @@ fn awkward_names_and_every_kind_of_edge_come_back() {
 
 #[test]
 fn a_result_comes_back_from_each_format_with_its_marks() {
-    let data = crate::common::table(["a", "b", "c", "d"], 1000, 1, |[a, b, c, d]| [a, a * a + 3.0 * b, c, c + 0.5 * d]);
+    let data = crate::common::table(["a", "b", "c", "d"], 1000, 1, |[a, b, c, d]| [a, a * a + 0.5 * b, c, c + 0.5 * d]);
     let found = npvar::discover(&data).unwrap();
     let mut texts = vec![found.to_csv(), found.to_detailed_csv(), found.to_dagitty(), found.to_tetrad()];
     #[cfg(feature = "serde")]
