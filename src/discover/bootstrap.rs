@@ -53,10 +53,8 @@ fn toss_ties(learner: &Learner, learned: &Learned, rng: &mut ChaCha8Rng) -> Resu
         return Ok(graph);
     }
     for (from, to) in learned.finding.graph.edges() {
-        // Only if its ends share their other parents does a reversal keep the independences (Chickering).
-        let is_covered = graph.families[to].formula.without(from).parents == graph.families[from].parents();
-        if is_covered && rng.random() {
-            let is_tie = |turned: &Arrangement| turned.families[from].has(to) && !graph.beats(turned);
+        if graph.is_covered((from, to)) && rng.random() {
+let is_tie = |turned: &Arrangement| turned.families[from].has(to) && !graph.beats(turned);
             graph = graph.reversed(&workspace, (from, to))?.filter(is_tie).unwrap_or(graph);
         }
     }

@@ -143,23 +143,28 @@ impl<'a> Sampler<'a> {
     }
 }
 
-/// The graph without the edges that only filled-in values support, and those edges.
+/// The graph without the edges that only filled-in values support. An edge is not tested if the
+/// observed rows' share of its gain is `enough` times its price.
 pub(super) fn keep_observed_edges(
     workspace: &Workspace,
     score: &Likelihood,
     graph: &Arrangement,
-) -> Result<(Arrangement, Vec<(usize, usize)>)> {
-    let families = parallel::try_map(&graph.families, |family| observed_parents(workspace, score, family.clone()))?;
-    let dropped = graph.edges().filter(|&(parent, child)| !families[child].has(parent)).collect();
-    Ok((Arrangement::new(graph.order.clone(), families, graph.effort), dropped))
+    enough: f64,
+) -> Result<Arrangement> {
+    let families = parallel::try_map(&graph.families, |family| observed_parents(workspace, score, family.clone(), enough))?;
+    Ok(Arrangement::new(graph.order.clone(), families, graph.effort))
 }
 
-fn observed_parents(workspace: &Workspace, score: &Likelihood, mut family: Arc<Family>) -> Result<Arc<Family>> {
+fn observed_parents(workspace: &Workspace, score: &Likelihood, mut family: Arc<Family>, enough: f64) -> Result<Arc<Family>> {
     let (frame, child) = (workspace.frame, family.child());
     let mut tested: Vec<(f64, usize)> = Vec::new();
     for &parent in family.parents().iter().filter(|parent| !workspace.allowed.required(child).contains(parent)) {
         if frame.has_gaps(parent) || frame.has_gaps(child) {
-            tested.push((observed_gain(score, &family, parent)?, parent));
+            let share = observed_rows(frame, parent, child).len() as f64 / frame.height() as f64;
+            let gain = score.fit(&family.formula.without(parent))?.cost - family.cost;
+            if share * gain < enough * score.design(child).edge_cost() {
+                tested.push((observed_gain(score, &family, parent)?, parent));
+            }
         }
         workspace.watch.check()?;
     }
@@ -173,12 +178,14 @@ fn observed_parents(workspace: &Workspace, score: &Likelihood, mut family: Arc<F
     Ok(family)
 }
 
+fn observed_rows(frame: &Frame, a: usize, b: usize) -> Vec<usize> {
+    (0..frame.height()).filter(|&row| frame.is_observed(a, row) && frame.is_observed(b, row)).collect()
+}
+
 /// How far a parent lowers its child's cost, in the rows in which both were observed.
 pub(crate) fn observed_gain(score: &Likelihood, family: &Family, parent: usize) -> Result<f64> {
     let frame = score.frame();
-    let mut rows: Vec<usize> = (0..frame.height())
-        .filter(|&row| frame.is_observed(parent, row) && frame.is_observed(family.child(), row))
-        .collect();
+    let mut rows: Vec<usize> = observed_rows(frame, parent, family.child());
     if 2 * rows.len() < crate::data::Dataset::MIN_ROWS {
         return Ok(0.0);
     }

@@ -66,10 +66,10 @@ impl<'a> Learner<'a> {
         if has_gaps {
             (score, start) = self.settle_gaps(score, &mut rng)?;
         }
-        score.prepare(&self.watch)?;
+        let t0 = std::time::Instant::now(); score.prepare(&self.watch)?;
         let mut finding = self.find_order(&score, start.as_ref())?;
 
-        let mut searched = None;
+        let mut searched = None; if knob("V", 0.0) > 0.0 { eprintln!("work order {:?}", t0.elapsed()); }
         if is_long {
             let mut filled = gaps::fill_at_random(frame, &mut rng);
             if has_gaps {
@@ -80,9 +80,10 @@ impl<'a> Learner<'a> {
         }
         finding = self.select_edges(&score, finding, is_long)?;
         if has_gaps {
-            finding.graph = gaps::keep_observed_edges(&self.workspace(&score), &score, &finding.graph)?.0;
+            finding.graph = gaps::keep_observed_edges(&self.workspace(&score), &score, &finding.graph, f64::INFINITY)?;
         }
-        Ok(Learned { finding, score, searched })
+        if knob("V", 0.0) > 0.0 { eprintln!("work edges {:?}", t0.elapsed()); }
+Ok(Learned { finding, score, searched })
     }
 
     /// Learns a graph and draws the gaps from it, a few times over.
@@ -99,7 +100,7 @@ impl<'a> Learner<'a> {
             let associations = Associations::screen(&workspace)?;
             let start = quiet.starting_point(&workspace, &associations, graph.as_ref())?;
             let found = search::descend(&workspace, &associations, &start)?;
-            let (found, _) = gaps::keep_observed_edges(&workspace, &score, &found)?;
+            let found = if knob("OBS", 1.0) > 0.0 { gaps::keep_observed_edges(&workspace, &score, &found, knob("OBS", 4.0))? } else { found };
             let filled =
                 Sampler::new(&score, &found).refill(&self.watch, score.frame(), knob("SWEEPS", 2.0) as usize, rng)?;
             (score, graph) = (score.on(&filled), Some(found));

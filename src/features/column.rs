@@ -68,6 +68,8 @@ pub(crate) struct Column {
     pub(super) basis: Basis,
     pub(super) places: Places,
     pub(super) factors: Factors,
+    /// Each function's. No contrast is rougher than another.
+    pub(super) roughness: Vec<usize>,
     /// The sample's values, sorted.
     pub sorted: Vec<f64>,
     /// The first function: the values in standard units, or the first contrast.
@@ -103,7 +105,9 @@ impl Column {
             Input::Number(..) => narrowed(&values[..sample]),
         };
         let functions = (0..basis.size()).map(|_| OnceLock::new()).collect();
+        let roughness = (0..basis.size()).map(|k| factors.roughness(k)).collect();
         Self {
+            roughness,
             input,
             basis,
             places,
@@ -137,7 +141,10 @@ impl Column {
         if self.has_classes() {
             return self.places.interval[rows].iter().map(|&class| f64::from(class)).collect();
         }
-        self.function_on(0, rows)
+        match self.line.get(rows.clone()) {
+            Some(on_sample) => on_sample.iter().map(|&value| value.into()).collect(),
+            None => self.function_on(0, rows),
+        }
     }
 
     pub(super) fn function_on(&self, k: usize, rows: Range<usize>) -> Vec<f64> {

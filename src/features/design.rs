@@ -1,5 +1,6 @@
 //! The columns of a table over a set of rows, and the cross-products of terms, found on demand.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -244,12 +245,10 @@ impl Design {
     }
 
     /// The roughness of each of a term's functions. It never falls.
-    pub fn roughness(&self, term: Term) -> Vec<usize> {
+    pub fn roughness(&self, term: Term) -> Cow<'_, [usize]> {
         match term {
-            Term::Main(j) => {
-                (0..self.column(j).size()).map(|k| if self.column(j).has_classes() { 0 } else { k }).collect()
-            }
-            Term::Pair(a, b) => self.pair(a, b).roughness.clone(),
+            Term::Main(j) => self.column(j).roughness.as_slice().into(),
+            Term::Pair(a, b) => self.pair(a, b).roughness.clone().into(),
         }
     }
 
@@ -318,11 +317,14 @@ impl Design {
         match other {
             Term::Main(j) => {
                 let Column { basis, places, .. } = self.column(j);
-                pair.mix(&parallel::sum(self.frame.height(), pair::BLOCK, |rows| {
-                    let products = raw(&pair, a, b, rows.clone());
-                    let project = |k| basis.project(&moments::weighted(places, rows.start, column(&products, k)));
-                    DMatrix::from_vec(basis.size(), pair.size(), (0..pair.size()).flat_map(project).collect())
-                }))
+                let sums = parallel::sum(self.frame.height(), pair::BLOCK, |rows| {
+                    let (order, ends) = moments::by_interval(places, rows.clone());
+                    let offsets: Vec<f32> = order.iter().map(|&row| places.offset[rows.start + row]).collect();
+                    let [a, b] = [a, b].map(|j| self.column(j).values(rows.clone()));
+                    let [a, b]: [Vec<f64>; 2] = [a, b].map(|values| order.iter().map(|&row| values[row]).collect());
+                    moments::weighted(&offsets, &ends, view(&pair.raw(&a, &b)))
+                });
+                pair.mix(&basis.project(&sums))
             }
             Term::Pair(c, d) => {
                 let other = self.pair(c, d);

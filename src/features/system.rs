@@ -39,12 +39,12 @@ impl Design {
     /// Each term is given with its level, and the most functions that it may keep.
     pub fn system(&self, terms: &[(Term, Level, usize)], line_precision: f64) -> System {
         let n = self.evidence();
-        let (mut precisions, mut spans, mut choices) = (Vec::new(), Vec::with_capacity(terms.len()), 0.0);
+        let (mut precisions, mut spans, mut choices) = (Vec::with_capacity(16 * terms.len()), Vec::with_capacity(terms.len()), 0.0);
         let (mut lines, mut log_precisions) = (Vec::new(), 0.0);
         for &(term, level, most) in terms {
-            let start = precisions.len();
+            let (start, roughness) = (precisions.len(), self.roughness(term));
             let all =
-                self.roughness(term).into_iter().take(most).map(|roughness| self.levels.precision(level, roughness));
+                roughness.iter().take(most).map(|&roughness| self.levels.precision(level, roughness));
             precisions.extend(all.take_while(|precision| precision.is_finite()));
             let has_line = self.has_line(term);
             if has_line {
@@ -70,10 +70,13 @@ impl Design {
             }
             for (&(later, ..), later_span) in terms.iter().zip(&spans).skip(t + 1) {
                 let block = self.block(later, term);
-                let block = block.view();
-                for (k, j) in span.clone().enumerate() {
-                    let entries = &mut matrix.col_as_slice_mut(j)[later_span.clone()];
-                    entries.iter_mut().zip(block.col(k).iter()).for_each(|(entry, sum)| *entry = *sum);
+                if let Some(block) = block.view().try_as_col_major() {
+                    for (k, j) in span.clone().enumerate() {
+                        let sums = &block.col(k).as_slice()[..later_span.len()];
+                        matrix.col_as_slice_mut(j)[later_span.clone()].copy_from_slice(sums);
+                    }
+                } else {
+                    matrix.submatrix_mut(later_span.start, span.start, later_span.len(), span.len()).copy_from(block.view().submatrix(0, 0, later_span.len(), span.len()));
                 }
             }
         }

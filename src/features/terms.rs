@@ -1,5 +1,7 @@
 //! A sum of terms, fitted by penalised least squares from cross-products alone.
 
+use std::borrow::Cow;
+
 use faer::Mat;
 
 use super::design::{Design, Term};
@@ -27,9 +29,9 @@ pub(super) struct Terms {
 }
 
 /// A term while its smoothness is being chosen.
-struct Draft {
+struct Draft<'a> {
     term: Term,
-    roughness: Vec<usize>,
+    roughness: Cow<'a, [usize]>,
     /// 1 if the first function is a line, and otherwise 0.
     lines: usize,
     /// Each function's cross-product with the target, and with the current residual.
@@ -79,7 +81,7 @@ impl Design {
         0.1 * LEAST_VARIANCE * self.evidence()
     }
 
-    fn draft(&self, term: Term, column: usize, target: usize) -> Draft {
+    fn draft(&self, term: Term, column: usize, target: usize) -> Draft<'_> {
         let with_target: Vec<f64> = self.block(term, Term::Main(column)).view().col(target).iter().copied().collect();
         Draft {
             term,

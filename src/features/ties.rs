@@ -18,7 +18,7 @@ impl Ties {
     /// sixth of a standard deviation, whose rounding hides 0.2% of the variance.
     pub(super) fn new(values: &[f32], sorted: &[f64]) -> Option<Self> {
         let runs: Vec<&[f64]> = sorted.chunk_by(|&a, &b| a as f32 == b as f32).collect();
-        if runs.iter().all(|run| run.len() < 3 || crate::search::knob("TIE", 16.0) * (run.len() as f64) < sorted.len() as f64) {
+        if runs.iter().all(|run| run.len() < 3 || crate::search::knob("TIE", 8.0) * (run.len() as f64) < sorted.len() as f64) {
             return None;
         }
         // Many values are merged into levels of about a 50th of the rows.

@@ -8,7 +8,7 @@ use nalgebra::DMatrix;
 
 use super::dense::{column, product, view};
 use super::moments::{self, Cubic, Places};
-use super::simd::{add_scaled, dot, vectorised};
+use super::simd::{add_scaled, dot};
 use super::stats;
 
 /// The most intervals that a column is cut into.
@@ -97,18 +97,9 @@ impl Basis {
         Curve { knots: self.knots.clone(), pieces: self.combine(coefficients), slope: coefficients[0] }
     }
 
-    /// Each function's sum of products with a vector, from [`moments::weighted`] of that vector.
-    pub fn project(&self, sums: &[Cubic]) -> Vec<f64> {
-        vectorised(
-            #[inline(always)]
-            || {
-                let mut projection = vec![0.0; self.size()];
-                for (k, sum) in projection.iter_mut().enumerate() {
-                    *sum = dot(column(&self.pieces, k), sums.as_flattened());
-                }
-                projection
-            },
-        )
+    /// Each function's (rows) sum of products with some vectors (columns), from [`moments::weighted`] of those.
+    pub fn project(&self, sums: &DMatrix<f64>) -> DMatrix<f64> {
+        product(view(&self.pieces).transpose(), view(sums))
     }
 
     /// The sums of products of this basis (rows) with another (columns).
@@ -307,7 +298,9 @@ mod tests {
         let (b, b_places, b_dense) = built(|u| (9.0 * u).sin());
         let expected = a_dense.tr_mul(&b_dense);
         assert!((a.cross(&a_places, &b, &b_places) - &expected).amax() < 1e-3);
-        let projection = a.project(&moments::weighted(&a_places, 0, column(&b_dense, 3)));
-        assert!(projection.iter().zip(column(&expected, 3)).all(|(x, y)| (x - y).abs() < 1e-3));
+        let (order, ends) = moments::by_interval(&a_places, 0..700);
+        let offsets: Vec<f32> = order.iter().map(|&row| a_places.offset[row]).collect();
+        let sums = moments::weighted(&offsets, &ends, view(&b_dense.select_rows(&order)));
+        assert!((a.project(&sums) - &expected).amax() < 1e-3);
     }
 }

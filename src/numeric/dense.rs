@@ -32,8 +32,13 @@ pub fn column_mut(matrix: &mut DMatrix<f64>, j: usize) -> &mut [f64] {
 /// `a b`.
 pub fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> DMatrix<f64> {
     let mut out = DMatrix::zeros(a.nrows(), b.ncols());
-    faer::linalg::matmul::matmul(view_mut(&mut out), Accum::Add, a, b, 1.0, Par::Seq);
+    add_product(view_mut(&mut out), a, b);
     out
+}
+
+/// `out += a b`.
+pub fn add_product(out: MatMut<'_, f64>, a: MatRef<'_, f64>, b: MatRef<'_, f64>) {
+    faer::linalg::matmul::matmul(out, Accum::Add, a, b, 1.0, Par::Seq);
 }
 
 /// `out += aᵀa`, in the lower triangle only.

@@ -4,6 +4,12 @@
 //! from the sums of the powers 1, t, t², t³ in each interval, where t is a row's place in its
 //! interval. One row costs a few additions, however many basis functions there are.
 
+use std::ops::Range;
+
+use faer::MatRef;
+use nalgebra::DMatrix;
+
+use super::dense::{add_product, view_mut};
 use super::simd::vectorised;
 
 /// The coefficients of a cubic, or sums of the powers of t.
@@ -72,45 +78,37 @@ pub fn cross(a: &Places, b: &Places) -> Vec<[Cubic; 4]> {
     cells.iter().map(unpack).collect()
 }
 
-/// The sums of `weights[i]` tᵃ in each interval, over the rows from `start` on.
-pub fn weighted(places: &Places, start: usize, weights: &[f64]) -> Vec<Cubic> {
-    let mut sums = vec![[0.0; 4]; places.intervals];
-    let rows = start..start + weights.len();
-    let (intervals, offsets) = (&places.interval[rows.clone()], &places.offset[rows]);
-    vectorised(
-        #[inline(always)]
-        || {
-            let mut table = [[0.0; 4]; TILE];
-            for ((i, t), w) in intervals.chunks(TILE).zip(offsets.chunks(TILE)).zip(weights.chunks(TILE)) {
-                for ((entry, &t), &w) in table.iter_mut().zip(t).zip(w) {
-                    let p = powers(t);
-                    *entry = [w, w * p[1], w * p[2], w * p[3]];
-                }
-                for (&i, entry) in i.iter().zip(&table) {
-                    let (sum, entry) = (&mut sums[usize::from(i)], *entry);
-                    *sum = [sum[0] + entry[0], sum[1] + entry[1], sum[2] + entry[2], sum[3] + entry[3]];
-                }
-            }
-        },
-    );
+/// The rows of a range, counted from its start, in the order of their intervals; and where each interval ends.
+pub fn by_interval(places: &Places, rows: Range<usize>) -> (Vec<usize>, Vec<usize>) {
+    let (intervals, mut next) = (&places.interval[rows], vec![0; places.intervals + 1]);
+    intervals.iter().for_each(|&i| next[usize::from(i) + 1] += 1);
+    (1..next.len()).for_each(|i| next[i] += next[i - 1]);
+    let mut order = vec![0; intervals.len()];
+    for (row, &i) in intervals.iter().enumerate() {
+        order[next[usize::from(i)]] = row;
+        next[usize::from(i)] += 1;
+    }
+    next.pop();
+    (order, next)
+}
+
+/// The sums of tᵃ times each column of `weights`, with four rows for each interval. The rows come
+/// [`by_interval`], with these `offsets` and `ends`.
+pub fn weighted(offsets: &[f32], ends: &[usize], weights: MatRef<'_, f64>) -> DMatrix<f64> {
+    let table: Vec<Cubic> = offsets.iter().map(|&t| powers(t)).collect();
+    let table = MatRef::from_column_major_slice(table.as_flattened(), 4, offsets.len());
+    let (mut sums, mut start) = (DMatrix::zeros(4 * ends.len(), weights.ncols()), 0);
+    for (i, &end) in ends.iter().enumerate() {
+        let (out, count) = (view_mut(&mut sums).subrows_mut(4 * i, 4), end - start);
+        add_product(out, table.subcols(start, count), weights.subrows(start, count));
+        start = end;
+    }
     sums
 }
 
 /// Adds a piecewise cubic's value at each row from `start` on to `out`.
 pub fn add_values(out: &mut [f64], places: &Places, start: usize, pieces: &[Cubic]) {
-    let (intervals, offsets) = (&places.interval[start..], &places.offset[start..]);
-    vectorised(
-        #[inline(always)]
-        || {
-            // A table with an entry for every byte lets the loop gather without checks.
-            let mut table = [[0.0; 256]; 4];
-            for (i, piece) in pieces.iter().enumerate() {
-                (0..4).for_each(|power| table[power][i] = piece[power]);
-            }
-            for ((out, &i), &t) in out.iter_mut().zip(intervals).zip(offsets) {
-                let i = usize::from(i);
-                *out += evaluate(&[table[0][i], table[1][i], table[2][i], table[3][i]], f64::from(t));
-            }
-        },
-    );
+    for ((out, &i), &t) in out.iter_mut().zip(&places.interval[start..]).zip(&places.offset[start..]) {
+        *out += evaluate(&pieces[usize::from(i)], f64::from(t));
+    }
 }

@@ -55,7 +55,7 @@ pub(crate) fn search(
     start: &Arrangement,
     seed: u64,
 ) -> Result<Arrangement> {
-    let (mut best, mut rng) = (start.clone(), ChaCha8Rng::seed_from_u64(seed));
+    let t0 = std::time::Instant::now();let (mut best, mut rng) = (start.clone(), ChaCha8Rng::seed_from_u64(seed));
     best.effort = Effort::Single;
     let mut allowed = None;
     let (first, settled) = match associations.shortlist(Some(&best)) {
@@ -76,14 +76,14 @@ pub(crate) fn search(
     let mut search =
         Search::new(Workspace { allowed: allowed.as_ref().unwrap_or(workspace.allowed), ..workspace.clone() });
     if knob("V", 0.0) > 0.0 {
-        eprintln!("restart work {} cost {} settled {settled}", first.work, first.cost);
+        eprintln!("restart work {} cost {} settled {settled} {:?}", first.work, first.cost, t0.elapsed());
     }
     best = search.phase(first, 3 * STEPS / 10, |search, first| {
         let first = if allowed.is_some() { search.descend_all(first)? } else { first };
         search.perturb_each_edge(first, if settled { knob("NEAR", 0.02) } else { knob("PH", 0.3) }, &mut rng)
     })?;
     if knob("V", 0.0) > 0.0 {
-        eprintln!("perturb work {} cost {}", best.work, best.cost);
+        eprintln!("perturb work {} cost {} {:?}", best.work, best.cost, t0.elapsed());
     }
 
     // Interactions are dear, so they come in last, and only their neighbourhoods move again.
@@ -99,7 +99,7 @@ pub(crate) fn search(
         }
     })?;
     if knob("V", 0.0) > 0.0 {
-        eprintln!("pairs work {} cost {}", best.work, best.cost);
+        eprintln!("pairs work {} cost {} {:?}", best.work, best.cost, t0.elapsed());
     }
     Ok(best)
 }
@@ -221,7 +221,7 @@ impl<'a> Search<'a> {
 
     /// Reverses an edge, and descends from there.
     fn perturb(&self, best: &Arrangement, (from, to): (usize, usize), rise: f64) -> Result<Option<Arrangement>> {
-        if !best.families[to].has(from) {
+        if !best.families[to].has(from) || (rise < 0.05 && !best.is_covered((from, to))) {
             return Ok(None);
         }
         let Some(turned) = best.reversed(&self.workspace, (from, to))? else { return Ok(None) };
