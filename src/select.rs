@@ -147,18 +147,20 @@ pub(crate) fn to_dag(frame: &Frame, families: &[Arc<Family>]) -> Result<Dag> {
 ///
 /// A cause that is measured with error makes its effect's noise uneven, widest where the curve is
 /// steep, and anything else that tracks the cause then explains a little more. So the least share of
-/// the effect's variance grows from 0 with the unevenness of the noise.
+/// the effect's variance grows from 0, with the unevenness of the noise and with the ratio of signal to
+/// noise, up to a fiftieth.
 pub(crate) fn drop_slight_parents(workspace: &Workspace, mut family: Arc<Family>) -> Result<Arc<Family>> {
-    let least = (crate::search::knob("LE", 0.2) * workspace.unevenness(&family).powf(crate::search::knob("LW", 1.0)) * (1.0 - family.variance).max(0.0).powf(crate::search::knob("LX", 0.0))).min(crate::search::knob("LM", 0.02));
-    while least > 0.0 && family.parents().len() > crate::search::knob("LP", 1.0) as usize {
-        workspace.watch.check()?;
-        let open =
-            family.parents().iter().filter(|parent| !workspace.allowed.required(family.child()).contains(parent));
-        let smaller: Vec<_> =
-            open.map(|&parent| workspace.score.fit(&family.formula.without(parent))).collect::<Result<_>>()?;
-        let left = |family: &Family| if crate::search::knob("REC", 1.0) > 0.0 { workspace.score.unexplained(&family.formula).unwrap() } else { family.variance };
-        match least_by(smaller, |smaller| left(smaller)) {
-            Some(smaller) if left(&smaller) - left(&family) < least => family = smaller,
+    let (score, required) = (workspace.score, workspace.allowed.required(family.child()));
+    let least = 0.02 * (workspace.unevenness(&family) * (1.0 / family.variance - 1.0)).min(1.0);
+    while least > 0.0 && family.parents().len() > 1 {
+        let mut smaller = Vec::new();
+        for &parent in family.parents().iter().filter(|parent| !required.contains(parent)) {
+            workspace.watch.check()?;
+            smaller.push((score.unexplained(&family.formula.without(parent))?, parent));
+        }
+        let left = score.unexplained(&family.formula)?;
+        match least_by(smaller, |&(without, _)| without) {
+            Some((without, parent)) if without - left < least => family = score.fit(&family.formula.without(parent))?,
             _ => break,
         }
     }

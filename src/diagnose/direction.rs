@@ -13,7 +13,6 @@ use crate::graph::Pattern;
 use crate::numeric::parallel;
 use crate::progress::Stage;
 use crate::score::{Arrangement, DECISIVE, Effort, FIRM, Formula, Likelihood, Score, Workspace};
-use crate::search::knob;
 
 /// The reason of each edge, as (parent, child).
 pub(crate) type Reasons = BTreeMap<(usize, usize), Reason>;
@@ -68,9 +67,8 @@ impl<'a> Judge<'a> {
         let open: Vec<_> = with(|reason| matches!(reason, Reason::Tie | Reason::Fragile)).collect();
         let mut pattern = Pattern::new(self.graph.order.len(), self.graph.edges(), with(Reason::decides));
         let mut tested = BTreeMap::new();
-        let is_closed = |a: usize, b: usize, c: usize| {
-            self.opened_by(a, b, c).is_ok_and(|opened| -opened > self.firm_lead((b, c)) * knob("CH", 1.0))
-        };
+        let is_closed =
+            |a: usize, b: usize, c: usize| self.opened_by(a, b, c).is_ok_and(|opened| -opened > self.firm_lead((b, c)));
         let is_chain = |a: usize, b: usize, c: usize| *tested.entry((a, b, c)).or_insert_with(|| is_closed(a, b, c));
         for edge in pattern.propagate(&open, is_chain) {
             reasons.insert(edge, Reason::Forced);
@@ -142,7 +140,7 @@ impl<'a> Judge<'a> {
         for &other in self.graph.families[to].parents() {
             if other != from
                 && !self.graph.are_adjacent(from, other)
-                && self.opened_by(from, to, other)? > self.firm_lead(edge) * knob("COL", 2.0 / 3.0)
+                && self.opened_by(from, to, other)? > self.firm_lead(edge) * 2.0 / 3.0
             {
                 let rival = self.graph.reversed(self.workspace, edge)?;
                 return Ok(rival.is_none_or(|rival| rival.cost > self.graph.cost + DECISIVE));

@@ -9,7 +9,6 @@ use crate::graph::Allowed;
 use crate::numeric::parallel;
 use crate::numeric::simd::{add_scaled, dot, vectorised};
 use crate::score::{Arrangement, DECISIVE, Formula, Likelihood, Score, Workspace};
-use crate::search::knob;
 
 /// Marks the edges that a hidden cause explains better, and returns the warnings of those.
 pub(crate) fn mark(
@@ -62,7 +61,7 @@ fn confounded_pairs(
             (f64::from(covariance) / own.values.len() as f64).powi(2) / (own.mean_square * left.mean_square)
         });
         let gain = -design.evidence() * (1.0 - explained.sum::<f64>()).max(1e-9).ln();
-        Ok(gain > knob("HS", 0.5) * (without.cost - families[to].cost + design.edge_cost()))
+        Ok(gain > 0.5 * (without.cost - families[to].cost + design.edge_cost()))
     })?;
     let mut likely = likely.into_iter();
     edges.retain(|_| likely.next() == Some(true));
@@ -91,11 +90,7 @@ fn confounded_pairs(
             .partners(from)
             .fold(formula.without(from).with(&[residual]), |hidden, partner| hidden.with_pair(residual, partner));
         let (direct, hidden) = (workspace.refit(formula)?, workspace.refit(&hidden)?);
-        let lead = (direct.cost - hidden.cost) / score.study().excess_inflation(from, to);
-        if knob("DUMP", 0.0) > 0.0 {
-            eprintln!("HID {} {} {lead:.1}", frame.name(from), frame.name(to));
-        }
-        Ok((hidden.has(residual) && lead > knob("HD", DECISIVE)).then_some((from, to)))
+        Ok((hidden.has(residual) && hidden.cost < direct.cost).then_some((from, to)))
     })?;
     Ok(marked.into_iter().flatten().collect())
 }

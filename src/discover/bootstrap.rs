@@ -54,7 +54,7 @@ fn toss_ties(learner: &Learner, learned: &Learned, rng: &mut ChaCha8Rng) -> Resu
     }
     for (from, to) in learned.finding.graph.edges() {
         if graph.is_covered((from, to)) && rng.random() {
-let is_tie = |turned: &Arrangement| turned.families[from].has(to) && !graph.beats(turned);
+            let is_tie = |turned: &Arrangement| turned.families[from].has(to) && !graph.beats(turned);
             graph = graph.reversed(&workspace, (from, to))?.filter(is_tie).unwrap_or(graph);
         }
     }

@@ -151,11 +151,17 @@ pub(super) fn keep_observed_edges(
     graph: &Arrangement,
     enough: f64,
 ) -> Result<Arrangement> {
-    let families = parallel::try_map(&graph.families, |family| observed_parents(workspace, score, family.clone(), enough))?;
+    let families =
+        parallel::try_map(&graph.families, |family| observed_parents(workspace, score, family.clone(), enough))?;
     Ok(Arrangement::new(graph.order.clone(), families, graph.effort))
 }
 
-fn observed_parents(workspace: &Workspace, score: &Likelihood, mut family: Arc<Family>, enough: f64) -> Result<Arc<Family>> {
+fn observed_parents(
+    workspace: &Workspace,
+    score: &Likelihood,
+    mut family: Arc<Family>,
+    enough: f64,
+) -> Result<Arc<Family>> {
     let (frame, child) = (workspace.frame, family.child());
     let mut tested: Vec<(f64, usize)> = Vec::new();
     for &parent in family.parents().iter().filter(|parent| !workspace.allowed.required(child).contains(parent)) {

@@ -14,12 +14,12 @@ use crate::numeric::parallel;
 use crate::numeric::stats::spread_rows;
 use crate::progress::{Stage, Watch};
 use crate::score::{Arrangement, Effort, Likelihood, Score, Workspace};
-use crate::search::{self, Associations, knob};
+use crate::search::{self, Associations};
 use crate::select::{drop_slight_parents, select};
 
 /// Orders are searched, and directions tested, on at most this many rows. They show the direction
-/// of the weakest edge that is kept. The edges are selected on all rows.
-pub(super) const SEARCH_ROWS: usize = 10_000;
+/// of an edge that explains a hundredth. The edges are selected on all rows.
+const SEARCH_ROWS: usize = 4000;
 
 /// Everything that learning needs besides the rows.
 #[derive(Clone)]
@@ -57,19 +57,19 @@ impl<'a> Learner<'a> {
     pub fn learn(&self, frame: &Frame) -> Result<Learned<'a>> {
         let mut rng = ChaCha8Rng::seed_from_u64(self.seed);
         let has_gaps = frame.has_any_gaps();
-        let search_rows = knob("ROWS", 4000.0) as usize;
-        let is_long = frame.height() > search_rows;
+
+        let is_long = frame.height() > SEARCH_ROWS;
         let some_rows =
-            if is_long { frame.with_rows(&spread_rows(frame.height(), search_rows)) } else { frame.clone() };
+            if is_long { frame.with_rows(&spread_rows(frame.height(), SEARCH_ROWS)) } else { frame.clone() };
         let mut score = Likelihood::new(&gaps::fill_at_random(&some_rows, &mut rng), self.study, self.penalty);
         let mut start = None;
         if has_gaps {
             (score, start) = self.settle_gaps(score, &mut rng)?;
         }
-        let t0 = std::time::Instant::now(); score.prepare(&self.watch)?;
+        score.prepare(&self.watch)?;
         let mut finding = self.find_order(&score, start.as_ref())?;
 
-        let mut searched = None; if knob("V", 0.0) > 0.0 { eprintln!("work order {:?}", t0.elapsed()); }
+        let mut searched = None;
         if is_long {
             let mut filled = gaps::fill_at_random(frame, &mut rng);
             if has_gaps {
@@ -82,8 +82,8 @@ impl<'a> Learner<'a> {
         if has_gaps {
             finding.graph = gaps::keep_observed_edges(&self.workspace(&score), &score, &finding.graph, f64::INFINITY)?;
         }
-        if knob("V", 0.0) > 0.0 { eprintln!("work edges {:?}", t0.elapsed()); }
-Ok(Learned { finding, score, searched })
+
+        Ok(Learned { finding, score, searched })
     }
 
     /// Learns a graph and draws the gaps from it, a few times over.
@@ -92,7 +92,7 @@ Ok(Learned { finding, score, searched })
         mut score: Likelihood<'a>,
         rng: &mut ChaCha8Rng,
     ) -> Result<(Likelihood<'a>, Option<Arrangement>)> {
-        let rounds = knob("ROUNDS", 3.0) as usize;
+        let rounds = 3;
         self.watch.begin(Stage::Filling, rounds)?;
         let (quiet, mut graph) = (Self { watch: self.watch.nested(), ..self.clone() }, None);
         for _ in 0..rounds {
@@ -100,9 +100,8 @@ Ok(Learned { finding, score, searched })
             let associations = Associations::screen(&workspace)?;
             let start = quiet.starting_point(&workspace, &associations, graph.as_ref())?;
             let found = search::descend(&workspace, &associations, &start)?;
-            let found = if knob("OBS", 1.0) > 0.0 { gaps::keep_observed_edges(&workspace, &score, &found, knob("OBS", 4.0))? } else { found };
-            let filled =
-                Sampler::new(&score, &found).refill(&self.watch, score.frame(), knob("SWEEPS", 2.0) as usize, rng)?;
+            let found = gaps::keep_observed_edges(&workspace, &score, &found, 4.0)?;
+            let filled = Sampler::new(&score, &found).refill(&self.watch, score.frame(), 2, rng)?;
             (score, graph) = (score.on(&filled), Some(found));
             self.watch.advance(1)?;
         }
@@ -153,8 +152,10 @@ Ok(Learned { finding, score, searched })
         let equal = Arrangement::new(peeling.order().collect(), families, Effort::Single).refitted(&workspace)?;
         let equal = equal.improved(&workspace, Effort::Pairs)?;
         let free = search::search(&workspace, &associations, &equal, self.seed)?;
-        if knob("V", 0.0) > 0.0 {
-            eprintln!("equal {} free {} saving {}", equal.cost, free.cost, peeling.spread.saving);
+        // What a search gains without turning any edge is not due to the variances.
+        if free.edges().all(|(from, to)| equal.position(from) < equal.position(to)) {
+            let graph = Arrangement::new(equal.order, free.families, Effort::Pairs);
+            return Ok(Finding { graph, peeling: Some(peeling), reason });
         }
         Ok(match free.cost < equal.cost - peeling.spread.saving {
             true => Finding { graph: free, peeling: None, reason: NoiseReason::FreeFitsBetter },

@@ -39,12 +39,12 @@ impl Design {
     /// Each term is given with its level, and the most functions that it may keep.
     pub fn system(&self, terms: &[(Term, Level, usize)], line_precision: f64) -> System {
         let n = self.evidence();
-        let (mut precisions, mut spans, mut choices) = (Vec::with_capacity(16 * terms.len()), Vec::with_capacity(terms.len()), 0.0);
+        let (mut precisions, mut spans, mut choices) =
+            (Vec::with_capacity(16 * terms.len()), Vec::with_capacity(terms.len()), 0.0);
         let (mut lines, mut log_precisions) = (Vec::new(), 0.0);
         for &(term, level, most) in terms {
             let (start, roughness) = (precisions.len(), self.roughness(term));
-            let all =
-                roughness.iter().take(most).map(|&roughness| self.levels.precision(level, roughness));
+            let all = roughness.iter().take(most).map(|&roughness| self.levels.precision(level, roughness));
             precisions.extend(all.take_while(|precision| precision.is_finite()));
             let has_line = self.has_line(term);
             if has_line {
@@ -76,7 +76,9 @@ impl Design {
                         matrix.col_as_slice_mut(j)[later_span.clone()].copy_from_slice(sums);
                     }
                 } else {
-                    matrix.submatrix_mut(later_span.start, span.start, later_span.len(), span.len()).copy_from(block.view().submatrix(0, 0, later_span.len(), span.len()));
+                    matrix
+                        .submatrix_mut(later_span.start, span.start, later_span.len(), span.len())
+                        .copy_from(block.view().submatrix(0, 0, later_span.len(), span.len()));
                 }
             }
         }

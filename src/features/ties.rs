@@ -14,11 +14,11 @@ pub(crate) struct Ties {
 }
 
 impl Ties {
-    /// `None` unless one value holds a 16th of the rows. In a normal column that is a step of a
-    /// sixth of a standard deviation, whose rounding hides 0.2% of the variance.
+    /// `None` unless one value holds an eighth of the rows. In a normal column that is a step of a
+    /// third of a standard deviation, whose rounding hides 1% of the variance.
     pub(super) fn new(values: &[f32], sorted: &[f64]) -> Option<Self> {
         let runs: Vec<&[f64]> = sorted.chunk_by(|&a, &b| a as f32 == b as f32).collect();
-        if runs.iter().all(|run| run.len() < 3 || crate::search::knob("TIE", 8.0) * (run.len() as f64) < sorted.len() as f64) {
+        if runs.iter().all(|run| run.len() < 3 || 8 * run.len() < sorted.len()) {
             return None;
         }
         // Many values are merged into levels of about a 50th of the rows.

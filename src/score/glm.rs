@@ -149,7 +149,9 @@ impl<'a, L: Link> Problem<'a, L> {
         let (n, mut levels) = (self.design.sample().len() as f64, Vec::new());
         for (t, (term, functions)) in self.terms.iter().enumerate() {
             let (roughness, mut scores) = (self.design.roughness(*term), Vec::new());
-            for (k, &roughness) in roughness.iter().enumerate().take(functions.len()).skip(self.design.has_line(*term).into()) {
+            for (k, &roughness) in
+                roughness.iter().enumerate().take(functions.len()).skip(self.design.has_line(*term).into())
+            {
                 let function = self.function(t, k);
                 for (index, coefficients) in fit.coefficients.iter().enumerate() {
                     let information = n * fit.information[index];

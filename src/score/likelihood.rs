@@ -134,7 +134,8 @@ impl Score for Likelihood<'_> {
 
     /// For labels, a table of counts is cheap enough to be its own screen, and sees what a candidate adds in any cell.
     fn likely_parents(&self, family: &Family, candidates: Candidates) -> Vec<(usize, f64)> {
-        let (design, levels) = (self.design(family.child()), self.levels(family.child()).filter(|_| self.is_categorical(family.child())));
+        let (design, levels) =
+            (self.design(family.child()), self.levels(family.child()).filter(|_| self.is_categorical(family.child())));
         let cells = std::sync::LazyLock::new(|| Cells::of(design, family.parents()));
         let by_table = |candidate: usize| {
             let (levels, cells) = (levels?, cells.as_ref()?.split_by(design, candidate)?);

@@ -2,7 +2,8 @@
 //!
 //! An order costs the sum of its families' costs. One variable at a time moves to its best place
 //! until none moves, as in FLOP (Wienöbst, Henckel and Weichwald, 2025). Iterated local search then
-//! gets the order out of local optima: it reverses an edge, and descends again.
+//! gets the order out of local optima: it reverses an edge, and descends again. If that finds any,
+//! there may be more, and it also starts again from random orders.
 
 mod shortlist;
 #[cfg(test)]
@@ -18,19 +19,10 @@ use rand::{RngExt, SeedableRng};
 pub(crate) use shortlist::Associations;
 
 use crate::error::Result;
+use crate::graph::Allowed;
 use crate::numeric::parallel;
 use crate::numeric::stats::least_by;
-use crate::score::{Arrangement, DECISIVE, Effort, Workspace};
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    static KNOBS: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
-        std::env::vars()
-            .filter(|(k, _)| k.starts_with("K_"))
-            .map(|(k, v)| (k[2..].to_owned(), v.parse().unwrap()))
-            .collect()
-    });
-    KNOBS.iter().find(|(k, _)| k == name).map_or(default, |k| k.1)
-}
+use crate::score::{Arrangement, DECISIVE, Effort, FIRM, Workspace};
 
 /// The steps that [`search`] reports to its observer.
 pub(crate) const STEPS: usize = 1000;
@@ -55,67 +47,47 @@ pub(crate) fn search(
     start: &Arrangement,
     seed: u64,
 ) -> Result<Arrangement> {
-    let t0 = std::time::Instant::now();let (mut best, mut rng) = (start.clone(), ChaCha8Rng::seed_from_u64(seed));
+    let (mut best, mut rng) = (start.clone(), ChaCha8Rng::seed_from_u64(seed));
     best.effort = Effort::Single;
-    let mut allowed = None;
-    let (first, settled) = match associations.shortlist(Some(&best)) {
-        // On a wide table a second start would be no better anywhere, and the first descent mends the shortlist.
-        Some(shortlist) => {
-            let listed = workspace.allowed.with_shortlist(shortlist);
-            let mut search = Search::new(Workspace { allowed: &listed, ..workspace.clone() });
-            let first = search.phase(best, 2 * STEPS / 5, Search::descend_all)?.improved(workspace, Effort::Single)?;
-            allowed = associations.shortlist(Some(&first)).map(|shortlist| workspace.allowed.with_shortlist(shortlist));
-            (first, false)
-        }
-        None => {
-            let (mut search, mut settled) = (Search::new(workspace.clone()), false);
-            let first = search.phase(best, STEPS / 5, Search::descend_all)?;
-            (search.phase(first, STEPS / 5, |search, first| search.restart(first, &mut rng, &mut settled))?, settled)
-        }
-    };
-    let mut search =
-        Search::new(Workspace { allowed: allowed.as_ref().unwrap_or(workspace.allowed), ..workspace.clone() });
-    if knob("V", 0.0) > 0.0 {
-        eprintln!("restart work {} cost {} settled {settled} {:?}", first.work, first.cost, t0.elapsed());
+    let mut allowed = associations.shortlisted(workspace, Some(&best));
+    best = Search::new(workspace, &allowed).phase(best, STEPS / 4, Search::descend_all)?;
+    if allowed.is_some() {
+        // On a wide table, the first descent shows which pairs the shortlist lacks.
+        best = best.improved(workspace, Effort::Single)?;
+        allowed = associations.shortlisted(workspace, Some(&best));
     }
-    best = search.phase(first, 3 * STEPS / 10, |search, first| {
+    let (mut search, first_cost) = (Search::new(workspace, &allowed), best.cost);
+    best = search.phase(best, STEPS / 4, |search, first| {
         let first = if allowed.is_some() { search.descend_all(first)? } else { first };
-        search.perturb_each_edge(first, if settled { knob("NEAR", 0.02) } else { knob("PH", 0.3) }, &mut rng)
+        search.perturb_each_edge(first, &mut rng)
     })?;
-    if knob("V", 0.0) > 0.0 {
-        eprintln!("perturb work {} cost {} {:?}", best.work, best.cost, t0.elapsed());
-    }
+    // On a wide table, a second start would be no better everywhere.
+    let restarts = if allowed.is_none() && best.cost < first_cost - DECISIVE { RESTARTS } else { 0 };
+    best = search.phase(best, STEPS / 4, |search, best| search.restart(best, restarts, &mut rng))?;
 
     // Interactions are dear, so they come in last, and only their neighbourhoods move again.
-    best = search.phase(best, 3 * STEPS / 10, |search, additive| {
+    search.phase(best, STEPS / 4, |search, additive| {
         let with_pairs = additive.improved(&search.workspace, Effort::Pairs)?;
         let unsettled = around(&with_pairs, (0..additive.order.len()).filter(|&v| with_pairs.families[v].is_joint));
-        let moved = search.descend(with_pairs.clone(), unsettled)?;
-        if moved.cost < with_pairs.cost - DECISIVE || (knob("PP", 0.0) > 0.0 && with_pairs.cost < additive.cost - 100.0)
-        {
-            search.perturb_each_edge(moved, knob("PH2", 0.3), &mut rng)
-        } else {
-            Ok(moved)
-        }
-    })?;
-    if knob("V", 0.0) > 0.0 {
-        eprintln!("pairs work {} cost {} {:?}", best.work, best.cost, t0.elapsed());
-    }
-    Ok(best)
+        let moved = search.descend(with_pairs, unsettled)?;
+        if moved.cost < additive.cost - FIRM { search.perturb_each_edge(moved, &mut rng) } else { Ok(moved) }
+    })
 }
 
 /// The nearest order in which no single variable has a better place.
 pub(crate) fn descend(workspace: &Workspace, associations: &Associations, start: &Arrangement) -> Result<Arrangement> {
-    let allowed = associations.shortlist(Some(start)).map(|shortlist| workspace.allowed.with_shortlist(shortlist));
-    let workspace = Workspace { allowed: allowed.as_ref().unwrap_or(workspace.allowed), ..workspace.clone() };
-    Search::new(workspace).phase(start.clone(), 0, Search::descend_all)
+    Search::new(workspace, &associations.shortlisted(workspace, Some(start))).phase(
+        start.clone(),
+        0,
+        Search::descend_all,
+    )
 }
 
 /// The order in which those that explain much, and are explained little, come first.
 pub(crate) fn first_guess(workspace: &Workspace, associations: &Associations) -> Result<Arrangement> {
     let lateness = |v: usize| 0.8 * associations.is_explained[v] - associations.explains[v];
     let order = order_by(workspace, lateness);
-    let allowed = associations.shortlist(None).map(|shortlist| workspace.allowed.with_shortlist(shortlist));
+    let allowed = associations.shortlisted(workspace, None);
     arrange(&Workspace { allowed: allowed.as_ref().unwrap_or(workspace.allowed), ..workspace.clone() }, order)
 }
 
@@ -136,12 +108,13 @@ fn order_by(workspace: &Workspace, key: impl Fn(usize) -> f64) -> Vec<usize> {
 }
 
 impl<'a> Search<'a> {
-    fn new(workspace: Workspace<'a>) -> Self {
-        // A fit's time grows about as the root of the rows, and sparse graphs need far less than this.
+    /// `shortlisted` stands in for the workspace's allowed parents, if there is a shortlist.
+    fn new(workspace: &Workspace<'a>, shortlisted: &'a Option<Allowed>) -> Self {
+        // That is some thousand fits for each variable, and sparse graphs need far fewer. It shrinks where fits are
+        // slow, on long tables, and where there are hundreds of variables.
         let (width, rows) = (workspace.frame.width() as f64, workspace.frame.height() as f64);
-        let budget = (knob("BUDGET", 3e4)
-            * width.min(knob("WIDE", 200.0) + width / 10.0)
-            * (1000.0 / rows).min(1.0).powf(knob("POW", 0.5))) as usize;
+        let budget = (3e4 * width.min(200.0 + width / 10.0) * (1000.0 / rows).min(1.0)) as usize;
+        let workspace = Workspace { allowed: shortlisted.as_ref().unwrap_or(workspace.allowed), ..workspace.clone() };
         Self { workspace, budget, limit: 0, progress: Mutex::default() }
     }
 
@@ -170,17 +143,19 @@ impl<'a> Search<'a> {
         self.descend(start, order)
     }
 
-    /// Descends from random orders. If the first such descent ends as well as `best` does, that is `settled`.
-    fn restart(&self, mut best: Arrangement, rng: &mut ChaCha8Rng, settled: &mut bool) -> Result<Arrangement> {
-        for number in 0..knob("RESTART", RESTARTS as f64) as usize {
+    /// Descends from random orders, until one ends as well as the best so far.
+    fn restart(&self, mut best: Arrangement, restarts: usize, rng: &mut ChaCha8Rng) -> Result<Arrangement> {
+        for _ in 0..restarts {
             let keys: Vec<f64> = best.order.iter().map(|_| rng.random()).collect();
             let mut other = arrange(&self.workspace, order_by(&self.workspace, |v| keys[v]))?;
             other.work = best.work;
             other = self.descend_all(other)?;
-            let agrees = (other.cost - best.cost).abs() < DECISIVE;
-            (best.work, *settled) = (other.work, agrees && number <= knob("SET", 0.0) as usize);
-            best = if other.beats(&best) { other } else { best };
-            if agrees || best.work >= self.limit {
+            best.work = other.work;
+            if (other.cost - best.cost).abs() < DECISIVE {
+                break;
+            }
+            best = if other.beats(&best) { self.perturb_each_edge(other, rng)? } else { best };
+            if best.work >= self.limit {
                 break;
             }
         }
@@ -188,14 +163,14 @@ impl<'a> Search<'a> {
     }
 
     /// Tries each edge the other way round, until none that is new gives a better order.
-    fn perturb_each_edge(&self, mut best: Arrangement, rise: f64, rng: &mut ChaCha8Rng) -> Result<Arrangement> {
+    fn perturb_each_edge(&self, mut best: Arrangement, rng: &mut ChaCha8Rng) -> Result<Arrangement> {
         let mut edges: Vec<(usize, usize)> = best.edges().collect();
         edges.shuffle(rng);
         let mut queue = VecDeque::from(edges);
         while !queue.is_empty() && best.work < self.limit {
             // Most tries fail, so threads can make those that follow on the same order.
             let batch: Vec<_> = queue.drain(..queue.len().min(4)).collect();
-            let tries = parallel::try_map(&batch, |&edge| self.perturb(&best, edge, rise))?;
+            let tries = parallel::try_map(&batch, |&edge| self.perturb(&best, edge))?;
             let work = best.work + tries.iter().flatten().map(|tried| tried.work - best.work).sum::<usize>();
             let better: Vec<_> = batch
                 .into_iter()
@@ -220,12 +195,13 @@ impl<'a> Search<'a> {
     }
 
     /// Reverses an edge, and descends from there.
-    fn perturb(&self, best: &Arrangement, (from, to): (usize, usize), rise: f64) -> Result<Option<Arrangement>> {
-        if !best.families[to].has(from) || (rise < 0.05 && !best.is_covered((from, to))) {
+    fn perturb(&self, best: &Arrangement, (from, to): (usize, usize)) -> Result<Option<Arrangement>> {
+        if !best.families[to].has(from) {
             return Ok(None);
         }
         let Some(turned) = best.reversed(&self.workspace, (from, to))? else { return Ok(None) };
-        if turned.cost > best.cost + rise * self.workspace.score.design(to).evidence() {
+        // No descent makes good a reversal that costs a tenth for each row.
+        if turned.cost > best.cost + 0.1 * self.workspace.score.design(to).evidence() {
             return Ok(Some(turned));
         }
         // The edge's ends go last, or they would only move straight back.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::error::Result;
-use crate::graph::PairSet;
+use crate::graph::{Allowed, PairSet};
 use crate::numeric::parallel;
 use crate::score::{Arrangement, Candidates, Workspace};
 
@@ -40,8 +40,9 @@ impl Associations {
         Ok(Self { likely, explains, is_explained })
     }
 
-    /// Each variable with its likeliest parents, and with its neighbours in a graph and theirs.
-    pub fn shortlist(&self, graph: Option<&Arrangement>) -> Option<PairSet> {
+    /// On a wide table, the parents that are worth trying: each variable's likeliest, and its neighbours in
+    /// a graph and theirs.
+    pub fn shortlisted(&self, workspace: &Workspace, graph: Option<&Arrangement>) -> Option<Allowed> {
         let width = self.likely.len();
         if width <= 2 * NEIGHBOURS {
             return None;
@@ -61,7 +62,7 @@ impl Associations {
                 others.for_each(|&other| [parent, child].into_iter().for_each(|end| join(other, end)));
             }
         }
-        Some(pairs)
+        Some(workspace.allowed.with_shortlist(pairs))
     }
 }
 

@@ -260,7 +260,8 @@ fn has_row_names(data: &[Row]) -> bool {
 
 fn assign_roles(header: Option<&Row>, data: &[Row], notes: &mut Vec<Note>) -> Vec<Role> {
     let width = typical_width(data);
-    let mut cells = header.map_or_else(|| vec![String::new(); median_width(data, |row| row.width)], |header| header.cells.clone());
+    let mut cells =
+        header.map_or_else(|| vec![String::new(); median_width(data, |row| row.width)], |header| header.cells.clone());
     if header.is_some() && cells.len() + 1 == width && has_row_names(data) {
         cells.insert(0, String::new());
     }
