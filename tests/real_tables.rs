@@ -1,10 +1,10 @@
-//! Tests on real tables, which are not in the repository. With those in `../shared/data`, run
+//! Tests on real tables, which are not in the repository. With those in `../shared`, run
 //! `cargo test --all-features --test real_tables -- --ignored`.
 
 use std::path::PathBuf;
 
 use npvar::io::{TableReader, open, read_edges, read_knowledge};
-use npvar::{Dag, Dataset, Diagnostic, Discover, Discovery, Noise, Npvar, metrics};
+use npvar::{Dag, DataTable, Dataset, Diagnostic, Discover, Discovery, Knowledge, Noise, Npvar, Question, metrics};
 
 fn path(name: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "../shared/data", name].iter().collect()
@@ -14,12 +14,15 @@ fn table(name: &str) -> Dataset {
     TableReader::new().read_path(path(name)).unwrap().data
 }
 
-/// The result on a table, and its distance from the known graph.
-fn discover(stem: &str) -> (Discovery, usize) {
-    let data = table(&format!("{stem}.csv"));
+/// The distance of a result from a known graph.
+fn distance(found: &Discovery, stem: &str) -> usize {
     let listed = read_edges(open(path(&format!("{stem}.edges.csv"))).unwrap(), Default::default()).unwrap().dag;
-    let found = npvar::discover(&data).unwrap();
-    let shd = metrics::shd(found.dag(), &Dag::from_edges(data.names(), listed.edges()).unwrap()).unwrap();
+    metrics::shd(found.dag(), &Dag::from_edges(found.dag().names(), listed.edges()).unwrap()).unwrap()
+}
+
+fn discover(stem: &str) -> (Discovery, usize) {
+    let found = npvar::discover(&table(&format!("{stem}.csv"))).unwrap();
+    let shd = distance(&found, stem);
     (found, shd)
 }
 
@@ -52,4 +55,44 @@ fn tiers_are_obeyed_and_leave_edges_to_find() {
         assert!(found.dag().edges().all(|(from, to)| knowledge.allows(from, to)));
         assert!(found.frequencies().iter().all(|edge| knowledge.allows(&edge.from, &edge.to)));
     }
+}
+
+fn field(name: &str) -> DataTable {
+    TableReader::new().read_table_path(path(&format!("../field/{name}.csv"))).unwrap()
+}
+
+fn tiers(name: &str) -> Knowledge {
+    read_knowledge(open(path(&format!("../field/tiers/{name}.tiers.txt"))).unwrap(), Default::default()).unwrap()
+}
+
+#[test]
+#[ignore = "needs the real tables"]
+fn networks_of_labels_are_learned_better_than_by_any_peer() {
+    for (name, best_peer) in [("alarm", 23), ("insurance", 32)] {
+        let shd =
+            distance(&npvar::discover(&field(&format!("graphs/{name}"))).unwrap(), &format!("../field/graphs/{name}"));
+        assert!(shd < best_peer, "{name}: {shd}");
+    }
+}
+
+#[test]
+#[ignore = "needs the real tables"]
+fn known_effects_are_found() {
+    for (name, cause, outcome, known) in
+        [("nhefs", "qsmk", "wt82_71", 3.0..3.9), ("nsw", "treat", "re78", 1500.0..1900.0)]
+    {
+        let effect = Discover::new()
+            .knowledge(tiers(name))
+            .effect(&field(&format!("tiers/{name}")), &Question::new(cause, outcome))
+            .unwrap();
+        assert!(known.contains(&effect.contrasts[0].estimate), "{effect}");
+    }
+}
+
+#[test]
+#[ignore = "needs the real tables"]
+fn a_required_edge_decides_nothing_about_age() {
+    let found = Discover::new().knowledge(Knowledge::new().require("treat", "re78")).fit(&field("tiers/nsw")).unwrap();
+    assert!(found.edge("treat", "re78").unwrap().decided);
+    assert!(found.edges().iter().all(|edge| edge.to != "age" || !edge.decided), "{found}");
 }
