@@ -127,7 +127,8 @@ fn series(frame: &Frame) -> Option<Vec<Vec<f64>>> {
         return None;
     }
     // Sorting makes a series of every column that depends on the keys. What they leave of it is none.
-    let keys = sort_keys(frame);
+    let mut keys = sort_keys(frame);
+    keys.extend((0..frame.width()).find(|&v| is_series[v] && !keys.contains(&v) && is_cyclic(&frame.raw(v))));
     let of_keys: Vec<Vec<f64>> = keys
         .iter()
         .map(|&key| {
@@ -163,6 +164,13 @@ fn unexplained_by(frame: &Frame, keys: &[usize], of_keys: &[Vec<f64>], mut value
     values.iter_mut().zip(means).for_each(|(value, mean)| *value -= mean);
     // What is left of an exact function is its misfit, which is smooth and no series.
     if fit.variance < 0.01 { vec![0.0; values.len()] } else { Scale::of(&values).standardise_all(&values) }
+}
+
+/// Whether a column goes round its values, as the members of pairs or the months of years do. That is
+/// sorting too, by a key that the table may lack and then by this one.
+fn is_cyclic(values: &[f64]) -> bool {
+    let changes = |lag: usize| values.iter().zip(values.iter().skip(lag)).filter(|(before, now)| before != now).count();
+    (2..=24.min(values.len() / 10)).any(|period| 2 * changes(period) < changes(1))
 }
 
 /// The variables by which the rows are sorted: each runs one way, or has its labels in blocks,

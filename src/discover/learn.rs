@@ -13,7 +13,7 @@ use crate::layering::Npvar;
 use crate::numeric::parallel;
 use crate::numeric::stats::spread_rows;
 use crate::progress::{Stage, Watch};
-use crate::score::{Arrangement, Effort, Likelihood, Score, Workspace};
+use crate::score::{Arrangement, DECISIVE, Effort, Likelihood, Score, Workspace};
 use crate::search::{self, Associations};
 use crate::select::{drop_slight_parents, select};
 
@@ -152,15 +152,22 @@ impl<'a> Learner<'a> {
         let equal = Arrangement::new(peeling.order().collect(), families, Effort::Single).refitted(&workspace)?;
         let equal = equal.improved(&workspace, Effort::Pairs)?;
         let free = search::search(&workspace, &associations, &equal, self.seed)?;
-        // What a search gains without turning any edge is not due to the variances.
-        if free.edges().all(|(from, to)| equal.position(from) < equal.position(to)) {
-            let graph = Arrangement::new(equal.order, free.families, Effort::Pairs);
-            return Ok(Finding { graph, peeling: Some(peeling), reason });
+        if free.cost >= equal.cost - peeling.spread.saving {
+            return Ok(Finding { graph: equal, peeling: Some(peeling), reason });
         }
-        Ok(match free.cost < equal.cost - peeling.spread.saving {
-            true => Finding { graph: free, peeling: None, reason: NoiseReason::FreeFitsBetter },
-            false => Finding { graph: equal, peeling: Some(peeling), reason },
-        })
+        // NPVAR may only have got a close call wrong. The variances then agree along the better graph too.
+        let along = self.allowed.requiring(free.families.iter().map(|family| family.parents().to_vec()).collect());
+        let again =
+            Npvar::default().peel_if_equal(&Workspace { allowed: &along, watch: self.watch.nested(), ..for_npvar })?;
+        let Some(mut again) = again.ok().filter(|again| again.spread.saving > peeling.spread.saving - DECISIVE) else {
+            return Ok(Finding { graph: free, peeling: None, reason: NoiseReason::FreeFitsBetter });
+        };
+        again.close_calls = free
+            .edges()
+            .filter(|&(from, to)| equal.position(from) > equal.position(to) || !peeling.separates(from, to))
+            .collect();
+        let graph = Arrangement::new(again.order().collect(), free.families, Effort::Pairs);
+        Ok(Finding { graph, reason: NoiseReason::VariancesAgree { ratio: again.spread.ratio }, peeling: Some(again) })
     }
 
     /// The order's edges, with every kind of interaction and on all rows.

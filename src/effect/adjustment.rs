@@ -102,10 +102,11 @@ impl Diagram {
             (reach(&children, [cause]), reach(parents, [outcome]), reach(parents, [cause, outcome]));
         // Adjusting for the end of a confounded edge opens a path, so it is left alone unless it is a cause.
         let colliders = self.confounded().flat_map(|(a, b)| [a, b]).filter(|&v| !above_either[v]);
-        let is_barred = reach(&children, colliders.chain([cause, outcome]));
-        let is_later =
-            |v: usize| !above_either[v] && [cause, outcome].iter().any(|&end| prepared.allowed.must_precede(end, v));
-        let candidates: Vec<usize> = all.clone().filter(|&v| self.named[v] && !is_barred[v] && !is_later(v)).collect();
+        // What is known to come later may be a mediator or a collider, by an edge too weak for the graph.
+        let is_later = |&v: &usize| [cause, outcome].iter().any(|&end| prepared.allowed.must_precede(end, v));
+        let later = all.clone().filter(is_later).filter(|&v| !parents[cause].contains(&v));
+        let is_barred = reach(&children, colliders.chain(later).chain([cause, outcome]));
+        let candidates: Vec<usize> = all.clone().filter(|&v| self.named[v] && !is_barred[v]).collect();
         let on_the_way: Vec<usize> =
             all.filter(|&v| v == outcome || (v != cause && below_cause[v] && above_outcome[v])).collect();
         let of_ends = on_the_way.iter().chain([&cause]).flat_map(|&v| &parents[v]);

@@ -120,10 +120,13 @@ impl Design {
             products.extend(in_tasks(&fresh, |some| some.iter().map(with).collect()));
         }
         let spread = (partners.len() > MANY).then(|| residuals.iter().map(Residuals::spread).collect::<Vec<_>>());
-        let first = |v: usize| &bends(v)[..bends(v).len().min(1)];
+        // A number's trend comes before its bend, but no contrast of classes is likelier than another.
+        let is_number = |v: usize| self.frame().classes(v).is_none();
+        let first = |v: usize| if is_number(v) { &bends(v)[..bends(v).len().min(1)] } else { bends(v) };
+        let last = |v: usize| if is_number(v) { &bends(v)[first(v).len()..] } else { bends(v) };
         let with_partners = |&a: &usize| {
             // A z-score of 3.
-            if spread.as_ref().is_some_and(|spread| summed_evidence(spread, &bends(a)[first(a).len()..]) < 9.0) {
+            if spread.as_ref().is_some_and(|spread| summed_evidence(spread, last(a)) < 9.0) {
                 return Vec::new();
             }
             let weighted = times(residuals, first(a));

@@ -162,6 +162,11 @@ impl Allowed {
         Self { shortlist: Some(shortlist), ..self.clone() }
     }
 
+    /// The same knowledge, with each variable's parents required. They must include those that are already.
+    pub fn requiring(&self, required: Vec<Vec<usize>>) -> Self {
+        Self { required, ..self.clone() }
+    }
+
     /// Refuses an order that puts a variable before a parent that it must have.
     pub fn check_order(&self, order: &[usize], frame: &Frame) -> Result<()> {
         let positions = positions(order);

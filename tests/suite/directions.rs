@@ -33,6 +33,14 @@ fn each_kind_of_evidence_gives_its_reason() {
 }
 
 #[test]
+fn rows_that_come_in_pairs_are_only_sorted() {
+    let noise = gaussian(400, 3, 1);
+    let values = noise.map_with_location(|row, j, value| (row % 2) as f64 + if j == 0 { 0.0 } else { 0.5 * value });
+    let found = discover(&Dataset::new(["a", "b", "c"], values).unwrap()).unwrap();
+    assert_eq!((dependence(&found), found.edges().len()), (None, 2), "{found}");
+}
+
+#[test]
 fn two_equal_variances_decide_nothing_unless_they_are_asserted() {
     let data = table(["a", "b"], 1000, 1, |[a, b]| [a, a + b]);
     assert!(!discover(&data).unwrap().edges()[0].decided);

@@ -24,10 +24,7 @@ fn auto_follows_the_variances_and_not_the_noise_s_shape() {
         let simulation = Simulation::erdos_renyi(10, 15).mechanism(Mechanism::AdditiveGp).noise(law).seed(3);
         let found = |simulation: Simulation| discover(&simulation.sample(1000).unwrap().data).unwrap();
         let equal = found(simulation.clone());
-        assert!(
-            matches!((equal.noise(), equal.noise_reason()), (Noise::Equal, NoiseReason::VariancesAgree { .. })),
-            "{law:?}: {equal}"
-        );
+        assert!(matches!((equal.noise(), equal.noise_reason()), (Noise::Equal, NoiseReason::VariancesAgree { .. })));
         let unequal = found(simulation.clone().noise_variance_between(0.1, 1.5));
         assert!(matches!(
             (unequal.noise(), unequal.noise_reason()),

@@ -95,6 +95,14 @@ fn each_label_is_compared_with_the_commonest_and_gaps_are_used() {
 }
 
 #[test]
+fn what_is_known_to_come_later_is_not_adjusted_for() {
+    let data = table(["x", "m", "y"], 500, 1, |[x, m, y]| [x, 0.05 * x + m, x + m + y]);
+    let knowledge = npvar::Knowledge::new().tier(1, ["x"]).tier(2, ["m"]).tier(3, ["y"]);
+    let effect = Discover::new().knowledge(knowledge).effect(&data, &Question::new("x", "y")).unwrap();
+    assert!(effect.adjusted_for.is_empty(), "{effect}");
+}
+
+#[test]
 fn subjects_own_levels_do_not_confound_it() {
     let (noise, levels) = (gaussian(1000, 2, 1), gaussian(100, 1, 2));
     let values = noise.map_with_location(|row, j, value| {

@@ -75,6 +75,16 @@ fn a_few_words_among_numbers_are_an_error_and_never_labels() {
 }
 
 #[test]
+fn numbers_in_an_unread_notation_are_an_error_and_never_labels() {
+    for form in ["N mm", "(N)", "N-"] {
+        let cells: Vec<String> = (0..30).map(|k| form.replace('N', &format!("{k}.5"))).collect();
+        let text = file(&cells.iter().map(String::as_str).collect::<Vec<_>>(), 90);
+        assert!(matches!(error(&text), ReadError::NotANumber { .. }), "{form}");
+    }
+    assert_eq!(read(&file(&["5 mg", "10 mg", "20 mg"], 90)).labels("x").unwrap().len(), 3);
+}
+
+#[test]
 fn labels_may_begin_below_the_rows_that_are_looked_at() {
     let cells = [vec![""; 300], ["yes", "no"].repeat(40_000)].concat();
     let table = read(&file(&cells, cells.len()));

@@ -108,10 +108,14 @@ impl<'a> Cells<'a> {
     }
 
     /// Whether words are too many to be slips among numbers. A few words that recur beside many
-    /// different numbers, as `<0.01` does, are no labels however many cells they fill.
+    /// different numbers, as `<0.01` does, are no labels however many cells they fill. Nor are many
+    /// different numbers in a notation that is not read.
     pub fn holds_labels(&self) -> bool {
         let (words, distinct_words) = self.count(|meaning| meaning == Meaning::Word);
-        if words == 0 {
+        let spellings = self.meanings.iter().zip(&self.texts.spellings.spellings);
+        let disguised =
+            spellings.filter(|&(&meaning, text)| meaning == Meaning::Word && is_disguised_number(text)).count();
+        if words == 0 || (disguised > 10 && 2 * disguised > distinct_words) {
             return false;
         }
         let (spelled, distinct_spelled) =
@@ -188,4 +192,11 @@ impl<'a> Cells<'a> {
     pub fn values(&self) -> &[f64] {
         self.values
     }
+}
+
+/// Whether a cell is a number with a short unit or a sign after it, or in brackets: `39.1 mm`, `2.5-` or `(2.5)`.
+fn is_disguised_number(cell: &str) -> bool {
+    let cell = tidy(cell).trim_start_matches('(');
+    let number = cell.trim_end_matches(|c: char| !c.is_ascii_digit());
+    cell[number.len()..].chars().count() <= 5 && is_number(number)
 }
