@@ -72,7 +72,10 @@ def beside_peers(folder: Path) -> None:
         for title, method in [("npvar", ours), ("PC", peer_pc), ("DirectLiNGAM", peer_lingam)]:
             errors, times = [], []
             for values, truth in cases:
-                times.append(timed(lambda: errors.append(shd(method(values), truth))))
+                started = time.perf_counter()
+                found = method(values)
+                times.append(time.perf_counter() - started)
+                errors.append(shd(found, truth))
             print(f"{name:12} {title:14} SHD {mean(errors):5.1f}   {median(times):6.3f} s", flush=True)
 
 

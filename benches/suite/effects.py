@@ -19,6 +19,7 @@ from statistics import mean, variance
 from typing import Any
 
 import numpy as np
+
 from generate import write_case
 from score import read_edges
 
@@ -35,7 +36,7 @@ DRAWS = 10
 def draw(model: int, seed: int, rows: int, set_to: float | None = None) -> dict[str, np.ndarray]:
     """A table of a model, with the cause as it comes or as it is set."""
     choice, noise = np.random.default_rng(model), np.random.default_rng([model, seed])
-    table = {name: noise.normal(size=rows) for name in "abcz"}
+    table: dict[str, np.ndarray] = {name: noise.normal(size=rows) for name in "abcz"}
     for child in "xmyk":
         parents = [edge[0] for edge in EDGES.split() if edge[2] == child]
         weights = choice.uniform(0.4, 0.9, len(parents)) * choice.choice([-1, 1], len(parents))

@@ -1,17 +1,17 @@
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
-from typing import final
+from typing import TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
 
 __all__ = ["Found", "Graph", "Knowledge", "Settings", "Table", "compare", "fit", "main", "simulate"]
 
-_Path = str | PathLike[str]
-_Column = tuple[str, NDArray[np.float64], list[str] | None, bool]
-_Pairs = Sequence[tuple[str, str]]
-_Show = Callable[[str, int, int], None] | None
-_Answer = tuple[str, str, list[str]]
+_Path: TypeAlias = str | PathLike[str]
+_Column: TypeAlias = tuple[str, NDArray[np.float64], list[str] | None, bool]
+_Pairs: TypeAlias = Sequence[tuple[str, str]]
+_Show: TypeAlias = Callable[[str, int, int], None] | None
+_Answer: TypeAlias = tuple[str, str, list[str]]
 
 @final
 class Table:

@@ -150,7 +150,8 @@ def to_frame(columns: Mapping[str, Any], library: str) -> Any:
     library = library or ("pandas" if importlib.util.find_spec("pandas") else "")
     if library:
         return importlib.import_module(library).DataFrame(dict(columns))
-    return np.rec.fromarrays([np.asarray(values) for values in columns.values()], names=tuple(columns))
+    arrays = [np.asarray(values) for values in columns.values()]
+    return np.rec.fromarrays(arrays, dtype=[(name, array.dtype) for name, array in zip(columns, arrays)])
 
 
 def records_to_frame(records: Sequence[Mapping[str, Any]], fields: Iterable[str], library: str) -> Any:

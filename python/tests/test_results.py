@@ -23,10 +23,10 @@ def sample():
 
 
 def test_the_manual_s_examples_run(tmp_path, monkeypatch):
-    blocks = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/python.md").read_text(), re.S)
+    blocks = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/python.md").read_text(), re.DOTALL)
     monkeypatch.chdir(tmp_path)
     names = {}
-    exec("\n".join(blocks), names)
+    exec("\n".join(blocks), names)  # noqa: S102
     assert names["found"].to_networkx().has_edge("quit", "weight") and (tmp_path / "report.html").exists()
     assert names["answer"].contrasts["low"][0] < 3 < names["answer"].contrasts["high"][0]
 

@@ -22,7 +22,7 @@ def frame():
 
 
 def command(*words):
-    return subprocess.run([sys.executable, "-m", "npvar", *map(str, words)], capture_output=True, text=True)
+    return subprocess.run([sys.executable, "-m", "npvar", *map(str, words)], capture_output=True, text=True, check=False)
 
 
 def test_every_form_of_a_table_gives_the_command_line_s_result(frame, tmp_path):

@@ -90,7 +90,9 @@ fn confounded_pairs(
             .partners(from)
             .fold(formula.without(from).with(&[residual]), |hidden, partner| hidden.with_pair(residual, partner));
         let (direct, hidden) = (workspace.refit(formula)?, workspace.refit(&hidden)?);
-        Ok((hidden.has(residual) && hidden.cost < direct.cost).then_some((from, to)))
+        // Where its parents explain little, the residual is nearly the cause itself, and a small lead is a coin toss.
+        let lead = (direct.cost - hidden.cost) / score.study().excess_inflation(from, to);
+        Ok((hidden.has(residual) && lead > DECISIVE).then_some((from, to)))
     })?;
     Ok(marked.into_iter().flatten().collect())
 }

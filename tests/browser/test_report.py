@@ -83,7 +83,7 @@ def test_the_printed_graph_is_whole_and_legible_on_the_first_page(open_report, t
 def test_no_printed_plot_is_parted_from_its_caption(open_report, tmp_path):
     page = open_report("46")
     page.pdf(path=tmp_path / "report.pdf", format="A4")
-    text = subprocess.run(["pdftotext", "-raw", tmp_path / "report.pdf", "-"], capture_output=True, text=True).stdout
+    text = subprocess.check_output(["pdftotext", "-raw", tmp_path / "report.pdf", "-"], text=True)
     sheets = text[text.index("Each shows an effect") : text.index("Rows read")].split("\f")
     captions = [len(re.findall(r"x\d+ [→—↔] x\d+", sheet)) for sheet in sheets]
     assert sum(captions) == page.locator(".plots figure").count() and len(sheets) > 1
