@@ -103,7 +103,7 @@ def cells_of(name: str, column: Any) -> Cells:
     if array.ndim != 1:
         raise TypeError(f"column {name!r} has {array.ndim} dimensions, and must have one")
     if array.dtype.kind in "biuf":
-        return np.asarray(array.astype(np.float64, copy=False).filled(np.nan)), None, False
+        return np.asarray(np.ma.filled(array.astype(np.float64, copy=False), np.nan)), None, False
     if array.dtype.kind in "Mm":
         array = array.astype(f"{array.dtype.char}8[us]")  # whose values are Python's own
     return cells_of_objects(name, array.tolist())

@@ -137,11 +137,12 @@ impl<'a> Learner<'a> {
         }
 
         self.watch.begin(Stage::Searching, workspace.frame.width() + search::STEPS)?;
-        let associations = Associations::screen(&workspace)?;
+        let (associations, width) = (Associations::screen(&workspace)?, workspace.frame.width());
+        let is_flat = 4 * (0..width).filter(|&v| score.is_categorical(v)).count() > 3 * width;
         let Some(peeling) = peeling else {
             let start = self.starting_point(&workspace, &associations, earlier)?;
             return Ok(Finding {
-                graph: search::search(&workspace, &associations, &start, self.seed)?,
+                graph: search::search(&workspace, &associations, &start, is_flat, self.seed)?,
                 peeling: None,
                 reason,
             });
@@ -151,7 +152,7 @@ impl<'a> Learner<'a> {
         let families = peeling.families.clone().unwrap_or_default();
         let equal = Arrangement::new(peeling.order().collect(), families, Effort::Single).refitted(&workspace)?;
         let equal = equal.improved(&workspace, Effort::Pairs)?;
-        let free = search::search(&workspace, &associations, &equal, self.seed)?;
+        let free = search::search(&workspace, &associations, &equal, is_flat, self.seed)?;
         if free.cost >= equal.cost - peeling.spread.saving {
             return Ok(Finding { graph: equal, peeling: Some(peeling), reason });
         }

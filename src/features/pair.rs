@@ -6,11 +6,11 @@ use nalgebra::DMatrix;
 use super::column::{Column, Factors};
 use crate::numeric::dense::{Cholesky, add_gram, column, column_mut, product, view, view_mut};
 use crate::numeric::parallel;
-use crate::numeric::simd::{dot, multiply, vectorised};
+use crate::numeric::simd::{dot, vectorised};
 use crate::numeric::stats::mean;
 
 /// Rows whose functions are held at once.
-pub(super) const BLOCK: usize = 1024;
+pub(super) const BLOCK: usize = 512;
 /// The functions that are kept row by row, for models that are not fitted by least squares: all up
 /// to a total degree of 6.
 pub(super) const DENSE_FUNCTIONS: usize = 15;
@@ -79,9 +79,9 @@ impl Pair {
             #[inline(always)]
             || {
                 for (k, (&(i, j), mean)) in self.factors.iter().zip(&self.means).enumerate() {
-                    let out = column_mut(&mut products, k);
-                    multiply(out, &a[i], &b[j]);
-                    out.iter_mut().for_each(|value| *value -= mean);
+                    for ((out, a), b) in column_mut(&mut products, k).iter_mut().zip(&a[i]).zip(&b[j]) {
+                        *out = a * b - mean;
+                    }
                 }
             },
         );

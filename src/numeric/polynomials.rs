@@ -58,10 +58,11 @@ impl Polynomials {
 
     #[inline(always)]
     fn squash(&self, values: &[f64]) -> Vec<f64> {
-        let mut squashed = values.to_vec();
+        let (mut squashed, per_width) = (values.to_vec(), 1.0 / self.width);
         for value in &mut squashed {
-            let x = *value - self.centre;
-            *value = x / (self.width * self.width + x * x).sqrt();
+            // The columns have no more digits than `f32`, whose root and division are far quicker.
+            let x = (((*value - self.centre) * per_width) as f32).clamp(-1e9, 1e9);
+            *value = (x / (1.0 + x * x).sqrt()).into();
         }
         squashed
     }

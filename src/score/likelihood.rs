@@ -26,6 +26,8 @@ pub(crate) struct Likelihood<'a> {
     options: Options,
     study: &'a Study,
     families: Memo<Formula, Family>,
+    /// Those without parents are never forgotten: on a wide table, their screens are most of the work.
+    without_parents: Memo<Formula, Family>,
 }
 
 impl<'a> Likelihood<'a> {
@@ -36,7 +38,14 @@ impl<'a> Likelihood<'a> {
         let options = Options { penalty, weight, ..Options::default() };
         let shared = Arc::new(Design::new(frame.clone(), options));
         let own = (0..frame.width()).map(|_| OnceLock::new()).collect();
-        Self { families: Memo::new(shared.cache_capacity()), shared, own, options, study }
+        Self {
+            families: Memo::new(shared.cache_capacity()),
+            without_parents: Memo::new(usize::MAX),
+            shared,
+            own,
+            options,
+            study,
+        }
     }
 
     /// The same score on other rows or values.
@@ -122,7 +131,8 @@ impl Score for Likelihood<'_> {
         if levels.is_some() && formula.transformation != SCALE_FOR_LEVELS {
             return self.fit(&formula.with_terms_only().on_scale(SCALE_FOR_LEVELS));
         }
-        Ok(self.families.get_or(formula, || {
+        let cache = if formula.parents.is_empty() { &self.without_parents } else { &self.families };
+        Ok(cache.get_or(formula, || {
             let mut family = match levels {
                 Some(levels) => self.fit_levels(&formula.with_terms_only(), levels),
                 None => continuous::fit(self.design(formula.child), formula),

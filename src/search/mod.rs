@@ -40,11 +40,13 @@ struct Search<'a> {
     progress: Mutex<(usize, usize, usize)>,
 }
 
-/// The best order found from a start, with each variable's family.
+/// The best order found from a start, with each variable's family. The cost `is_flat` if no curve or noise
+/// can direct most edges. One move then seldom shows the way, and random starts are always tried.
 pub(crate) fn search(
     workspace: &Workspace,
     associations: &Associations,
     start: &Arrangement,
+    is_flat: bool,
     seed: u64,
 ) -> Result<Arrangement> {
     let (mut best, mut rng) = (start.clone(), ChaCha8Rng::seed_from_u64(seed));
@@ -62,7 +64,7 @@ pub(crate) fn search(
         search.perturb_each_edge(first, &mut rng)
     })?;
     // On a wide table, a second start would be no better everywhere.
-    let restarts = if allowed.is_none() && best.cost < first_cost - DECISIVE { RESTARTS } else { 0 };
+    let restarts = if allowed.is_none() && (is_flat || best.cost < first_cost - DECISIVE) { RESTARTS } else { 0 };
     best = search.phase(best, STEPS / 4, |search, best| search.restart(best, restarts, &mut rng))?;
 
     // Interactions are dear, so they come in last, and only their neighbourhoods move again.
@@ -110,10 +112,9 @@ fn order_by(workspace: &Workspace, key: impl Fn(usize) -> f64) -> Vec<usize> {
 impl<'a> Search<'a> {
     /// `shortlisted` stands in for the workspace's allowed parents, if there is a shortlist.
     fn new(workspace: &Workspace<'a>, shortlisted: &'a Option<Allowed>) -> Self {
-        // That is some thousand fits for each variable, and sparse graphs need far fewer. It shrinks where fits are
-        // slow, on long tables, and where there are hundreds of variables.
-        let (width, rows) = (workspace.frame.width() as f64, workspace.frame.height() as f64);
-        let budget = (3e4 * width.min(200.0 + width / 10.0) * (1000.0 / rows).min(1.0)) as usize;
+        // That is some thousand fits for each of the first hundreds of variables. Sparse graphs need far fewer.
+        let width = workspace.frame.width();
+        let budget = 30_000 * width.min(150 + width / 10);
         let workspace = Workspace { allowed: shortlisted.as_ref().unwrap_or(workspace.allowed), ..workspace.clone() };
         Self { workspace, budget, limit: 0, progress: Mutex::default() }
     }

@@ -54,7 +54,8 @@ fn the_greedy_choice_matches_every_parent_set() {
 fn the_search_matches_every_order() {
     let failures = failures(|workspace| {
         let associations = Associations::screen(workspace).unwrap();
-        let found = search(workspace, &associations, &first_guess(workspace, &associations).unwrap(), 0).unwrap();
+        let found =
+            search(workspace, &associations, &first_guess(workspace, &associations).unwrap(), false, 0).unwrap();
         found.cost < least_cost_of_orders(workspace, &[0, 1, 2, 3, 4]) + 6.0
     });
     assert!(failures <= 1, "{failures}");
