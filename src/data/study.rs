@@ -50,6 +50,14 @@ impl Study {
         (0..frame.height()).filter(|&row| !self.is_set_in(variable, frame.table_row(row))).collect()
     }
 
+    /// For each row of the frame, a class for the experiment that it was part of, if there were any.
+    pub fn conditions(&self, frame: &Frame) -> Option<Vec<f64>> {
+        let targets: Vec<usize> = (0..frame.width()).filter(|&v| self.was_set(v)).take(DataTable::MAX_LABELS).collect();
+        let condition =
+            |row: usize| targets.iter().position(|&v| self.is_set_in(v, frame.table_row(row))).map_or(0, |k| k + 1);
+        (!targets.is_empty()).then(|| (0..frame.height()).map(|row| condition(row) as f64).collect())
+    }
+
     /// Reads the experiments from a column whose cells name the variables that were set. Several
     /// names are separated by commas, semicolons, bars, plus signs or spaces.
     pub fn read_experiments(&mut self, frame: &Frame, column: &str) -> Result<()> {

@@ -35,7 +35,7 @@ pub(crate) fn detect(frame: &Frame, study: &mut Study, diagnostics: &mut Vec<Dia
     }
     let distinct = if clusters.is_some() { frame.with_rows(&rows) } else { frame.clone() };
     let mut worst = 1.0;
-    if let Some(persistence) = series(&distinct) {
+    if let Some(persistence) = series(&distinct, study) {
         worst = weigh(study, persistence);
         // Stretches that are long beside the dependence are nearly independent.
         let length = ((4.0 * study.typical_inflation) as usize).clamp(1, (frame.height() / 20).max(1));
@@ -119,7 +119,7 @@ fn autocorrelation(values: &[f64], lag: usize) -> f64 {
 }
 
 /// Each variable's autocorrelations times √2, if two or more are series.
-fn series(frame: &Frame) -> Option<Vec<Vec<f64>>> {
+fn series(frame: &Frame, study: &Study) -> Option<Vec<Vec<f64>>> {
     let n = frame.height();
     let least = (critical_value(0.001, frame.width() as f64) / n as f64).sqrt().max(0.1);
     let is_series = parallel::map(0..frame.width(), |v| autocorrelation(&as_series(frame, v), 1).abs() > least);
@@ -129,19 +129,21 @@ fn series(frame: &Frame) -> Option<Vec<Vec<f64>>> {
     // Sorting makes a series of every column that depends on the keys. What they leave of it is none.
     let mut keys = sort_keys(frame);
     keys.extend((0..frame.width()).find(|&v| is_series[v] && !keys.contains(&v) && is_cyclic(&frame.raw(v))));
-    let of_keys: Vec<Vec<f64>> = keys
-        .iter()
-        .map(|&key| {
-            frame.raw(key).iter().map(|&x| if x.is_nan() { frame.scale(key).mean.floor() } else { x }).collect()
-        })
-        .collect();
+    let mut of_keys = Vec::new();
+    for &key in &keys {
+        let filled =
+            frame.raw(key).iter().map(|&x| if x.is_nan() { frame.scale(key).mean.floor() } else { x }).collect();
+        of_keys.push((filled, frame.classes(key).is_some()));
+    }
+    // Experiments come in blocks, and so sort the rows too.
+    of_keys.extend(study.conditions(frame).map(|conditions| (conditions, true)));
     let persistence = parallel::map(0..frame.width(), |v| {
         if keys.contains(&v) || !is_series[v] {
             return Vec::new();
         }
         let mut values = as_series(frame, v);
-        if !keys.is_empty() {
-            values = unexplained_by(frame, &keys, &of_keys, values);
+        if !of_keys.is_empty() {
+            values = unexplained_by(&of_keys, values);
         }
         // Later lags are summed until the dependence has died away.
         let lags = (1..(n / 4).min(1000)).map(|lag| (lag, autocorrelation(&values, lag)));
@@ -155,12 +157,12 @@ fn series(frame: &Frame) -> Option<Vec<Vec<f64>>> {
     (1.0 / inflation < NEGLIGIBLE).then_some(persistence)
 }
 
-/// What the keys' curves leave of some values, in standard units.
-fn unexplained_by(frame: &Frame, keys: &[usize], of_keys: &[Vec<f64>], mut values: Vec<f64>) -> Vec<f64> {
-    let columns = keys.iter().zip(of_keys).map(|(&key, values)| (&values[..], frame.classes(key).is_some()));
+/// What the keys' curves leave of some values, in standard units. Each key says whether it holds classes.
+fn unexplained_by(keys: &[(Vec<f64>, bool)], mut values: Vec<f64>) -> Vec<f64> {
+    let columns = keys.iter().map(|(values, has_classes)| (&values[..], *has_classes));
     let design = Design::new(Frame::of_values(columns.chain([(&values[..], false)])), Options::default());
     let fit = design.fit_with_interactions(&Formula::new(keys.len(), (0..keys.len()).collect()), 0);
-    let means = design.function(&fit).predict(of_keys, values.len());
+    let means = design.function(&fit).predict(&keys.iter().map(|key| &key.0).collect::<Vec<_>>(), values.len());
     values.iter_mut().zip(means).for_each(|(value, mean)| *value -= mean);
     // What is left of an exact function is its misfit, which is smooth and no series.
     if fit.variance < 0.01 { vec![0.0; values.len()] } else { Scale::of(&values).standardise_all(&values) }

@@ -13,7 +13,6 @@ use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError};
 
 use rand::rngs::ChaCha8Rng;
-use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 
 pub(crate) use shortlist::Associations;
@@ -61,7 +60,7 @@ pub(crate) fn search(
     let (mut search, first_cost) = (Search::new(workspace, &allowed), best.cost);
     best = search.phase(best, STEPS / 4, |search, first| {
         let first = if allowed.is_some() { search.descend_all(first)? } else { first };
-        search.perturb_each_edge(first, &mut rng)
+        search.perturb_each_edge(first)
     })?;
     // On a wide table, a second start would be no better everywhere.
     let restarts = if allowed.is_none() && (is_flat || best.cost < first_cost - DECISIVE) { RESTARTS } else { 0 };
@@ -72,7 +71,7 @@ pub(crate) fn search(
         let with_pairs = additive.improved(&search.workspace, Effort::Pairs)?;
         let unsettled = around(&with_pairs, (0..additive.order.len()).filter(|&v| with_pairs.families[v].is_joint));
         let moved = search.descend(with_pairs, unsettled)?;
-        if moved.cost < additive.cost - FIRM { search.perturb_each_edge(moved, &mut rng) } else { Ok(moved) }
+        if moved.cost < additive.cost - FIRM { search.perturb_each_edge(moved) } else { Ok(moved) }
     })
 }
 
@@ -155,7 +154,7 @@ impl<'a> Search<'a> {
             if (other.cost - best.cost).abs() < DECISIVE {
                 break;
             }
-            best = if other.beats(&best) { self.perturb_each_edge(other, rng)? } else { best };
+            best = if other.beats(&best) { self.perturb_each_edge(other)? } else { best };
             if best.work >= self.limit {
                 break;
             }
@@ -164,9 +163,10 @@ impl<'a> Search<'a> {
     }
 
     /// Tries each edge the other way round, until none that is new gives a better order.
-    fn perturb_each_edge(&self, mut best: Arrangement, rng: &mut ChaCha8Rng) -> Result<Arrangement> {
+    fn perturb_each_edge(&self, mut best: Arrangement) -> Result<Arrangement> {
+        // An early edge that is the wrong way round misleads all that follow it, so those go first.
         let mut edges: Vec<(usize, usize)> = best.edges().collect();
-        edges.shuffle(rng);
+        edges.sort_by_key(|&(from, to)| (best.position(to), best.position(from)));
         let mut queue = VecDeque::from(edges);
         while !queue.is_empty() && best.work < self.limit {
             // Most tries fail, so threads can make those that follow on the same order.

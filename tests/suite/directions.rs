@@ -33,6 +33,21 @@ fn each_kind_of_evidence_gives_its_reason() {
 }
 
 #[test]
+fn experiments_in_blocks_are_only_sorted() {
+    let noise = gaussian(600, 2, 1);
+    let values = noise.map_with_location(|row, j, value| {
+        let a = noise[(row, 0)] + if row < 300 { 0.0 } else { 3.0 };
+        [a, a + value][j]
+    });
+    let target = Column::labels((0..600).map(|row| if row < 300 { "none" } else { "a" }));
+    let found = Discover::new()
+        .intervened("set")
+        .fit(&with_column(&Dataset::new(["a", "b"], values).unwrap(), "set", target))
+        .unwrap();
+    assert_eq!((dependence(&found), reason(&found, "a", "b")), (None, Reason::Experiment));
+}
+
+#[test]
 fn rows_that_come_in_pairs_are_only_sorted() {
     let noise = gaussian(400, 3, 1);
     let values = noise.map_with_location(|row, j, value| (row % 2) as f64 + if j == 0 { 0.0 } else { 0.5 * value });
