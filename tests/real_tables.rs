@@ -38,9 +38,20 @@ fn sachs_has_unequal_variances_and_is_learned_as_well_as_by_any_peer() {
 
 #[test]
 #[ignore = "needs the real tables"]
-fn syntren_is_learned_better_than_by_the_authors_method() {
-    let distances = ["syntren-1", "syntren-2", "syntren-3"].map(|stem| discover(stem).1);
-    assert!(distances.iter().sum::<usize>() < 28 + 32 + 39, "{distances:?}");
+fn syntren_is_learned_better_than_by_the_authors_method_and_with_a_warning() {
+    let mut total = 0;
+    for (stem, true_edges) in [("syntren-1", 24), ("syntren-2", 22), ("syntren-3", 26)] {
+        let (found, shd) = discover(stem);
+        // No method beats the empty graph's SHD here, so the edges themselves are counted: a guess gets one in 16.
+        let listed = read_edges(open(path(&format!("{stem}.edges.csv"))).unwrap(), Default::default()).unwrap().dag;
+        let right = listed.edges().filter(|(from, to)| found.edge(from, to).is_some()).count();
+        assert!(4 * right >= true_edges && 4 * right >= found.edges().len(), "{right} right in\n{found}");
+        assert!(
+            found.diagnostics().iter().any(|warning| matches!(warning, Diagnostic::ResidualsDependOnEachOther { .. }))
+        );
+        total += shd;
+    }
+    assert!(total < 28 + 32 + 39, "{total}");
 }
 
 #[test]
