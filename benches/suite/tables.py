@@ -39,7 +39,7 @@ STUDIES = [
     ("raw-visits", "--exclude subject"),
     ("raw-visits", "--group subject"),
 ]
-OTHER_DRAWS = {"cam": "CAM†", "score": "SCORE†"}
+PEERS = {"cam": "CAM†", "score": "SCORE†", "pc": "PC", "flop": "FLOP", "direct-lingam": "DirectLiNGAM"}
 
 
 def row(*cells: object) -> None:
@@ -65,7 +65,7 @@ def accuracy(npvar: str, folder: Path, seeds: range, baseline: float) -> None:
         errors = [f"{mean(run.shd for run in some):.2f}" for some in runs]
         speeds = [f"{baseline / median(run.cpu_seconds for run in some):.0f}" for some in runs]
         in_r, best = peers.pop("npvar-r", ""), min(peers, key=peers.__getitem__, default="")
-        peer, blank = best and f"{peers[best]} ({OTHER_DRAWS.get(best, best)})", [""] * (2 - len(runs))
+        peer, blank = best and f"{peers[best]} ({PEERS.get(best, best)})", [""] * (2 - len(runs))
         row(f"`{name}`", *blank, *errors, in_r, peer, *blank, *speeds)
 
 

@@ -65,7 +65,7 @@ impl Reason {
                  experiment could decide it."
             ),
             Self::Unstable => {
-                format!("On other halves of the rows, {to} often comes out as the cause. More rows could decide it.")
+                format!("On other halves of the rows, {to} often comes out as the cause. Knowledge could decide it.")
             }
             Self::Confounded => format!(
                 "Something outside the table seems to act on both {from} and {to}. Measuring it could decide this."
