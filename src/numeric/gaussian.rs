@@ -9,7 +9,7 @@ use faer::{Mat, MatRef};
 use super::dense::{Cholesky, add_gram};
 use super::parallel;
 use super::simd::{add_scaled, exp2, gaussian_rate, squared_distances, vectorised};
-use super::stats::{least_by, spread_rows};
+use super::stats::{greater, least_by, spread_rows};
 
 /// Rows whose bumps are held at once: with 128 landmarks they fit the second cache.
 const BLOCK: usize = 512;
@@ -138,7 +138,7 @@ impl Bumps {
         for j in 1..lines {
             gram[(j, j)] += line_ridge;
         }
-        let jitter = ridges.iter().map(|ridge| ROUNDING * n * rank as f64 / ridge).fold(JITTER, f64::max);
+        let jitter = ridges.iter().map(|ridge| ROUNDING * n * rank as f64 / ridge).fold(JITTER, greater);
         let kernel = self.kernel_matrix(jitter);
         let unpenalised = Cholesky::new(gram.submatrix(0, 0, lines, lines).to_owned(), line_ridge);
         let prior = Cholesky::new(kernel.clone(), jitter / 2.0).log_determinant() + unpenalised.log_determinant();

@@ -19,6 +19,13 @@ pub fn range(values: &[f64]) -> (f64, f64) {
     values.iter().fold((f64::INFINITY, f64::NEG_INFINITY), widen)
 }
 
+/// The greater of two numbers, for a running maximum over an array of fixed length. With `f64::max` there,
+/// Rust 1.95 can vectorise the loop wrongly and skip its last items.
+#[inline(always)]
+pub fn greater(so_far: f64, next: f64) -> f64 {
+    if next > so_far { next } else { so_far }
+}
+
 pub fn sorted(mut values: Vec<f64>) -> Vec<f64> {
     values.sort_unstable_by(f64::total_cmp);
     values

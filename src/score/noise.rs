@@ -10,6 +10,7 @@ use crate::features::Design;
 use crate::numeric::lanes::LANES;
 use crate::numeric::simd::{add_scaled, dot, sum_by, vectorised};
 use crate::numeric::special::quick_exp;
+use crate::numeric::stats::greater;
 
 /// β, from heavy tails to nearly uniform, each with log Γ(1 + 1/β).
 const SHAPES: [(f64, f64); 7] = [
@@ -148,7 +149,7 @@ fn shape_gain(residuals: &Residuals, nearest: f32, weighed: impl Fn(f64, f64) ->
         |r| (r * per_deviation).abs().max(nearest),
     );
     for (&shape @ (beta, _), mean) in SHAPES.iter().zip(symmetric) {
-        best = best.max(weighed(per_row(std::f64::consts::LN_2 + (beta * mean).ln() / beta, shape), 1.0));
+        best = greater(best, weighed(per_row(std::f64::consts::LN_2 + (beta * mean).ln() / beta, shape), 1.0));
     }
     // Two more parameters cannot pay for themselves unless the skewness has a z-score of 2.5.
     let skewness = f64::from(sum_by(r, r, |r, _| (r * per_deviation).powi(3))) / n;
@@ -171,7 +172,7 @@ fn shape_gain(residuals: &Residuals, nearest: f32, weighed: impl Fn(f64, f64) ->
         for ((&shape @ (beta, _), above), below) in SHAPES.iter().zip(above).zip(below) {
             let root = 1.0 / (1.0 + beta);
             let log_width = beta.ln() / beta + (1.0 + 1.0 / beta) * (above.powf(root) + below.powf(root)).ln();
-            best = best.max(weighed(per_row(log_width, shape), 2.0));
+            best = greater(best, weighed(per_row(log_width, shape), 2.0));
         }
     }
     best
