@@ -2,6 +2,7 @@
 
 use crate::data::Diagnostic;
 use crate::numeric::parallel;
+use crate::numeric::simd::vectorised;
 use crate::numeric::special::critical_value;
 use crate::score::{Arrangement, Likelihood, Residuals, Score};
 
@@ -13,7 +14,10 @@ pub(super) fn alarm_level(score: &Likelihood, child: usize, tests: usize) -> f64
 }
 
 fn evidence(a: &[f32], b: &[f32]) -> f64 {
-    Residuals::signed_evidence(a, b).abs()
+    vectorised(
+        #[inline(always)]
+        || Residuals::evidence(a, b).into(),
+    )
 }
 
 /// The warnings of residuals whose size follows a parent, and of those that depend on each other.

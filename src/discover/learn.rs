@@ -80,7 +80,7 @@ impl<'a> Learner<'a> {
         }
         finding = self.select_edges(&score, finding, is_long)?;
         if has_gaps {
-            finding.graph = gaps::keep_observed_edges(&self.workspace(&score), &score, &finding.graph, f64::INFINITY)?;
+            finding.graph = gaps::keep_observed_edges(&self.workspace(&score), &score, &finding.graph)?;
         }
 
         Ok(Learned { finding, score, searched })
@@ -100,7 +100,7 @@ impl<'a> Learner<'a> {
             let associations = Associations::screen(&workspace)?;
             let start = quiet.starting_point(&workspace, &associations, graph.as_ref())?;
             let found = search::descend(&workspace, &associations, &start)?;
-            let found = gaps::keep_observed_edges(&workspace, &score, &found, 4.0)?;
+            let found = gaps::keep_observed_edges(&workspace, &score, &found)?;
             let filled = Sampler::new(&score, &found).refill(&self.watch, score.frame(), 2, rng)?;
             (score, graph) = (score.on(&filled), Some(found));
             self.watch.advance(1)?;

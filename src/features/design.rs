@@ -15,7 +15,7 @@ use super::{Formula, Transformation};
 use crate::data::Frame;
 use crate::numeric::dense::{column, product, view};
 use crate::numeric::memo::Memo;
-use crate::numeric::simd::{add_scaled, dot, vectorised};
+use crate::numeric::simd::{dot, plus_scaled, vectorised};
 use crate::numeric::special::critical_value;
 use crate::numeric::stats::spread_rows;
 use crate::numeric::{moments, parallel};
@@ -29,7 +29,7 @@ const SAMPLE_ROWS: usize = (32.0 / LEAST_EFFECT) as usize;
 /// The chance that a table of independent columns gets any edge.
 const FALSE_EDGE_RATE: f64 = 0.2;
 /// The memory that each cache may take.
-pub(crate) const CACHE_BYTES: usize = 60_000_000;
+pub(crate) const CACHE_BYTES: usize = 36_000_000;
 /// With at most this many variables, the cross-products of all pairs fit such a cache.
 const NARROW: usize = 256;
 
@@ -74,17 +74,26 @@ impl Block<'_> {
         }
     }
 
-    /// `out -= block * coefficients`, over as many rows and columns as those have.
+    /// `out -= block * coefficients`, over as many columns as there are coefficients.
     #[inline(always)]
     pub fn subtract_product(&self, out: &mut [f64], coefficients: &[f64]) {
         let block = self.view();
         if let Some(block) = block.try_as_col_major() {
+            let (fours, rest) = out.as_chunks_mut::<4>();
             for (l, &coefficient) in coefficients.iter().enumerate() {
-                add_scaled(out, -coefficient, block.col(l).as_slice());
+                let (of_fours, of_rest) = block.col(l).as_slice().as_chunks::<4>();
+                for (out, sums) in fours.iter_mut().zip(of_fours) {
+                    *out = plus_scaled(*out, -coefficient, sums);
+                }
+                rest.iter_mut().zip(of_rest).for_each(|(out, sum)| *out -= coefficient * sum);
             }
         } else if let Some(block) = block.try_as_row_major() {
             for (k, out) in out.iter_mut().enumerate() {
-                *out -= dot(coefficients, block.row(k).as_slice());
+                *out -= coefficients
+                    .iter()
+                    .zip(block.row(k).as_slice())
+                    .map(|(coefficient, sum)| coefficient * sum)
+                    .sum::<f64>();
             }
         }
     }

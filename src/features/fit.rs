@@ -4,7 +4,7 @@ use super::design::{Design, Term};
 use super::terms::{FittedTerm, LEAST_VARIANCE};
 use super::{Formula, Residuals};
 use crate::numeric::gaussian::{Bumps, RIDGES};
-use crate::numeric::simd::{add_scaled, vectorised};
+use crate::numeric::simd::{add_combination, vectorised};
 
 /// The length scales of a joint smooth, in standard deviations of each parent.
 pub(super) const LENGTH_SCALES: [f64; 6] = [0.5, 0.75, 1.1, 1.6, 2.4, 3.6];
@@ -90,7 +90,7 @@ impl Design {
     pub fn residuals(&self, fit: &Fit) -> Residuals {
         let rows = self.sample().len();
         let mut values = self.variable(fit.formula.child, fit.formula.transformation).function(fit.target).to_vec();
-        let mut dense = Vec::new();
+        let (mut dense, mut functions, mut weights) = (Vec::new(), Vec::with_capacity(64), Vec::with_capacity(64));
         match &fit.form {
             Form::Joint(bumps, coefficients) => {
                 dense = bumps.predict(&self.predictors(&fit.formula, rows), rows, coefficients)
@@ -98,7 +98,11 @@ impl Design {
             Form::Terms(terms) => {
                 for FittedTerm { term, coefficients, .. } in terms {
                     match *term {
-                        Term::Main(j) => self.column(j).subtract(&mut values, coefficients),
+                        Term::Main(j) => {
+                            let column = self.column(j);
+                            functions.extend((0..coefficients.len()).map(|k| column.function(k)));
+                            weights.extend(coefficients.iter().map(|&coefficient| -coefficient as f32));
+                        }
                         Term::Pair(a, b) => {
                             dense.resize(rows, 0.0);
                             let [x, y] = [a, b].map(|j| self.column(j).values(0..rows));
@@ -108,20 +112,11 @@ impl Design {
                 }
             }
         }
+        vectorised(
+            #[inline(always)]
+            || add_combination(&mut values, &weights, &functions),
+        );
         values.iter_mut().zip(dense).for_each(|(value, fitted)| *value -= fitted as f32);
         Residuals::new(values)
-    }
-}
-
-impl super::column::Column {
-    /// Takes the combination of the first functions with these coefficients from values on the sample.
-    fn subtract(&self, values: &mut [f32], coefficients: &[f64]) {
-        for (k, &coefficient) in coefficients.iter().enumerate() {
-            let function = self.function(k);
-            vectorised(
-                #[inline(always)]
-                || add_scaled(values, -coefficient as f32, function),
-            );
-        }
     }
 }

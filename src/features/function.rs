@@ -9,6 +9,8 @@ use super::fit::Form;
 use super::pair::Pair;
 use crate::numeric::basis::Curve;
 use crate::numeric::gaussian::Bumps;
+use crate::numeric::simd::add_scaled;
+use crate::numeric::stats::stretched;
 
 /// The mean of a child's target given its parents, free of the rows that it was fitted on.
 pub(crate) struct Function {
@@ -52,18 +54,25 @@ impl Design {
 }
 
 impl Function {
-    /// The target's mean in so many rows, from the recorded values or classes of each parent.
+    /// The target's mean in so many rows, from the recorded values or classes of each parent. A parent
+    /// with fewer values has each of them in as many consecutive rows as it takes.
     pub fn predict(&self, parents: &[impl AsRef<[f64]>], rows: usize) -> Vec<f64> {
         let columns: Vec<Vec<f64>> =
             self.inputs.iter().zip(parents).map(|(input, values)| input.of(values.as_ref())).collect();
         let mut means = vec![0.0; rows];
         for part in &self.parts {
             match part {
-                Part::Main(j, curve) => means.iter_mut().zip(&columns[*j]).for_each(|(mean, &x)| *mean += curve.at(x)),
-                Part::Pair(a, b, pair, coefficients) => {
-                    pair.add_values(&mut means, &columns[*a], &columns[*b], coefficients)
+                Part::Main(j, curve) => add_scaled(&mut means, 1.0, &stretched(&curve.at(&columns[*j]), rows)),
+                Part::Pair(a, b, pair, coefficients) => pair.add_values(
+                    &mut means,
+                    &stretched(&columns[*a], rows),
+                    &stretched(&columns[*b], rows),
+                    coefficients,
+                ),
+                Part::Joint(bumps, coefficients) => {
+                    let columns: Vec<Vec<f64>> = columns.iter().map(|column| stretched(column, rows).into()).collect();
+                    means = bumps.predict(&columns, rows, coefficients);
                 }
-                Part::Joint(bumps, coefficients) => means = bumps.predict(&columns, rows, coefficients),
             }
         }
         means
@@ -72,6 +81,6 @@ impl Function {
     /// The target itself, from the child's recorded values or classes.
     pub fn target(&self, child: &[f64]) -> Vec<f64> {
         let (input, curve) = &self.child;
-        input.of(child).into_iter().map(|x| curve.at(x)).collect()
+        curve.at(&input.of(child))
     }
 }

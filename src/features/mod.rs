@@ -30,7 +30,7 @@ pub(crate) use propose::Proposal;
 pub(crate) use residuals::Residuals;
 pub(crate) use screen::Candidates;
 pub(crate) use smoothness::Level;
-pub(crate) use system::System;
+pub(crate) use system::{Lines, System};
 pub(crate) use terms::LEAST_VARIANCE;
 pub(crate) use ties::Ties;
 pub(crate) use transformation::Transformation;

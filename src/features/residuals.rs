@@ -1,6 +1,6 @@
 //! What a fit leaves of its child, and tests of that.
 
-use crate::numeric::simd::{dot, sum_by, vectorised};
+use crate::numeric::simd::{dot, products_and_squares, sum_by, vectorised};
 
 /// Residuals on a design's sample, in the child's standard units.
 pub(crate) struct Residuals {
@@ -47,7 +47,8 @@ impl Residuals {
     /// neither heavy tails nor unequal spread inflate it.
     #[inline(always)]
     pub fn evidence(a: &[f32], b: &[f32]) -> f32 {
-        dot(a, b).powi(2) / sum_by(a, b, |a, b| (a * b).powi(2)).max(f32::MIN_POSITIVE)
+        let (sum, squares) = products_and_squares(a, b);
+        sum * sum / squares.max(f32::MIN_POSITIVE)
     }
 
     /// [`Self::evidence`], with the sign of the mean.

@@ -4,7 +4,8 @@
 //! their coefficients, whose precision is flat up to a cut-off and then rises steeply.
 
 use crate::numeric::basis::MOST_FUNCTIONS;
-use crate::numeric::simd::vectorised;
+use crate::numeric::simd::{plus_scaled, vectorised};
+use crate::numeric::stats::{greater, least_by};
 
 const LEVELS: usize = 32;
 /// The noise variance over a coefficient's variance, and the cut-offs that are tried with it:
@@ -39,6 +40,8 @@ pub(super) struct Levels {
     share: Vec<[f64; LEVELS]>,
     /// What one function adds to −2 log marginal likelihood.
     cost: Vec<[f64; LEVELS]>,
+    /// Minus the cost of choosing each level, which is infinite if the degrees of freedom are fixed.
+    before_any_function: [f64; LEVELS],
     fixed: bool,
 }
 
@@ -59,7 +62,10 @@ impl Levels {
         precision.iter_mut().take(degrees_of_freedom.unwrap_or(1)).for_each(|precision| precision[0] = 1.0);
         let table = |entry: fn(f64, f64) -> f64| precision.iter().map(|row| row.map(|p| entry(n, p))).collect();
         let (share, cost) = (table(|n, p| n / (n + p)), table(|n, p| (n / p).ln_1p()));
-        Self { rows: n, precision, share, cost, fixed: degrees_of_freedom.is_some() }
+        let fixed = degrees_of_freedom.is_some();
+        let mut before_any_function = [if fixed { f64::NEG_INFINITY } else { -Level(1).choice_cost() }; LEVELS];
+        before_any_function[0] = 0.0;
+        Self { rows: n, precision, share, cost, before_any_function, fixed }
     }
 
     pub fn precision(&self, level: Level, roughness: usize) -> f64 {
@@ -87,36 +93,35 @@ impl Levels {
     /// As [`Self::best`], for functions that other terms partly share. Each is given as (roughness,
     /// its sum of squares beyond those terms, squared z-score).
     pub fn best_given_information(&self, functions: impl Iterator<Item = (usize, f64, f64)>) -> Level {
-        let (mut gains, mut determinants) = ([-Level(1).choice_cost(); LEVELS], [1.0; LEVELS]);
-        gains[0] = 0.0;
+        let (mut gains, mut determinants) = (self.before_any_function, [1.0; LEVELS]);
         for (roughness, information, score) in functions {
             for (level, precision) in self.precision[roughness].iter().enumerate() {
                 gains[level] += score * information / (information + precision);
                 determinants[level] *= 1.0 + information / precision;
             }
         }
-        let open = if self.fixed { 1 } else { LEVELS };
-        Level(crate::numeric::stats::least_by(0..open, |&level| determinants[level].ln() - gains[level]).unwrap_or(0))
+        Level(least_by(0..LEVELS, |&level| determinants[level].ln() - gains[level]).unwrap_or(0))
     }
 
     /// The best level for orthonormal functions, given as (roughness, squared z-score), and how
     /// far it lowers −2 log marginal likelihood. That is negative if the term is best left out.
     pub fn best(&self, functions: impl Iterator<Item = (usize, f64)>) -> (Level, f64) {
-        let mut gains = [-Level(1).choice_cost(); LEVELS];
-        gains[0] = 0.0;
         vectorised(
             #[inline(always)]
             || {
+                let mut gains = self.before_any_function;
                 for (roughness, score) in functions {
-                    let (share, cost) = (&self.share[roughness], &self.cost[roughness]);
-                    for level in 0..LEVELS {
-                        gains[level] += score * share[level] - cost[level];
-                    }
+                    gains = plus_scaled(gains, score, &self.share[roughness]);
+                    gains = plus_scaled(gains, -1.0, &self.cost[roughness]);
                 }
+                let gains = std::hint::black_box(gains);
+                let mut quarter = [f64::NEG_INFINITY; LEVELS / 4];
+                for (level, &gain) in gains.iter().enumerate() {
+                    quarter[level % quarter.len()] = greater(quarter[level % quarter.len()], gain);
+                }
+                let most = quarter.into_iter().fold(f64::NEG_INFINITY, greater);
+                (Level(gains.iter().position(|&gain| gain == most).unwrap_or(0)), most)
             },
-        );
-        let open = if self.fixed { 1 } else { LEVELS };
-        let level = (1..open).fold(0, |best, level| if gains[level] > gains[best] { level } else { best });
-        (Level(level), gains[level])
+        )
     }
 }

@@ -1,13 +1,21 @@
 //! The penalised normal equations of some terms, at given levels of smoothness.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use faer::Mat;
 
 use super::design::{Design, Term};
 use super::smoothness::Level;
-use crate::numeric::dense::{Cholesky, column};
-use crate::numeric::simd::dot;
+use crate::numeric::dense::{AT_ONCE, Cholesky, column};
+
+/// The cross-products of some terms' lines, plus a ridge, factored.
+pub(crate) struct Lines {
+    count: usize,
+    precision: f64,
+    pub factor: Cholesky,
+    pub log_determinant: f64,
+}
 
 /// The cross-products of the functions that the terms keep, plus their prior precisions, factored.
 pub(crate) struct System {
@@ -23,33 +31,52 @@ pub(crate) struct System {
 }
 
 impl System {
-    /// The least by which the sum of squares over so many rows would rise without one term.
-    pub fn explained_alone(&self, span: Range<usize>, coefficients: &[f64], rows: f64) -> f64 {
+    /// For each term, the least by which the sum of squares over so many rows would rise without it.
+    pub fn explained_alone(&self, coefficients: &[f64], rows: f64) -> Vec<f64> {
         // It rises by βᵀΣ⁻¹β, where Σ is the term's block of the system's inverse. That is at least
         // (uᵀβ)² / uᵀΣu for any u, and equal for this u if the terms share nothing.
-        let mut direction = vec![0.0; coefficients.len()];
-        for j in span {
-            direction[j] = (rows + self.precisions[j]) * coefficients[j];
+        let mut explained = Vec::with_capacity(self.spans.len());
+        for spans in self.spans.chunks(AT_ONCE) {
+            let (mut directions, mut along) = (vec![[0.0; AT_ONCE]; coefficients.len()], [0.0; AT_ONCE]);
+            for (t, span) in spans.iter().enumerate() {
+                for j in span.clone() {
+                    directions[j][t] = (rows + self.precisions[j]) * coefficients[j];
+                    along[t] += directions[j][t] * coefficients[j];
+                }
+            }
+            let lengths = self.factor.whiten_several(&mut directions, spans[0].start);
+            explained.extend((0..spans.len()).map(|t| along[t].powi(2) / lengths[t].max(f64::MIN_POSITIVE)));
         }
-        dot(&direction, coefficients).powi(2) / self.factor.whiten(&mut direction).max(f64::MIN_POSITIVE)
+        explained
     }
 }
 
 impl Design {
+    /// The system of the lines alone, of those terms that have one.
+    pub fn lines(&self, terms: impl Iterator<Item = Term>, precision: f64) -> Lines {
+        let terms: Vec<Term> = terms.filter(|&term| self.has_line(term)).collect();
+        let entry = |i: usize, j: usize| match i.cmp(&j) {
+            Ordering::Greater => self.block(terms[i], terms[j]).view()[(0, 0)],
+            Ordering::Equal => self.evidence() + precision,
+            Ordering::Less => 0.0,
+        };
+        let factor = Cholesky::new(Mat::from_fn(terms.len(), terms.len(), entry), precision);
+        Lines { count: terms.len(), precision, log_determinant: factor.log_determinant(), factor }
+    }
+
     /// Each term is given with its level, and the most functions that it may keep.
-    pub fn system(&self, terms: &[(Term, Level, usize)], line_precision: f64) -> System {
+    pub fn system(&self, terms: &[(Term, Level, usize)], lines: &Lines) -> System {
         let n = self.evidence();
         let (mut precisions, mut spans, mut choices) =
             (Vec::with_capacity(16 * terms.len()), Vec::with_capacity(terms.len()), 0.0);
-        let (mut lines, mut log_precisions) = (Vec::new(), 0.0);
+        let mut log_precisions = 0.0;
         for &(term, level, most) in terms {
             let (start, roughness) = (precisions.len(), self.roughness(term));
             let all = roughness.iter().take(most).map(|&roughness| self.levels.precision(level, roughness));
             precisions.extend(all.take_while(|precision| precision.is_finite()));
             let has_line = self.has_line(term);
             if has_line {
-                precisions[start] = line_precision;
-                lines.push(start);
+                precisions[start] = lines.precision;
             }
             let with_prior = &precisions[start + usize::from(has_line)..];
             log_precisions += with_prior.chunks(16).map(|some| some.iter().product::<f64>().ln()).sum::<f64>();
@@ -84,13 +111,9 @@ impl Design {
         }
         // Lines have no prior: each costs log n, as in the BIC. Linear models that are equivalent
         // then cost the same.
-        let mut freedom = lines.len() as f64 * n.ln();
-        let of_lines = (lines.len() < precisions.len())
-            .then(|| Mat::from_fn(lines.len(), lines.len(), |i, j| matrix[(lines[i], lines[j])]));
-        let factor = Cholesky::new(matrix, line_precision);
-        if let Some(of_lines) = of_lines {
-            freedom +=
-                factor.log_determinant() - Cholesky::new(of_lines, line_precision).log_determinant() - log_precisions;
+        let (factor, mut freedom) = (Cholesky::new(matrix, lines.precision), lines.count as f64 * n.ln());
+        if lines.count < precisions.len() {
+            freedom += factor.log_determinant() - lines.log_determinant - log_precisions;
         }
         System { precisions, spans, factor, freedom, choices }
     }

@@ -6,7 +6,8 @@ use faer::Mat;
 
 use super::design::{Design, Term};
 use super::smoothness::Level;
-use super::system::System;
+use super::system::{Lines, System};
+use crate::numeric::basis::MOST_FUNCTIONS;
 use crate::numeric::dense::{Cholesky, add_gram};
 use crate::numeric::simd::{add_scaled, dot, vectorised};
 
@@ -50,9 +51,9 @@ impl Design {
         }
         let mut drafts: Vec<Draft> = terms.iter().map(|&term| self.draft(term, column, target)).collect();
         let with_line: Vec<usize> = (0..drafts.len()).filter(|&t| drafts[t].lines == 1).collect();
-        let lines = self.factor_lines(&with_line.iter().map(|&t| terms[t]).collect::<Vec<_>>());
+        let lines = self.lines(terms.iter().copied(), self.line_ridge());
         let mut slopes: Vec<f64> = with_line.iter().map(|&t| drafts[t].with_target[0]).collect();
-        let unexplained = n - lines.solve(&mut slopes);
+        let unexplained = n - lines.factor.solve(&mut slopes);
         vectorised(
             #[inline(always)]
             || {
@@ -62,13 +63,14 @@ impl Design {
                 self.backfit_levels(&mut drafts, unexplained);
             },
         );
-        let fitted = self.solve(&drafts);
+        let fitted = self.solve(&drafts, &lines);
 
         // Backfitting is too slow to be trusted once the parents' lines share much of their variance.
-        let own_share = || (lines.log_determinant() / slopes.len() as f64).exp() / n;
+        let own_share = || (lines.log_determinant / slopes.len() as f64).exp() / n;
         if slopes.len() > 2 && fitted.terms.iter().any(|term| term.coefficients.len() > 1) && own_share() < 0.6 {
-            self.choose_levels_jointly(&mut drafts);
-            let (other, cost) = (self.solve(&drafts), |terms: &Terms| n * terms.unexplained.ln() + terms.complexity);
+            self.choose_levels_jointly(&mut drafts, &lines);
+            let (other, cost) =
+                (self.solve(&drafts, &lines), |terms: &Terms| n * terms.unexplained.ln() + terms.complexity);
             if cost(&other) < cost(&fitted) {
                 return other;
             }
@@ -94,20 +96,11 @@ impl Design {
         }
     }
 
-    fn factor_lines(&self, terms: &[Term]) -> Cholesky {
-        let entry = |i: usize, j: usize| match i.cmp(&j) {
-            std::cmp::Ordering::Greater => self.block(terms[i], terms[j]).view()[(0, 0)],
-            std::cmp::Ordering::Equal => self.evidence() + self.line_ridge(),
-            std::cmp::Ordering::Less => 0.0,
-        };
-        Cholesky::new(Mat::from_fn(terms.len(), terms.len(), entry), self.line_ridge())
-    }
-
     /// Backfits from the linear fit, giving each term the level that suits its partial residual.
     /// The coefficients found here are rough, and only serve that choice.
     #[inline(always)]
     fn backfit_levels(&self, drafts: &mut [Draft], mut unexplained: f64) {
-        let (n, mut change) = (self.evidence(), Vec::new());
+        let (n, per_row, mut change) = (self.evidence(), 1.0 / self.evidence(), Vec::with_capacity(MOST_FUNCTIONS));
         let sweeps = if drafts.len() == 1 { 1 } else { 2 };
         for step in 0..sweeps * drafts.len() {
             let t = step % drafts.len();
@@ -119,11 +112,15 @@ impl Design {
             let (level, _) = self.levels.best((*lines..size).map(|k| (roughness[k], partial(k).powi(2) * per_noise)));
             let share = |k: usize| if k < *lines { 1.0 } else { self.levels.share(level, roughness[k]) };
             change.clear();
-            change.extend((0..size).map(|k| share(k) * partial(k) / n - coefficients[k]));
+            for (k, coefficient) in coefficients.iter().enumerate() {
+                change.push(share(k) * per_row * partial(k) - coefficient);
+            }
             change.truncate(change.iter().rposition(|&step| step != 0.0).map_or(0, |last| last + 1));
             unexplained += n * dot(&change, &change) - 2.0 * dot(&change, with_residual);
             drafts[t].level = level;
-            self.shift(drafts, t, &change);
+            // In the last sweep, the terms before this one are done with.
+            let done = if step / drafts.len() == sweeps - 1 { t } else { 0 };
+            self.shift(&mut drafts[done..], t - done, &change);
         }
     }
 
@@ -142,11 +139,11 @@ impl Design {
     }
 
     /// Fits every curve with room to spare, and gives each the level that suits what it alone explains.
-    fn choose_levels_jointly(&self, drafts: &mut [Draft]) {
+    fn choose_levels_jointly(&self, drafts: &mut [Draft], lines: &Lines) {
         for draft in drafts.iter_mut().filter(|draft| draft.lines == 1) {
             draft.level = self.levels.roomy();
         }
-        let (System { precisions, spans, factor, .. }, coefficients, unexplained) = self.solve_system(drafts);
+        let (System { precisions, spans, factor, .. }, coefficients, unexplained) = self.solve_system(drafts, lines);
         let (inverse, noise) = (factor.inverse_factor(), unexplained / self.evidence());
         for (draft, span) in drafts.iter_mut().zip(spans).filter(|(draft, _)| draft.lines == 1) {
             // What the rows say of this term once the others are fitted: its precision, less the prior's.
@@ -164,9 +161,9 @@ impl Design {
     }
 
     /// The normal equations at the chosen levels, their solution, and the penalised sum of squares.
-    fn solve_system(&self, drafts: &[Draft]) -> (System, Vec<f64>, f64) {
+    fn solve_system(&self, drafts: &[Draft], lines: &Lines) -> (System, Vec<f64>, f64) {
         let terms: Vec<_> = drafts.iter().map(|draft| (draft.term, draft.level, usize::MAX)).collect();
-        let (n, system) = (self.evidence(), self.system(&terms, self.line_ridge()));
+        let (n, system) = (self.evidence(), self.system(&terms, lines));
         let mut coefficients = Vec::with_capacity(system.precisions.len());
         for (draft, span) in drafts.iter().zip(&system.spans) {
             coefficients.extend(&draft.with_target[..span.len()]);
@@ -176,13 +173,12 @@ impl Design {
     }
 
     /// The exact fit at the chosen levels.
-    fn solve(&self, drafts: &[Draft]) -> Terms {
-        let (n, (system, all, unexplained)) = (self.evidence(), self.solve_system(drafts));
+    fn solve(&self, drafts: &[Draft], lines: &Lines) -> Terms {
+        let (n, (system, all, unexplained)) = (self.evidence(), self.solve_system(drafts, lines));
         let line_cost = self.price() + self.levels.line_cost();
         let mut terms = Vec::with_capacity(drafts.len());
-        for (draft, span) in drafts.iter().zip(&system.spans) {
+        for ((draft, span), loss) in drafts.iter().zip(&system.spans).zip(system.explained_alone(&all, n)) {
             let (coefficients, precisions) = (all[span.clone()].to_vec(), &system.precisions[span.clone()]);
-            let loss = system.explained_alone(span.clone(), &all, n);
             let freedom: f64 =
                 draft.roughness[draft.lines..precisions.len()].iter().map(|&k| self.levels.cost(draft.level, k)).sum();
             let own = if matches!(draft.term, Term::Main(_)) {

@@ -10,7 +10,7 @@ use super::screening::Screening;
 use super::{Estimate, Npvar, Peel, Peeling, close_calls, grouping};
 use crate::error::Result;
 use crate::numeric::parallel;
-use crate::numeric::stats::{Scale, median};
+use crate::numeric::stats::{Scale, median, sort_key};
 use crate::score::{Arrangement, Effort, Split, Workspace, held_out_predictions};
 
 /// A variable's (value, prediction) in each row that is estimated on, in standard units.
@@ -58,6 +58,13 @@ impl<'a> Estimator<'a> {
             (Some(estimates), _) => estimates[v].0,
             (None, screening) => screening.as_ref().map_or(0.0, |screening| screening.variance(v)),
         }
+    }
+
+    /// These variables, the least estimate first.
+    pub fn by_variance(&self, variables: Vec<usize>) -> Vec<usize> {
+        let mut keyed: Vec<(i64, usize)> = variables.into_iter().map(|v| (sort_key(self.variance(v)), v)).collect();
+        keyed.sort_unstable();
+        keyed.into_iter().map(|(_, v)| v).collect()
     }
 
     pub fn noise(&self, v: usize) -> Noise {

@@ -47,7 +47,7 @@ impl Npvar {
 
     /// The paper's four steps for one layer.
     pub(super) fn peel_one_layer(&self, workspace: &Workspace, estimator: &mut Estimator) -> Result<()> {
-        let mut candidates = workspace.allowed.ready(&estimator.remaining);
+        let candidates = workspace.allowed.ready(&estimator.remaining);
 
         // (a) Split the rows at random.
         let split = estimator.draw_split();
@@ -60,7 +60,7 @@ impl Npvar {
 
         // (d) The next layer is the variables whose estimate is less than η above the least.
         let variance = |v: usize| estimator.variance(v);
-        candidates.sort_by(|&a, &b| variance(a).total_cmp(&variance(b)));
+        let candidates = estimator.by_variance(candidates);
         let least = candidates[0];
         let eta = match self.eta {
             Some(eta) => workspace.frame.to_frame_units(eta),

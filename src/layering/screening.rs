@@ -49,7 +49,7 @@ impl<'a> Screening<'a> {
         let request = |&v: &usize| Request { family: self.families[v].clone(), candidates: placed, fresh };
         let improved = self.workspace.improve_all(remaining.iter().map(request).collect(), Effort::Single)?;
         for (&v, family) in remaining.iter().zip(improved) {
-            if family.formula != self.families[v].formula {
+            if !Arc::ptr_eq(&family, &self.families[v]) && family.formula != self.families[v].formula {
                 (self.families[v], self.promises[v]) = (family, Promise::default());
             }
         }

@@ -8,7 +8,7 @@ use nalgebra::DMatrix;
 
 use super::dense::{column, product, view};
 use super::moments::{self, Cubic, Places};
-use super::simd::{add_scaled, dot};
+use super::simd::add_scaled;
 use super::stats;
 
 /// The most intervals that a column is cut into.
@@ -32,12 +32,9 @@ impl Basis {
     pub fn new(values: &[f64], sorted: &[f64]) -> (Self, Places) {
         let (low, high) = stats::range(values);
         let knots = choose_knots(sorted, low, high, intervals_for(values.len()));
-        let mut places =
-            Places { interval: vec![0; values.len()], offset: vec![0.0; values.len()], intervals: knots.len() - 1 };
-        for ((interval, offset), &x) in places.interval.iter_mut().zip(&mut places.offset).zip(values) {
-            let (i, t) = locate(&knots, x);
-            (*interval, *offset) = (i as u8, t as f32);
-        }
+        let interval = stats::intervals_of(values, &knots[1..knots.len() - 1]);
+        let offset = interval.iter().zip(values).map(|(&i, &x)| offset_in(&knots, i.into(), x) as f32).collect();
+        let places = Places { interval, offset, intervals: knots.len() - 1 };
         let pieces = demmler_reinsch(&knots, &places);
         (Self { knots, pieces }, places)
     }
@@ -106,12 +103,10 @@ impl Basis {
     pub fn cross(&self, places: &Places, other: &Self, other_places: &Places) -> DMatrix<f64> {
         let cells = moments::cross(places, other_places);
         let (rows, columns) = (4 * places.intervals, 4 * other_places.intervals);
-        let mut sums = vec![[0.0; 4]; rows * other_places.intervals];
-        for (i, cells) in cells.chunks(other_places.intervals).enumerate() {
-            for (j, cell) in cells.iter().enumerate() {
-                for (a, powers) in cell.iter().enumerate() {
-                    sums[(4 * i + a) * other_places.intervals + j] = *powers;
-                }
+        let mut sums = Vec::with_capacity(rows * other_places.intervals);
+        for cells in cells.chunks(other_places.intervals) {
+            for power in 0..4 {
+                sums.extend(cells.iter().map(|cell| *cell.of_power(power)));
             }
         }
         let transposed = MatRef::from_column_major_slice(sums.as_flattened(), columns, rows);
@@ -129,10 +124,14 @@ pub struct Curve {
 }
 
 impl Curve {
-    pub fn at(&self, x: f64) -> f64 {
-        let inside = x.clamp(self.knots[0], self.knots[self.knots.len() - 1]);
-        let (i, t) = locate(&self.knots, inside);
-        moments::evaluate(&self.pieces[i], t) + self.slope * (x - inside)
+    pub fn at(&self, values: &[f64]) -> Vec<f64> {
+        let (knots, last) = (&self.knots, self.knots.len() - 1);
+        let value = |(i, &x): (u8, &f64)| {
+            let inside = x.clamp(knots[0], knots[last]);
+            moments::evaluate(&self.pieces[usize::from(i)], offset_in(knots, i.into(), inside))
+                + self.slope * (x - inside)
+        };
+        stats::intervals_of(values, &knots[1..last]).into_iter().zip(values).map(value).collect()
     }
 }
 
@@ -143,10 +142,10 @@ fn intervals_for(rows: usize) -> usize {
     intervals.min(rows / 8).clamp(1, MOST_INTERVALS)
 }
 
+/// From 0 at an interval's left knot to 1 at its right one.
 #[inline(always)]
-fn locate(knots: &[f64], x: f64) -> (usize, f64) {
-    let i = knots[1..knots.len() - 1].iter().filter(|&&knot| knot <= x).count();
-    (i, (x - knots[i]) / (knots[i + 1] - knots[i]))
+fn offset_in(knots: &[f64], interval: usize, x: f64) -> f64 {
+    (x - knots[interval]) / (knots[interval + 1] - knots[interval])
 }
 
 /// Knots whose density follows the square root of the data's. Plain quantiles would leave each
@@ -212,7 +211,7 @@ fn mass_and_roughness(splines: &[[Cubic; 4]], places: &Places) -> (DMatrix<f64>,
         let sums = &cells[i * splines.len() + i];
         for (r, f) in local.iter().enumerate() {
             for (s, g) in local.iter().enumerate() {
-                let sum: f64 = (0..4).map(|a| f[a] * dot(&sums[a], g)).sum();
+                let sum: f64 = (0..4).map(|a| f[a] * (0..4).map(|b| sums.of_power(a)[b] * g[b]).sum::<f64>()).sum();
                 mass[(i + r, i + s)] += sum / places.offset.len() as f64;
                 roughness[(i + r, i + s)] += 4.0 * f[2] * g[2] + 6.0 * (f[2] * g[3] + f[3] * g[2]) + 12.0 * f[3] * g[3];
             }
@@ -263,7 +262,7 @@ mod tests {
         let (basis, places) = Basis::new(&values, &stats::sorted(values.clone()));
         let dense = DMatrix::from_fn(700, basis.size(), |row, k| {
             let unit: Vec<f64> = (0..=k).map(|l| f64::from(l == k)).collect();
-            basis.curve(&unit).at(values[row])
+            basis.curve(&unit).at(&[values[row]])[0]
         });
         (basis, places, dense)
     }

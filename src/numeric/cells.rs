@@ -5,13 +5,17 @@
 
 use super::basis::Basis;
 use super::moments::{Places, evaluate};
-use super::simd::{add_scaled, vectorised};
+use super::simd::{plus_scaled, vectorised};
 
 /// Functions that are summed at once.
 const LANES: usize = 16;
 
+/// Up to this many rows, steps would save nothing, and each row is a cell of its own.
+const FEW_ROWS: usize = 128;
+
 pub struct Cells {
-    of_row: Vec<u8>,
+    /// `None` if each row is a cell.
+    of_row: Option<Vec<u8>>,
     /// For each group of functions, their values at the mean place of each cell.
     values: Vec<Vec<[f32; LANES]>>,
     size: usize,
@@ -20,21 +24,29 @@ pub struct Cells {
 impl Cells {
     /// The cells of the first `rows` rows.
     pub fn new(basis: &Basis, places: &Places, rows: usize) -> Self {
+        let of_rows =
+            places.interval.iter().zip(&places.offset).take(rows).map(|(&i, &t)| (usize::from(i), f64::from(t)));
+        if rows <= FEW_ROWS {
+            return Self::at(basis, &of_rows.collect::<Vec<_>>(), None);
+        }
         // All cells can be numbered in a byte.
         let per_interval = (256 / places.intervals).min(6);
-        let mut sums = vec![(0.0, 0.0f64); places.intervals * per_interval];
-        let cell = |(&interval, &t): (&u8, &f32)| {
-            let cell =
-                usize::from(interval) * per_interval + ((t * per_interval as f32) as usize).min(per_interval - 1);
-            sums[cell] = (sums[cell].0 + f64::from(t), sums[cell].1 + 1.0);
-            cell as u8
-        };
-        let of_row = places.interval.iter().zip(&places.offset).take(rows).map(cell).collect();
-        let mut values = vec![vec![[0.0; LANES]; sums.len()]; basis.size().div_ceil(LANES)];
+        let (mut sums, mut of_row) = (vec![(0.0, 0.0f64); places.intervals * per_interval], Vec::with_capacity(rows));
+        for (interval, t) in of_rows {
+            let cell = interval * per_interval + ((t * per_interval as f64) as usize).min(per_interval - 1);
+            sums[cell] = (sums[cell].0 + t, sums[cell].1 + 1.0);
+            of_row.push(cell as u8);
+        }
+        let middles = sums.iter().enumerate().map(|(cell, (sum, count))| (cell / per_interval, sum / count.max(1.0)));
+        Self::at(basis, &middles.collect::<Vec<_>>(), Some(of_row))
+    }
+
+    /// Cells at these places, each an interval and an offset in it.
+    fn at(basis: &Basis, places: &[(usize, f64)], of_row: Option<Vec<u8>>) -> Self {
+        let mut values = vec![vec![[0.0; LANES]; places.len()]; basis.size().div_ceil(LANES)];
         for k in 0..basis.size() {
-            for (cell, (sum, count)) in sums.iter().enumerate() {
-                let value = evaluate(&basis.function(k)[cell / per_interval], sum / count.max(1.0));
-                values[k / LANES][cell][k % LANES] = value as f32;
+            for (cell, &(interval, t)) in places.iter().enumerate() {
+                values[k / LANES][cell][k % LANES] = evaluate(&basis.function(k)[interval], t) as f32;
             }
         }
         Self { of_row, values, size: basis.size() }
@@ -42,25 +54,34 @@ impl Cells {
 
     /// Appends each function's sum of products with `weights`.
     pub fn project(&self, weights: &[f32], projection: &mut Vec<f64>) {
+        let Some(of_row) = &self.of_row else { return self.project_cells(weights, projection) };
         let mut sums = [0.0f32; 256];
-        for (&cell, &weight) in self.of_row.iter().zip(weights) {
+        for (&cell, &weight) in of_row.iter().zip(weights) {
             sums[usize::from(cell)] += weight;
         }
+        self.project_cells(&sums, projection);
+    }
+
+    fn project_cells(&self, sums: &[f32], projection: &mut Vec<f64>) {
         let end = projection.len() + self.size;
-        projection.reserve(LANES * self.values.len());
         for values in &self.values {
             let lanes = vectorised(
                 #[inline(always)]
                 || {
-                    // Two sums, so that each addition need not wait for the last.
-                    let (mut even, mut odd, (pairs, rest)) = ([0.0; LANES], [0.0; LANES], values.as_chunks::<2>());
-                    for ([first, second], sums) in pairs.iter().zip(sums.as_chunks::<2>().0) {
-                        add_scaled(&mut even, sums[0], first);
-                        add_scaled(&mut odd, sums[1], second);
+                    // Three sums, so that each addition need not wait for the last.
+                    let (mut a, mut b, mut c) = ([0.0; LANES], [0.0; LANES], [0.0; LANES]);
+                    let ((threes, rest), (of_threes, of_rest)) =
+                        (values.as_chunks::<3>(), sums[..values.len()].as_chunks::<3>());
+                    for (values, sums) in threes.iter().zip(of_threes) {
+                        a = plus_scaled(a, sums[0], &values[0]);
+                        b = plus_scaled(b, sums[1], &values[1]);
+                        c = plus_scaled(c, sums[2], &values[2]);
                     }
-                    rest.iter().for_each(|last| add_scaled(&mut even, sums[values.len() - 1], last));
-                    add_scaled(&mut even, 1.0, &odd);
-                    even
+                    let [mut a, b, c] = std::hint::black_box([a, b, c]);
+                    for (values, &sum) in rest.iter().zip(of_rest) {
+                        a = plus_scaled(a, sum, values);
+                    }
+                    plus_scaled(plus_scaled(a, 1.0, &b), 1.0, &c)
                 },
             );
             projection.extend(lanes.map(f64::from));
@@ -77,7 +98,7 @@ mod tests {
 
     #[test]
     fn each_function_projects_on_itself_as_the_exact_basis_would() {
-        for rows in [1000, 20_000] {
+        for rows in [100, 1000, 20_000] {
             let raw: Vec<f64> = (0..rows).map(|i| (2.0 * (i as f64 * 0.618_034).fract()).exp()).collect();
             let values = Scale::of(&raw).standardise_all(&raw);
             let (basis, places) = Basis::new(&values, &sorted(values.clone()));

@@ -1,13 +1,18 @@
 //! Dense products and Cholesky factors, on one thread, through faer.
 
-use faer::dyn_stack::{MemBuffer, MemStack};
+use std::mem::MaybeUninit;
+
+use faer::dyn_stack::MemStack;
 use faer::linalg::cholesky::llt::factor::{LltRegularization, cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use nalgebra::DMatrix;
 
-use super::simd::{add_scaled, dot, vectorised};
+use super::simd::{add_scaled, dot, plus_scaled, vectorised};
+
+/// The vectors that fill one of the widest registers, side by side.
+pub const AT_ONCE: usize = 8;
 
 pub fn view(matrix: &DMatrix<f64>) -> MatRef<'_, f64> {
     MatRef::from_column_major_slice(matrix.as_slice(), matrix.nrows(), matrix.ncols())
@@ -62,7 +67,8 @@ impl Cholesky {
             dynamic_regularization_delta: least_pivot,
             dynamic_regularization_epsilon: least_pivot,
         };
-        let mut memory = MemBuffer::new(scratch);
+        // An aligned allocation would take as long as a small factor does.
+        let mut memory = vec![MaybeUninit::uninit(); scratch.unaligned_bytes_required()];
         let stack = MemStack::new(&mut memory);
         match cholesky_in_place(lower.as_mut(), repair, Par::Seq, stack, Default::default()) {
             Ok(info) if info.dynamic_regularization_count == 0 => Self(lower),
@@ -99,6 +105,26 @@ impl Cholesky {
                     add_scaled(tail, -head[j], &column[j + 1..]);
                 }
                 dot(b, b)
+            },
+        )
+    }
+
+    /// [`Self::whiten`] for several vectors, side by side in `b`. All are 0 before the row `start`.
+    pub fn whiten_several(&self, b: &mut [[f64; AT_ONCE]], start: usize) -> [f64; AT_ONCE] {
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut lengths = [0.0; AT_ONCE];
+                for j in start..b.len() {
+                    let column = self.0.col_as_slice(j);
+                    let solved = std::hint::black_box(plus_scaled([0.0; AT_ONCE], 1.0 / column[j], &b[j]));
+                    for (row, &entry) in b[j + 1..].iter_mut().zip(&column[j + 1..]) {
+                        *row = plus_scaled(*row, -entry, &solved);
+                    }
+                    b[j] = solved;
+                    lengths.iter_mut().zip(solved).for_each(|(length, value)| *length += value * value);
+                }
+                lengths
             },
         )
     }
@@ -145,6 +171,10 @@ mod tests {
         ours.solve(&mut solution);
         let back = &theirs * nalgebra::DVector::from_vec(solution);
         assert!(back.iter().all(|value| (value - 1.0).abs() < 1e-9));
+        let mut several = vec![[0.0; AT_ONCE]; 40];
+        (5..40).for_each(|row| several[row][3] = row as f64);
+        let alone = ours.whiten(&mut several.iter().map(|row| row[3]).collect::<Vec<_>>());
+        approx::assert_relative_eq!(ours.whiten_several(&mut several, 5)[3], alone, max_relative = 1e-9);
         assert!((ours.log_determinant() - theirs.determinant().ln()).abs() < 1e-9);
     }
 

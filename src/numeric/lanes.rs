@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Mul, Sub};
 
-use super::simd::{exp2, mul_add};
+use super::simd::{exp2, mul_add, vectorise_lanes_only};
 
 /// Two of the widest registers.
 pub const LANES: usize = 16;
@@ -50,13 +50,6 @@ impl<const FUSED: bool> Lanes<FUSED> {
         }
         self
     }
-}
-
-/// Keeps the compiler from vectorising a loop around this call. It would gather one lane from each
-/// of several steps, which is many times slower than taking all lanes of one step.
-#[inline(always)]
-fn vectorise_lanes_only() {
-    std::hint::black_box(());
 }
 
 macro_rules! operator {

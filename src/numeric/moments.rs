@@ -46,12 +46,20 @@ fn tabulate(table: &mut [Cubic; TILE], offsets: &[f32]) {
     }
 }
 
-/// The sums of tᵃ sᵇ for each pair of intervals, with `a`'s interval varying slowest.
-pub fn cross(a: &Places, b: &Places) -> Vec<[Cubic; 4]> {
-    #[derive(Clone, Copy, Default)]
-    #[repr(align(64))]
-    struct Cell([[f64; 8]; 2]);
+/// The sums of tᵃ sᵇ over the rows that share a pair of intervals, laid out as two wide registers.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+pub struct Cell([[f64; 8]; 2]);
 
+impl Cell {
+    /// The sums of this power of t, times each power of s.
+    pub fn of_power(&self, a: usize) -> &Cubic {
+        &self.0.as_flattened().as_chunks().0[a]
+    }
+}
+
+/// The cell of each pair of intervals, with `a`'s interval varying slowest.
+pub fn cross(a: &Places, b: &Places) -> Vec<Cell> {
     let mut cells = vec![Cell::default(); a.intervals * b.intervals];
     vectorised(
         #[inline(always)]
@@ -74,8 +82,7 @@ pub fn cross(a: &Places, b: &Places) -> Vec<[Cubic; 4]> {
             }
         },
     );
-    let unpack = |cell: &Cell| std::array::from_fn(|a| std::array::from_fn(|b| cell.0[a / 2][a % 2 * 4 + b]));
-    cells.iter().map(unpack).collect()
+    cells
 }
 
 /// The rows of a range, counted from its start, in the order of their intervals; and where each interval ends.

@@ -2,8 +2,7 @@
 //!
 //! Sums run in a fixed number of lanes, so they do not depend on the instruction set.
 
-use std::iter::Sum;
-use std::ops::{AddAssign, Mul};
+use std::ops::{Add, AddAssign, Mul};
 
 /// Runs `body` compiled for the best instruction set, chosen at run time.
 ///
@@ -26,7 +25,7 @@ pub fn mul_add<const FUSED: bool>(a: f64, b: f64, c: f64) -> f64 {
 }
 
 /// `f32` or `f64`.
-pub trait Float: Copy + Default + AddAssign + Mul<Output = Self> + Sum {}
+pub trait Float: Copy + Default + Add<Output = Self> + AddAssign + Mul<Output = Self> {}
 impl Float for f32 {}
 impl Float for f64 {}
 
@@ -34,16 +33,11 @@ impl Float for f64 {}
 const LANES: usize = 32;
 
 #[inline(always)]
-fn total<T: Float, const N: usize>(mut lanes: [T; N]) -> T {
-    let mut width = N / 2;
-    while width > 0 {
-        for lane in 0..width {
-            let other = lanes[lane + width];
-            lanes[lane] += other;
-        }
-        width /= 2;
+fn add_four<T: Float>(mut a: [T; 4], b: [T; 4]) -> [T; 4] {
+    for lane in 0..4 {
+        a[lane] += b[lane];
     }
-    lanes[0]
+    a
 }
 
 /// The sum of `term(a[i], b[i])`.
@@ -51,7 +45,7 @@ fn total<T: Float, const N: usize>(mut lanes: [T; N]) -> T {
 pub fn sum_by<T: Float>(a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> T {
     let (a_chunks, a_rest) = a.as_chunks::<LANES>();
     let (b_chunks, b_rest) = b[..a.len()].as_chunks::<LANES>();
-    let mut sum = T::default();
+    let mut four = [T::default(); 4];
     if !a_chunks.is_empty() {
         let mut lanes = [T::default(); LANES];
         for (a, b) in a_chunks.iter().zip(b_chunks) {
@@ -59,17 +53,30 @@ pub fn sum_by<T: Float>(a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> T {
                 lanes[lane] += term(a[lane], b[lane]);
             }
         }
-        // Hiding the lanes keeps the compiler from narrowing the loop to suit the reduction.
-        sum = total(std::hint::black_box(lanes));
+        four = into_four(lanes);
     }
+    with_rest(four, a_rest, b_rest, term)
+}
+
+#[inline(always)]
+fn into_four<T: Float>(lanes: [T; LANES]) -> [T; 4] {
+    // Hiding the lanes keeps the compiler from narrowing the loop before this to suit the reduction.
+    let lanes = std::hint::black_box(lanes);
+    let (fours, add) = (lanes.as_chunks::<4>().0, add_four);
+    add(add(add(fours[0], fours[1]), add(fours[2], fours[3])), add(add(fours[4], fours[5]), add(fours[6], fours[7])))
+}
+
+/// The total of four partial sums, and of the terms that were too few to fill all lanes.
+#[inline(always)]
+fn with_rest<T: Float>(mut four: [T; 4], a_rest: &[T], b_rest: &[T], term: impl Fn(T, T) -> T) -> T {
     let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a_rest.as_chunks::<4>(), b_rest.as_chunks::<4>());
-    let mut lanes = [T::default(); 4];
     for (a, b) in a_chunks.iter().zip(b_chunks) {
         for lane in 0..4 {
-            lanes[lane] += term(a[lane], b[lane]);
+            four[lane] += term(a[lane], b[lane]);
         }
     }
-    sum += total(lanes);
+    let [first, second, third, fourth] = std::hint::black_box(four);
+    let mut sum = (first + second) + (third + fourth);
     for (&a, &b) in a_rest.iter().zip(b_rest) {
         sum += term(a, b);
     }
@@ -87,11 +94,58 @@ pub fn dot<T: Float>(a: &[T], b: &[T]) -> T {
     )
 }
 
+/// The sum of the products `a[i] * b[i]`, and that of their squares, in one pass.
+#[inline(always)]
+pub fn products_and_squares(a: &[f32], b: &[f32]) -> (f32, f32) {
+    let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a.as_chunks::<LANES>(), b[..a.len()].as_chunks::<LANES>());
+    let (mut sums, mut squares) = ([0.0; LANES], [0.0; LANES]);
+    for (a, b) in a_chunks.iter().zip(b_chunks) {
+        for lane in 0..LANES {
+            let product = a[lane] * b[lane];
+            sums[lane] += product;
+            squares[lane] += product * product;
+        }
+    }
+    let (sums, squares) = (into_four(sums), into_four(squares));
+    (with_rest(sums, a_rest, b_rest, |a, b| a * b), with_rest(squares, a_rest, b_rest, |a, b| (a * b) * (a * b)))
+}
+
 /// `y += scale * x`.
 #[inline(always)]
 pub fn add_scaled<T: Float>(y: &mut [T], scale: T, x: &[T]) {
     for (y, &x) in y.iter_mut().zip(x) {
         *y += scale * x;
+    }
+}
+
+/// `y + scale * x` for a few numbers, which stay in registers when a loop repeats this.
+#[inline(always)]
+pub fn plus_scaled<T: Float, const N: usize>(mut y: [T; N], scale: T, x: &[T; N]) -> [T; N] {
+    vectorise_lanes_only();
+    for lane in 0..N {
+        y[lane] += scale * x[lane];
+    }
+    y
+}
+
+/// Keeps the compiler from vectorising a loop around this call. It would gather one lane from each
+/// of several steps, which is many times slower than taking all lanes of one step.
+#[inline(always)]
+pub fn vectorise_lanes_only() {
+    std::hint::black_box(());
+}
+
+/// Adds each column, times its coefficient, to `y`. Taking several at once saves passes over `y`.
+#[inline(always)]
+pub fn add_combination(y: &mut [f32], coefficients: &[f32], columns: &[&[f32]]) {
+    let ((fours, rest), (of_fours, of_rest)) = (columns.as_chunks::<4>(), coefficients.as_chunks::<4>());
+    for ([a, b, c, d], k) in fours.iter().zip(of_fours) {
+        for ((((y, a), b), c), d) in y.iter_mut().zip(*a).zip(*b).zip(*c).zip(*d) {
+            *y += (k[0] * a + k[1] * b) + (k[2] * c + k[3] * d);
+        }
+    }
+    for (column, &coefficient) in rest.iter().zip(of_rest) {
+        add_scaled(y, coefficient, column);
     }
 }
 
@@ -170,6 +224,13 @@ mod tests {
             let b: Vec<f64> = (0..len).map(|i| f64::from(i * 5 % 11)).collect();
             let plain: f64 = a.iter().zip(&b).map(|(a, b)| a * b).sum();
             assert_eq!(vectorised(|| dot(&a, &b)), plain);
+
+            let [a, b]: [Vec<f32>; 2] = [a, b].map(|values| values.iter().map(|&value| value as f32).collect());
+            let squares: f32 = a.iter().zip(&b).map(|(a, b)| (a * b).powi(2)).sum();
+            assert_eq!(products_and_squares(&a, &b), (plain as f32, squares));
+            let mut combined = a.clone();
+            add_combination(&mut combined, &[1.0, 2.0, 3.0, 4.0, 5.0], &[&a, &b, &a, &b, &b]);
+            assert_eq!(combined, a.iter().zip(&b).map(|(a, b)| 5.0 * a + 11.0 * b).collect::<Vec<_>>());
         }
     }
 }

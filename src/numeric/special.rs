@@ -14,9 +14,10 @@ pub fn normal_density(z: f64) -> f64 {
 /// The value below which a share `p` of a standard normal law lies, for `p` strictly between 0 and 1.
 pub fn normal_quantile(p: f64) -> f64 {
     let tail = p.min(1.0 - p);
-    // Newton's method on the logarithm of the tail, which is concave, from a start beyond the root.
-    let mut z = (-2.0 * tail.ln()).sqrt();
-    for _ in 0..5 {
+    // Newton's method on the logarithm of the tail, from formula 26.2.22 of Abramowitz and Stegun.
+    let t = (-2.0 * tail.ln()).sqrt();
+    let mut z = t - (2.307_53 + 0.270_61 * t) / (1.0 + t * (0.992_29 + 0.044_81 * t));
+    for _ in 0..2 {
         let above = normal_tail(z);
         z += (above / tail).ln() * above / normal_density(z);
     }

@@ -1,5 +1,7 @@
 //! Summaries of one column, and a fixed choice of rows.
 
+use std::borrow::Cow;
+
 use super::simd::{sum_by, vectorised};
 
 pub fn mean(values: &[f64]) -> f64 {
@@ -26,9 +28,37 @@ pub fn greater(so_far: f64, next: f64) -> f64 {
     if next > so_far { next } else { so_far }
 }
 
-pub fn sorted(mut values: Vec<f64>) -> Vec<f64> {
-    values.sort_unstable_by(f64::total_cmp);
-    values
+/// An integer in the order of `f64::total_cmp`. Integers sort faster.
+pub fn sort_key(value: f64) -> i64 {
+    flip_negatives(value.to_bits() as i64)
+}
+
+fn flip_negatives(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) & i64::MAX)
+}
+
+pub fn sorted(values: Vec<f64>) -> Vec<f64> {
+    let mut keys: Vec<i64> = values.into_iter().map(sort_key).collect();
+    keys.sort_unstable();
+    keys.into_iter().map(|key| f64::from_bits(flip_negatives(key) as u64)).collect()
+}
+
+/// For each value, how many of at most 255 rising `bounds` are not above it.
+pub fn intervals_of(values: &[f64], bounds: &[f64]) -> Vec<u8> {
+    let mut intervals = vec![0; values.len()];
+    vectorised(
+        #[inline(always)]
+        || {
+            for (intervals, values) in intervals.chunks_mut(256).zip(values.chunks(256)) {
+                let mut counts = [0u64; 256];
+                for &bound in bounds {
+                    counts.iter_mut().zip(values).for_each(|(count, &value)| *count += u64::from(bound <= value));
+                }
+                intervals.iter_mut().zip(counts).for_each(|(interval, count)| *interval = count as u8);
+            }
+        },
+    );
+    intervals
 }
 
 /// The value a share `p` of the way through a sorted slice that is not empty.
@@ -58,6 +88,16 @@ pub fn spread_rows(rows: usize, count: usize) -> Vec<usize> {
     let start = |i: usize| (i as u64 * rows as u64 / count as u64) as usize;
     let offset = |i: usize| ((i as f64 * GOLDEN).fract() * (start(i + 1) - start(i)) as f64) as usize;
     (0..count).map(|i| start(i) + offset(i)).collect()
+}
+
+/// The values, each repeated so that they fill the rows.
+pub fn stretched(values: &[f64], rows: usize) -> Cow<'_, [f64]> {
+    if values.len() >= rows || values.is_empty() {
+        return values.into();
+    }
+    let mut all = vec![0.0; rows];
+    all.chunks_mut(rows / values.len()).zip(values).for_each(|(same, &value)| same.fill(value));
+    all.into()
 }
 
 /// A column's mean and standard deviation, which take it to standard units and back.
@@ -120,6 +160,16 @@ mod tests {
             approx::assert_relative_eq!(scale.deviation / unit, 2.0, epsilon = 1e-12);
         }
         assert_eq!(Scale::of(&[f64::MIN, f64::MAX]).standardise(f64::MAX), 1.0);
+    }
+
+    #[test]
+    fn sorting_and_placing_match_the_standard_library() {
+        let values: Vec<f64> = (0..700).map(|i| (f64::from(i).sin() * 40.0).round() / 4.0).collect();
+        let (mut expected, bounds) = (values.clone(), [-3.0, 0.0, 0.25, 7.5]);
+        expected.sort_by(f64::total_cmp);
+        assert_eq!(sorted(values.clone()), expected);
+        let place = |&value: &f64| bounds.partition_point(|&bound| bound <= value) as u8;
+        assert_eq!(intervals_of(&values, &bounds), values.iter().map(place).collect::<Vec<_>>());
     }
 
     #[test]

@@ -7,9 +7,9 @@ use std::borrow::Cow;
 
 use super::cells::Cells;
 use super::{Family, Formula, Residuals};
-use crate::features::{Design, Functions, Level, System, Term, Ties};
+use crate::features::{Design, Functions, Level, Lines, System, Term, Ties};
 use crate::numeric::minimise::minimise;
-use crate::numeric::simd::{add_scaled, dot, sum_by, vectorised};
+use crate::numeric::simd::{add_combination, dot, sum_by, vectorised};
 
 /// How the chance of each level follows from some *indices*, each a number for each row.
 pub(super) trait Link {
@@ -59,11 +59,12 @@ pub(super) fn fit<L: Link>(design: &Design, formula: &Formula, levels: &Ties, ce
     let problem = Problem::<L>::new(design, formula, levels, groups.as_ref());
     let (mut best, null_loss) = problem.null();
     if !formula.parents.is_empty() && problem.link.regressed() > 0 {
+        let lines = design.lines(problem.terms.iter().map(|(term, _)| *term), 1.0);
         // Lines come first. What they leave shows which curves are needed.
-        best = problem.solve(vec![Level::PLAIN; problem.terms.len()], &best, null_loss);
+        best = problem.solve(vec![Level::PLAIN; problem.terms.len()], &lines, &best, null_loss);
         let wanted = problem.choose_levels(&best);
         if wanted != best.levels {
-            let curved = problem.solve(wanted, &best, null_loss);
+            let curved = problem.solve(wanted, &lines, &best, null_loss);
             best = if curved.cost < best.cost { curved } else { best };
         }
     }
@@ -169,15 +170,16 @@ impl<'a, L: Link> Problem<'a, L> {
     }
 
     /// The fit at these levels, from another.
-    fn solve(&self, levels: Vec<Level>, start: &Solution, null_loss: f64) -> Solution {
+    fn solve(&self, levels: Vec<Level>, lines: &Lines, start: &Solution, null_loss: f64) -> Solution {
         let (design, regressed) = (self.design, self.link.regressed());
         let terms: Vec<_> =
             self.terms.iter().zip(&levels).map(|((term, functions), &level)| (*term, level, functions.len())).collect();
-        let system = design.system(&terms, 1.0);
+        let system = design.system(&terms, lines);
         let (size, per_row) = (system.precisions.len(), design.evidence() / design.sample().len() as f64);
         let spans = system.spans.iter().enumerate();
         let functions: Vec<Cow<[f32]>> =
             spans.flat_map(|(t, span)| (0..span.len()).map(move |k| self.function(t, k))).collect();
+        let functions: Vec<&[f32]> = functions.iter().map(Cow::as_ref).collect();
         // A prior's precision is in rows, each with the information that it has without parents.
         let prior_weights: Vec<f64> = self.link.null().into_iter().map(|(_, information)| information).collect();
         let roots: Vec<f64> = start.information.iter().map(|information| information.sqrt()).collect();
@@ -239,7 +241,7 @@ impl<'a, L: Link> Problem<'a, L> {
     /// with each function are written too.
     fn evaluate(
         &self,
-        functions: &[Cow<[f32]>],
+        functions: &[&[f32]],
         coefficients: &[Vec<f64>],
         indices: &mut [Vec<f32>],
         sums: &mut [f64],
@@ -249,9 +251,11 @@ impl<'a, L: Link> Problem<'a, L> {
             #[inline(always)]
             || {
                 for (index, coefficients) in indices.iter_mut().zip(coefficients) {
-                    for (function, &coefficient) in functions.iter().zip(coefficients) {
-                        add_scaled(index, coefficient as f32, function);
-                    }
+                    add_combination(
+                        index,
+                        &coefficients.iter().map(|&value| value as f32).collect::<Vec<_>>(),
+                        functions,
+                    );
                 }
                 let loss = self.link.loss(indices);
                 for (sum, slopes) in sums.iter_mut().zip(&*indices) {
@@ -278,10 +282,11 @@ impl<'a, L: Link> Problem<'a, L> {
 
     fn worths(&self, system: &System, coefficients: &[Vec<f64>], information: &[f64]) -> Vec<f64> {
         let (design, mut worths) = (self.design, Vec::new());
-        for span in &system.spans {
+        let alone: Vec<_> = coefficients.iter().map(|index| system.explained_alone(index, design.evidence())).collect();
+        for (t, span) in system.spans.iter().enumerate() {
             let (mut explained, mut cost) = (0.0, design.price());
-            for (coefficients, information) in coefficients.iter().zip(information) {
-                explained += information * system.explained_alone(span.clone(), coefficients, design.evidence());
+            for (alone, information) in alone.iter().zip(information) {
+                explained += information * alone[t];
                 cost += system.precisions[span.clone()]
                     .iter()
                     .map(|precision| (design.evidence() / precision).ln_1p())

@@ -70,7 +70,7 @@ pub(crate) fn search(
     search.phase(best, STEPS / 4, |search, additive| {
         let with_pairs = additive.improved(&search.workspace, Effort::Pairs)?;
         let unsettled = around(&with_pairs, (0..additive.order.len()).filter(|&v| with_pairs.families[v].is_joint));
-        let moved = search.descend(with_pairs, unsettled)?;
+        let moved = search.descend(with_pairs, unsettled, parallel::tasks_to_keep_busy())?;
         if moved.cost < additive.cost - FIRM { search.perturb_each_edge(moved) } else { Ok(moved) }
     })
 }
@@ -140,7 +140,7 @@ impl<'a> Search<'a> {
 
     fn descend_all(&self, start: Arrangement) -> Result<Arrangement> {
         let order = start.order.clone();
-        self.descend(start, order)
+        self.descend(start, order, parallel::tasks_to_keep_busy())
     }
 
     /// Descends from random orders, until one ends as well as the best so far.
@@ -208,27 +208,41 @@ impl<'a> Search<'a> {
         // The edge's ends go last, or they would only move straight back.
         let mut unsettled = around(&turned, turned.changed_from(best));
         unsettled.sort_by_key(|&v| v == from || v == to);
-        self.descend(turned, unsettled).map(Some)
+        self.descend(turned, unsettled, 1).map(Some)
     }
 
     /// Moves each unsettled variable to its best place. A move unsettles the variables around it.
-    fn descend(&self, mut current: Arrangement, unsettled: Vec<usize>) -> Result<Arrangement> {
-        let mut queue = VecDeque::from(unsettled);
-        while let Some(v) = queue.pop_front().filter(|_| current.work < self.limit) {
+    ///
+    /// Most stay where they are, so threads may try `ahead` variables at once. Tries that follow a move
+    /// are out of date and are made again, so that number changes no result.
+    fn descend(&self, mut current: Arrangement, unsettled: Vec<usize>, ahead: usize) -> Result<Arrangement> {
+        let (mut queue, mut tries) = (VecDeque::from(unsettled), VecDeque::new());
+        while current.work < self.limit {
             self.report(current.work)?;
-            let slides = parallel::try_map([false, true], |forwards| self.slide(&current, v, forwards))?;
-            let work = current.work + slides.iter().map(|(_, work)| work).sum::<usize>();
-            if let Some(moved) = least_by(slides.into_iter().filter_map(|(moved, _)| moved), |moved| moved.cost) {
+            if tries.is_empty() {
+                tries = parallel::try_map(queue.iter().take(ahead), |&v| self.best_place(&current, v))?.into();
+            }
+            let Some((v, (moved, work))) = queue.pop_front().zip(tries.pop_front()) else { break };
+            let work = current.work + work;
+            if let Some(moved) = moved {
                 for other in around(&moved, moved.changed_from(&current)) {
                     if other != v && !queue.contains(&other) {
                         queue.push_back(other);
                     }
                 }
                 current = moved;
+                tries.clear();
             }
             current.work = work;
         }
         Ok(current)
+    }
+
+    /// The arrangement with `v` in a better place, if it has one, and the work of looking.
+    fn best_place(&self, current: &Arrangement, v: usize) -> Result<(Option<Arrangement>, usize)> {
+        let slides = parallel::try_map([false, true], |forwards| self.slide(current, v, forwards))?;
+        let work = slides.iter().map(|(_, work)| work).sum();
+        Ok((least_by(slides.into_iter().filter_map(|(moved, _)| moved), |moved| moved.cost), work))
     }
 
     /// The best arrangement as `v` slides towards one end, if any beats this one, and the work that took.
