@@ -9,7 +9,7 @@ use crate::numeric::parallel;
 use crate::numeric::stats::least_by;
 use crate::progress::{Observer, SharedObserver, Stage};
 use crate::regress::{Regressor, Spline};
-use crate::score::{Effort, Family, Request, Residuals, Workspace, check_speed, score_for};
+use crate::score::{Effort, Family, Formula, Request, Residuals, Workspace, check_speed, score_for};
 
 /// Picks each variable's parents from those before it in an order.
 ///
@@ -147,24 +147,29 @@ pub(crate) fn to_dag(frame: &Frame, families: &[Arc<Family>]) -> Result<Dag> {
 ///
 /// A cause that is measured with error makes its effect's noise uneven, widest where the curve is
 /// steep, and anything else that tracks the cause then explains a little more. So the least share of
-/// the effect's variance grows from 0, with the unevenness of the noise and with the ratio of signal to
-/// noise, up to a fiftieth.
+/// the effect's variance grows from 0 up to a fiftieth: with the unevenness of the noise, with the
+/// ratio of signal to noise, and with the parent's multiple correlation with the others.
 pub(crate) fn drop_slight_parents(workspace: &Workspace, mut family: Arc<Family>) -> Result<Arc<Family>> {
     let (score, required) = (workspace.score, workspace.allowed.required(family.child()));
     let least = 0.02 * (workspace.unevenness(&family) * (1.0 / family.variance - 1.0)).min(1.0);
     while least > 0.0 && family.parents().len() > 1 {
-        let mut smaller = Vec::new();
+        let (left, mut slight) = (score.unexplained(&family.formula)?, Vec::new());
         for &parent in family.parents().iter().filter(|parent| !required.contains(parent)) {
             workspace.watch.check()?;
-            smaller.push((score.unexplained(&family.formula.without(parent))?, parent));
+            let without = family.formula.without(parent);
+            let explained = score.unexplained(&without)? - left;
+            if explained < least && explained < least * multiple_correlation(workspace, parent, &without.parents)? {
+                slight.push((explained, without));
+            }
         }
-        let left = score.unexplained(&family.formula)?;
-        match least_by(smaller, |&(without, _)| without) {
-            Some((without, parent)) if without - left < least => family = score.fit(&family.formula.without(parent))?,
-            _ => break,
-        }
+        let Some((_, without)) = least_by(slight, |&(explained, _)| explained) else { break };
+        family = score.fit(&without)?;
     }
     Ok(family)
+}
+
+fn multiple_correlation(workspace: &Workspace, variable: usize, others: &[usize]) -> Result<f64> {
+    Ok((1.0 - workspace.refit(&Formula::new(variable, others.to_vec()))?.variance).max(0.0).sqrt())
 }
 
 /// Removes the parents whose evidence rests on a few rows, the weakest first.

@@ -29,7 +29,7 @@ const SAMPLE_ROWS: usize = (32.0 / LEAST_EFFECT) as usize;
 /// The chance that a table of independent columns gets any edge.
 const FALSE_EDGE_RATE: f64 = 0.2;
 /// The memory that each cache may take.
-pub(crate) const CACHE_BYTES: usize = 36_000_000;
+pub(crate) const CACHE_BYTES: usize = 60_000_000;
 /// With at most this many variables, the cross-products of all pairs fit such a cache.
 const NARROW: usize = 256;
 

@@ -111,9 +111,9 @@ fn order_by(workspace: &Workspace, key: impl Fn(usize) -> f64) -> Vec<usize> {
 impl<'a> Search<'a> {
     /// `shortlisted` stands in for the workspace's allowed parents, if there is a shortlist.
     fn new(workspace: &Workspace<'a>, shortlisted: &'a Option<Allowed>) -> Self {
-        // That is some thousand fits for each of the first hundreds of variables. Sparse graphs need far fewer.
+        // That is some thousand fits for each of the first hundred variables. Sparse graphs need far fewer.
         let width = workspace.frame.width();
-        let budget = 30_000 * width.min(150 + width / 10);
+        let budget = 30_000 * width.min(100 + width / 10);
         let workspace = Workspace { allowed: shortlisted.as_ref().unwrap_or(workspace.allowed), ..workspace.clone() };
         Self { workspace, budget, limit: 0, progress: Mutex::default() }
     }
@@ -248,8 +248,10 @@ impl<'a> Search<'a> {
     /// The best arrangement as `v` slides towards one end, if any beats this one, and the work that took.
     fn slide(&self, start: &Arrangement, v: usize, forwards: bool) -> Result<(Option<Arrangement>, usize)> {
         let (mut sliding, mut best) = (start.clone(), None::<Arrangement>);
-        let rise = if start.effort == Effort::Single { f64::INFINITY } else { 0.3 };
-        let hopeless = start.cost + rise * self.workspace.score.design(v).evidence();
+        // A hub would take more and more parents on its way. No later place makes good a rise of 0.3
+        // for each row, or on a short table the price of a few edges.
+        let design = self.workspace.score.design(v);
+        let hopeless = start.cost + (0.3 * design.evidence()).max(6.0 * design.edge_cost());
         while sliding.cost < hopeless {
             let front = if forwards { Some(sliding.position(v)) } else { sliding.position(v).checked_sub(1) };
             let Some(front) = front.filter(|front| front + 1 < start.order.len()) else { break };

@@ -38,6 +38,12 @@ fn an_effect_may_be_measured_on_a_bent_scale() {
 }
 
 #[test]
+fn a_weak_cause_is_kept_under_uneven_noise() {
+    let row = |[a, b, e]: [f64; 3]| [a, b, 3.0 * a + 0.3 * b + (1.0 + 0.7 * a.tanh()) * e];
+    nearly_always(row, |found| found.edge("b", "c").is_some());
+}
+
+#[test]
 fn a_rare_event_is_an_effect_of_its_causes() {
     nearly_always(|[a, b, e]| [a, b, coin(2.0 * a + 2.0 * b - 3.0, e)], |found| found.dag() == &dag("abc", "a>c b>c"));
 }
