@@ -2,7 +2,7 @@
 
 use super::sign::signs;
 use super::{Discovery, Edge, Noise, NoiseReason, Settings};
-use crate::data::{Diagnostic, Frame, looks_standardised};
+use crate::data::{Dependence, Diagnostic, Frame, looks_standardised};
 use crate::diagnose::Reason;
 use crate::diagnose::direction::Reasons;
 use crate::error::Result;
@@ -34,10 +34,14 @@ impl Finding {
     }
 
     /// What the knowledge and the variances say of each edge. `whole` is the table before any row was set aside.
-    pub fn reasons_from_variances(&self, workspace: &Workspace, whole: &Frame) -> Reasons {
+    pub fn reasons_from_variances(&self, workspace: &Workspace, whole: &Frame, doubts: &[Diagnostic]) -> Reasons {
         // Unless the caller asserts it, the agreement must be too close to be a coincidence: that takes six
-        // variables or so.
-        let is_sure = |peeling: &&Peeling| self.reason == NoiseReason::Requested || peeling.spread.saving > FIRM;
+        // variables or so. In a series or in visits, a residual also holds what the rows share, and is not the noise.
+        let is_series =
+            |doubt: &Diagnostic| matches!(doubt, Diagnostic::DependentRows { cause: Dependence::Sequence, .. });
+        let is_sure = |peeling: &&Peeling| {
+            self.reason == NoiseReason::Requested || (peeling.spread.saving > FIRM && !doubts.iter().any(is_series))
+        };
         let sound = self
             .peeling
             .as_ref()

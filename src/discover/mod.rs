@@ -195,7 +195,8 @@ impl Npvar {
             let frame = workspace.frame;
             let settings = Settings::new("fit", frame.height(), self.seed, &self.knowledge, options);
             let finding = Finding::asserted(workspace, self.peel(workspace)?)?;
-            finding.report(workspace, frame, &finding.reasons_from_variances(workspace, frame), diagnostics, settings)
+            let reasons = finding.reasons_from_variances(workspace, frame, &diagnostics);
+            finding.report(workspace, frame, &reasons, diagnostics, settings)
         })
     }
 }

@@ -50,7 +50,7 @@ impl Discover {
         let graph = finding.graph.refitted(&workspace)?;
 
         // Look for what the graph leaves unexplained, and test each direction.
-        let mut reasons = finding.reasons_from_variances(&on_all_rows, whole);
+        let mut reasons = finding.reasons_from_variances(&on_all_rows, whole, &prepared.diagnostics);
         let mut doubts = residuals::check(judged, &graph);
         let judge = (self.noise != Noise::Equal).then(|| Judge::new(&workspace, judged, &graph));
         if let Some(judge) = &judge {

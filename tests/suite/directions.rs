@@ -182,6 +182,16 @@ fn dependent_rows_get_a_warning_and_next_to_no_edges() {
 }
 
 #[test]
+fn the_variances_of_visits_decide_no_chance_edge() {
+    for seed in 0..20 {
+        let levels = gaussian(50, 20, 100 + seed);
+        let visits = gaussian(1000, 20, seed).map_with_location(|row, j, x| x + levels[(row / 20, j)]);
+        let found = discover(&visits).unwrap();
+        assert!(found.edges().iter().all(|edge| !edge.decided), "{found}");
+    }
+}
+
+#[test]
 fn sorted_rows_and_chance_repeats_are_not_dependent() {
     let sample = Simulation::erdos_renyi(8, 14).mechanism(Mechanism::Linear).sample(1000).unwrap();
     for key in 0..8 {
