@@ -80,12 +80,12 @@ def beside_peers(folder: Path) -> None:
 
 
 def beside_rust(folder: Path) -> None:
-    values, _ = case(folder, "std-agp", 1, 1_000_000)
+    values, _ = case(folder, "std-linear", 1, 1_000_000)
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     in_python = min(timed(partial(npvar.discover, values)) for _ in range(3))
     grown = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
     command = ["cargo", "bench", "--quiet", "--features", "cli", "--bench", "timer", "--", "discover"]
-    in_rust = float(subprocess.check_output([*command, str(folder / "std-agp.1.csv")], cwd=SUITE))
+    in_rust = float(subprocess.check_output([*command, str(folder / "std-linear.1.csv")], cwd=SUITE))
     print(f"1,000,000 x 20: {in_python:.2f} s in Python, {in_rust:.2f} s in Rust; the peak grew by {grown:.0f} MB")
 
 

@@ -18,7 +18,7 @@ from score import baseline_seconds, make_case, measure, read_edges, recorded_pee
 RAW = ["raw-skewed", "raw-counts", "raw-spread", "raw-categories", "raw-gaps", "raw-hidden"]
 LARGE = [
     ("fit", "er1-agp", 1000, 1000),
-    ("fit", "er4-agp", 1_000_000, 20),
+    ("fit", "er4-sin", 1_000_000, 20),
     ("discover", "std-agp", 2000, 200),
     ("discover", "std-agp", 100_000, 20),
     ("discover", "std-mlp", 10_000, 20),

@@ -117,7 +117,7 @@ impl Dataset {
         Ok(())
     }
 
-    pub(super) fn validate(names: Names, values: Arc<DMatrix<f64>>) -> Result<Self> {
+    fn validate(names: Names, values: Arc<DMatrix<f64>>) -> Result<Self> {
         Self::check_shape(&names, &values)?;
         let scales = parallel::try_map(names.iter().enumerate(), |(j, name)| {
             let column = dense::column(&values, j);

@@ -193,8 +193,16 @@ impl DataTable {
                 return Err(Error::NotNumeric { column: name.clone(), fault });
             }
         }
-        let data = Dataset::validate(self.names.clone(), Arc::clone(&self.values))?;
-        Ok(Dataset { source: Arc::clone(&self.source), ..data })
+        let scales: Vec<Scale> = self.columns.iter().map(|column| column.scale).collect();
+        if let Some(j) = scales.iter().position(|scale| scale.deviation <= 0.0) {
+            return Err(Error::ConstantColumn { column: self.names[j].clone() });
+        }
+        Ok(Dataset {
+            names: self.names.clone(),
+            values: Arc::clone(&self.values),
+            scales,
+            source: Arc::clone(&self.source),
+        })
     }
 
     /// The same table, with a column taken out of the graph for this reason.

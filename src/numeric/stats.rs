@@ -17,8 +17,17 @@ pub fn mean_square(values: &[f64]) -> f64 {
 
 /// The least and the greatest value.
 pub fn range(values: &[f64]) -> (f64, f64) {
-    let widen = |(low, high): (f64, f64), &x: &f64| (if x < low { x } else { low }, if x > high { x } else { high });
-    values.iter().fold((f64::INFINITY, f64::NEG_INFINITY), widen)
+    let lesser = |so_far: f64, next: f64| if next < so_far { next } else { so_far };
+    // Several of each, so that a comparison need not wait for the last.
+    let (mut lows, mut highs) = ([f64::INFINITY; 4], [f64::NEG_INFINITY; 4]);
+    let (fours, rest) = values.as_chunks::<4>();
+    for four in fours {
+        for lane in 0..4 {
+            (lows[lane], highs[lane]) = (lesser(lows[lane], four[lane]), greater(highs[lane], four[lane]));
+        }
+    }
+    let low = lows.iter().chain(rest).copied().fold(f64::INFINITY, lesser);
+    (low, highs.iter().chain(rest).copied().fold(f64::NEG_INFINITY, greater))
 }
 
 /// The greater of two numbers, for a running maximum over an array of fixed length. With `f64::max` there,
@@ -168,6 +177,7 @@ mod tests {
         let (mut expected, bounds) = (values.clone(), [-3.0, 0.0, 0.25, 7.5]);
         expected.sort_by(f64::total_cmp);
         assert_eq!(sorted(values.clone()), expected);
+        assert!((1..700).all(|len| range(&expected[..len]) == (expected[0], expected[len - 1])));
         let place = |&value: &f64| bounds.partition_point(|&bound| bound <= value) as u8;
         assert_eq!(intervals_of(&values, &bounds), values.iter().map(place).collect::<Vec<_>>());
     }
