@@ -1,9 +1,9 @@
 //! Columns that are computed from others: copies, weighted sums, products and ratios.
 
-use faer::{Mat, MatRef};
+use nalgebra::DMatrix;
 
 use super::{Diagnostic, Frame, observed};
-use crate::numeric::dense::add_gram;
+use crate::numeric::dense::gram;
 use crate::numeric::simd::{add_scaled, dot, vectorised};
 use crate::numeric::stats::{Scale, mean_square, spread_rows};
 
@@ -72,8 +72,7 @@ fn sums_among(columns: &[Vec<f64>]) -> Vec<Sum> {
     let scales: Vec<Scale> = columns.iter().map(|column| Scale::of(column)).collect();
     let standard: Vec<f64> =
         columns.iter().zip(&scales).flat_map(|(column, scale)| scale.standardise_all(column)).collect();
-    let mut gram = Mat::zeros(width, width);
-    add_gram(gram.as_mut(), MatRef::from_column_major_slice(&standard, rows, width));
+    let gram = gram(&DMatrix::from_vec(rows, width, standard));
     let correlation = |later: usize, earlier: usize| gram[(later, earlier)] / rows as f64;
 
     // A Cholesky factor, row by row. Any n columns of n rows are dependent, so it stops growing well before that.

@@ -4,18 +4,18 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use faer::MatRef;
 use nalgebra::DMatrix;
 
+use super::block::{Block, Stored};
 use super::column::{Column, Input, narrowed};
 use super::pair::{self, Pair};
 use super::smoothness::Levels;
 use super::transformation::Monotone;
 use super::{Formula, Transformation};
 use crate::data::Frame;
-use crate::numeric::dense::{column, product, view};
+use crate::numeric::dense::{column, cross_product};
 use crate::numeric::memo::Memo;
-use crate::numeric::simd::{dot, plus_scaled, vectorised};
+use crate::numeric::simd::{dot, vectorised};
 use crate::numeric::special::critical_value;
 use crate::numeric::stats::spread_rows;
 use crate::numeric::{moments, parallel};
@@ -57,46 +57,6 @@ pub(crate) enum Term {
     /// A curve of a number, or an effect for each class.
     Main(usize),
     Pair(usize, usize),
-}
-
-/// The cross-products of two terms' functions.
-pub(super) enum Block<'a> {
-    Kept(MatRef<'a, f64>),
-    Cached { block: Arc<DMatrix<f64>>, transposed: bool },
-}
-
-impl Block<'_> {
-    pub fn view(&self) -> MatRef<'_, f64> {
-        match self {
-            Self::Kept(view) => *view,
-            Self::Cached { block, transposed: false } => view(block),
-            Self::Cached { block, transposed: true } => view(block).transpose(),
-        }
-    }
-
-    /// `out -= block * coefficients`, over as many columns as there are coefficients.
-    #[inline(always)]
-    pub fn subtract_product(&self, out: &mut [f64], coefficients: &[f64]) {
-        let block = self.view();
-        if let Some(block) = block.try_as_col_major() {
-            let (fours, rest) = out.as_chunks_mut::<4>();
-            for (l, &coefficient) in coefficients.iter().enumerate() {
-                let (of_fours, of_rest) = block.col(l).as_slice().as_chunks::<4>();
-                for (out, sums) in fours.iter_mut().zip(of_fours) {
-                    *out = plus_scaled(*out, -coefficient, sums);
-                }
-                rest.iter_mut().zip(of_rest).for_each(|(out, sum)| *out -= coefficient * sum);
-            }
-        } else if let Some(block) = block.try_as_row_major() {
-            for (k, out) in out.iter_mut().enumerate() {
-                *out -= coefficients
-                    .iter()
-                    .zip(block.row(k).as_slice())
-                    .map(|(coefficient, sum)| coefficient * sum)
-                    .sum::<f64>();
-            }
-        }
-    }
 }
 
 /// A column, with what is kept of its relation to the others.
@@ -303,14 +263,14 @@ impl Design {
     pub(super) fn block(&self, first: Term, second: Term) -> Block<'_> {
         let (lower, higher) = (first.min(second), first.max(second));
         if let (Term::Main(a), Term::Main(b), true) = (lower, higher, self.is_narrow()) {
-            let block = view(self.present(b).blocks[a].get_or_init(|| Box::new(self.main_block(a, b))));
-            return Block::Kept(if first > second { block.transpose() } else { block });
+            let block = self.present(b).blocks[a].get_or_init(|| Box::new(self.main_block(a, b)));
+            return Block { stored: Stored::Kept(block), is_transposed: first > second };
         }
         let block = self.blocks.get_or(&(lower, higher), || match (lower, higher) {
             (Term::Main(a), Term::Main(b)) => self.main_block(a, b),
             (other, Term::Pair(a, b)) | (Term::Pair(a, b), other) => self.pair_block(other, a, b) * self.options.weight,
         });
-        Block::Cached { block, transposed: first > second }
+        Block { stored: Stored::Cached(block), is_transposed: first > second }
     }
 
     fn main_block(&self, a: usize, b: usize) -> DMatrix<f64> {
@@ -331,14 +291,14 @@ impl Design {
                     let offsets: Vec<f32> = order.iter().map(|&row| places.offset[rows.start + row]).collect();
                     let [a, b] = [a, b].map(|j| self.column(j).values(rows.clone()));
                     let [a, b]: [Vec<f64>; 2] = [a, b].map(|values| order.iter().map(|&row| values[row]).collect());
-                    moments::weighted(&offsets, &ends, view(&pair.raw(&a, &b)))
+                    moments::weighted(&offsets, &ends, &pair.raw(&a, &b))
                 });
                 pair.mix(&basis.project(&sums))
             }
             Term::Pair(c, d) => {
                 let other = self.pair(c, d);
                 let sums = parallel::sum(self.frame.height(), pair::BLOCK, |rows| {
-                    product(view(&raw(&pair, a, b, rows.clone())).transpose(), view(&raw(&other, c, d, rows)))
+                    cross_product(&raw(&pair, a, b, rows.clone()), &raw(&other, c, d, rows))
                 });
                 pair.mix(&other.mix(&sums).transpose())
             }

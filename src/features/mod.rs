@@ -5,6 +5,7 @@
 //! - `smoothness`, `system`, `terms` and `fit` fit a [`Formula`] from the cross-products alone.
 //! - `screen` and `propose` say which formulas are worth fitting.
 
+mod block;
 mod column;
 mod design;
 mod fit;

@@ -1,16 +1,16 @@
 //! The term by which two columns interact.
 
-use faer::Mat;
 use nalgebra::DMatrix;
 
 use super::column::{Column, Factors};
-use crate::numeric::dense::{Cholesky, add_gram, column, column_mut, product, view, view_mut};
+use crate::numeric::cholesky::Cholesky;
+use crate::numeric::dense::{column, column_mut, gram, product};
 use crate::numeric::parallel;
 use crate::numeric::simd::{dot, vectorised};
 use crate::numeric::stats::mean;
 
-/// Rows whose functions are held at once.
-pub(super) const BLOCK: usize = 512;
+/// Rows whose functions are held at once. A power of two would put all columns in the same few lines of the cache.
+pub(super) const BLOCK: usize = 504;
 /// The functions that are kept row by row, for models that are not fitted by least squares: all up
 /// to a total degree of 6.
 pub(super) const DENSE_FUNCTIONS: usize = 15;
@@ -49,8 +49,8 @@ impl Pair {
         // The sums of products, and in a last column the means.
         let sums = parallel::sum(rows, BLOCK, |block| {
             let [a, b] = columns.map(|column| column.values(block.clone()));
-            let (products, mut sums) = (pair.raw(&a, &b), DMatrix::zeros(size, size + 1));
-            add_gram(view_mut(&mut sums).subcols_mut(0, size), view(&products));
+            let products = pair.raw(&a, &b);
+            let mut sums = gram(&products).insert_column(size, 0.0);
             (0..size).for_each(|k| sums[(k, size)] = a.len() as f64 / n * mean(column(&products, k)));
             sums
         });
@@ -59,9 +59,9 @@ impl Pair {
         // Products of correlated columns are nearly dependent. The ridge keeps the directions that
         // only a few rows see from being blown up to full size.
         let ridge = 0.02;
-        let ridged = Mat::from_fn(size, size, |k, l| gram[(k, l)] / n + if k == l { ridge } else { 0.0 });
+        let ridged = DMatrix::from_fn(size, size, |k, l| gram[(k, l)] / n + if k == l { ridge } else { 0.0 });
         let inverse = Cholesky::new(ridged, ridge / 2.0).inverse_factor();
-        pair.mixing = DMatrix::from_fn(size, size, |k, l| inverse[(l, k)]);
+        pair.mixing = inverse.transpose();
         pair.gram = pair.mix(&pair.mix(&gram).transpose()) * weight;
         pair.means = means;
         pair
@@ -90,7 +90,7 @@ impl Pair {
 
     /// Turns a matrix with a column for each raw product into one with a column for each function.
     pub fn mix(&self, raw: &DMatrix<f64>) -> DMatrix<f64> {
-        product(view(raw), view(&self.mixing))
+        product(raw, &self.mixing)
     }
 
     /// Adds the values of the combination of the first functions with these coefficients.

@@ -32,7 +32,7 @@ impl Design {
         }
         let main = |v: usize| Term::Main(self.column_of(v, formula.transformation));
         let own = main(candidate);
-        let mut sums: Vec<f64> = self.block(own, main(formula.child)).view().col(0).iter().copied().collect();
+        let mut sums = self.block(own, main(formula.child)).column(0);
         vectorised(
             #[inline(always)]
             || {

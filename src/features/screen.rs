@@ -1,10 +1,10 @@
 //! Score tests of what a residual still depends on. They serve the residuals of any model.
 
-use faer::Mat;
+use nalgebra::DMatrix;
 
 use super::design::Design;
 use super::{Formula, Residuals};
-use crate::numeric::dense::Cholesky;
+use crate::numeric::cholesky::Cholesky;
 use crate::numeric::parallel;
 use crate::numeric::simd::{dot, multiply, vectorised};
 
@@ -56,7 +56,7 @@ impl Design {
     pub fn overlap(&self, Formula { parents, transformation, .. }: &Formula) -> Overlap<'_> {
         let correlations: Vec<&[f32]> =
             parents.iter().map(|&parent| self.correlations(parent, *transformation)).collect();
-        let matrix = Mat::from_fn(parents.len(), parents.len(), |i, j| f64::from(correlations[i][parents[j]]));
+        let matrix = DMatrix::from_fn(parents.len(), parents.len(), |i, j| f64::from(correlations[i][parents[j]]));
         Overlap { correlations, factor: Cholesky::new(matrix, 1e-6) }
     }
 

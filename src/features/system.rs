@@ -3,11 +3,12 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use faer::Mat;
+use nalgebra::DMatrix;
 
 use super::design::{Design, Term};
 use super::smoothness::Level;
-use crate::numeric::dense::{AT_ONCE, Cholesky, column};
+use crate::numeric::cholesky::{AT_ONCE, Cholesky};
+use crate::numeric::dense::{column, column_mut};
 
 /// The cross-products of some terms' lines, plus a ridge, factored.
 pub(crate) struct Lines {
@@ -56,11 +57,11 @@ impl Design {
     pub fn lines(&self, terms: impl Iterator<Item = Term>, precision: f64) -> Lines {
         let terms: Vec<Term> = terms.filter(|&term| self.has_line(term)).collect();
         let entry = |i: usize, j: usize| match i.cmp(&j) {
-            Ordering::Greater => self.block(terms[i], terms[j]).view()[(0, 0)],
+            Ordering::Greater => self.block(terms[i], terms[j]).first(),
             Ordering::Equal => self.evidence() + precision,
             Ordering::Less => 0.0,
         };
-        let factor = Cholesky::new(Mat::from_fn(terms.len(), terms.len(), entry), precision);
+        let factor = Cholesky::new(DMatrix::from_fn(terms.len(), terms.len(), entry), precision);
         Lines { count: terms.len(), precision, log_determinant: factor.log_determinant(), factor }
     }
 
@@ -84,11 +85,11 @@ impl Design {
             choices += self.choice_cost(term, level);
         }
 
-        let mut matrix = Mat::zeros(precisions.len(), precisions.len());
+        let mut matrix = DMatrix::zeros(precisions.len(), precisions.len());
         for (t, (&(term, ..), span)) in terms.iter().zip(&spans).enumerate() {
             let pair = if let Term::Pair(a, b) = term { Some(self.pair(a, b)) } else { None };
             for (k, j) in span.clone().enumerate() {
-                let own = &mut matrix.col_as_slice_mut(j)[span.clone()];
+                let own = &mut column_mut(&mut matrix, j)[span.clone()];
                 match &pair {
                     Some(pair) => own.copy_from_slice(&column(&pair.gram, k)[..span.len()]),
                     None => own[k] = n,
@@ -97,15 +98,8 @@ impl Design {
             }
             for (&(later, ..), later_span) in terms.iter().zip(&spans).skip(t + 1) {
                 let block = self.block(later, term);
-                if let Some(block) = block.view().try_as_col_major() {
-                    for (k, j) in span.clone().enumerate() {
-                        let sums = &block.col(k).as_slice()[..later_span.len()];
-                        matrix.col_as_slice_mut(j)[later_span.clone()].copy_from_slice(sums);
-                    }
-                } else {
-                    matrix
-                        .submatrix_mut(later_span.start, span.start, later_span.len(), span.len())
-                        .copy_from(block.view().submatrix(0, 0, later_span.len(), span.len()));
+                for (k, j) in span.clone().enumerate() {
+                    block.copy_column(k, &mut column_mut(&mut matrix, j)[later_span.clone()]);
                 }
             }
         }

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
-use faer::Mat;
+use nalgebra::DMatrix;
 
 use super::design::{Design, Term};
 use super::smoothness::Level;
 use super::system::{Lines, System};
 use crate::numeric::basis::MOST_FUNCTIONS;
-use crate::numeric::dense::{Cholesky, add_gram};
+use crate::numeric::cholesky::Cholesky;
+use crate::numeric::dense::{column, gram};
 use crate::numeric::simd::{add_scaled, dot, vectorised};
 
 /// Places are held in `f32`, so a smaller share of the variance cannot be told from none.
@@ -84,7 +85,7 @@ impl Design {
     }
 
     fn draft(&self, term: Term, column: usize, target: usize) -> Draft<'_> {
-        let with_target: Vec<f64> = self.block(term, Term::Main(column)).view().col(target).iter().copied().collect();
+        let with_target = self.block(term, Term::Main(column)).column(target);
         Draft {
             term,
             roughness: self.roughness(term),
@@ -150,8 +151,7 @@ impl Design {
             let posterior = covariance(&inverse, span.clone());
             let mut sums = coefficients[span.clone()].to_vec();
             posterior.solve(&mut sums);
-            let mut information = Mat::zeros(sums.len(), sums.len());
-            add_gram(information.as_mut(), posterior.inverse_factor().as_ref());
+            let mut information = gram(&posterior.inverse_factor());
             precisions[span].iter().enumerate().for_each(|(k, precision)| information[(k, k)] -= precision);
             let information = Cholesky::new(information, 1e-6);
             information.whiten(&mut sums);
@@ -194,14 +194,14 @@ impl Design {
 }
 
 /// The factor of one term's block of the system's inverse. `inverse` is L⁻¹ of the system.
-fn covariance(inverse: &Mat<f64>, span: std::ops::Range<usize>) -> Cholesky {
-    let (start, mut covariance) = (span.start, Mat::zeros(span.len(), span.len()));
+fn covariance(inverse: &DMatrix<f64>, span: std::ops::Range<usize>) -> Cholesky {
+    let (start, mut covariance) = (span.start, DMatrix::zeros(span.len(), span.len()));
     vectorised(
         #[inline(always)]
         || {
             for l in 0..span.len() {
                 for k in l..span.len() {
-                    let (a, b) = (inverse.col_as_slice(start + k), inverse.col_as_slice(start + l));
+                    let (a, b) = (column(inverse, start + k), column(inverse, start + l));
                     covariance[(k, l)] = dot(&a[start + k..], &b[start + k..]);
                 }
             }

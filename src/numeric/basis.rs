@@ -3,10 +3,9 @@
 //! This is the Demmler–Reinsch basis. Function 0 is the column itself in standard units, and
 //! function k crosses zero about k + 1 times. Each has mean 0 and mean square 1 over the rows.
 
-use faer::MatRef;
 use nalgebra::DMatrix;
 
-use super::dense::{column, product, view};
+use super::dense::{column, cross_product, product};
 use super::moments::{self, Cubic, Places};
 use super::simd::add_scaled;
 use super::stats;
@@ -96,7 +95,7 @@ impl Basis {
 
     /// Each function's (rows) sum of products with some vectors (columns), from [`moments::weighted`] of those.
     pub fn project(&self, sums: &DMatrix<f64>) -> DMatrix<f64> {
-        product(view(&self.pieces).transpose(), view(sums))
+        cross_product(&self.pieces, sums)
     }
 
     /// The sums of products of this basis (rows) with another (columns).
@@ -109,9 +108,8 @@ impl Basis {
                 sums.extend(cells.iter().map(|cell| *cell.of_power(power)));
             }
         }
-        let transposed = MatRef::from_column_major_slice(sums.as_flattened(), columns, rows);
-        let half = product(transposed, view(&self.pieces));
-        product(view(&half).transpose(), view(&other.pieces))
+        let transposed = DMatrix::from_vec(columns, rows, sums.into_flattened());
+        cross_product(&product(&transposed, &self.pieces), &other.pieces)
     }
 }
 
@@ -299,7 +297,7 @@ mod tests {
         assert!((a.cross(&a_places, &b, &b_places) - &expected).amax() < 1e-3);
         let (order, ends) = moments::by_interval(&a_places, 0..700);
         let offsets: Vec<f32> = order.iter().map(|&row| a_places.offset[row]).collect();
-        let sums = moments::weighted(&offsets, &ends, view(&b_dense.select_rows(&order)));
+        let sums = moments::weighted(&offsets, &ends, &b_dense.select_rows(&order));
         assert!((a.project(&sums) - &expected).amax() < 1e-3);
     }
 }

@@ -1,27 +1,15 @@
-//! Dense products and Cholesky factors, on one thread, through faer.
+//! Products of dense matrices, on one thread.
+//!
+//! nalgebra holds the numbers. Its own products pack their operands first, which takes longer than
+//! multiplying the small matrices that a search has thousands of.
 
-use std::mem::MaybeUninit;
-
-use faer::dyn_stack::MemStack;
-use faer::linalg::cholesky::llt::factor::{LltRegularization, cholesky_in_place, cholesky_in_place_scratch};
-use faer::linalg::matmul::triangular::{self, BlockStructure};
-use faer::linalg::triangular_inverse::invert_lower_triangular;
-use faer::{Accum, Mat, MatMut, MatRef, Par};
 use nalgebra::DMatrix;
+use pulp::{Simd, WithSimd};
 
-use super::simd::{add_scaled, dot, plus_scaled, vectorised};
-
-/// The vectors that fill one of the widest registers, side by side.
-pub const AT_ONCE: usize = 8;
-
-pub fn view(matrix: &DMatrix<f64>) -> MatRef<'_, f64> {
-    MatRef::from_column_major_slice(matrix.as_slice(), matrix.nrows(), matrix.ncols())
-}
-
-pub fn view_mut(matrix: &mut DMatrix<f64>) -> MatMut<'_, f64> {
-    let (rows, columns) = matrix.shape();
-    MatMut::from_column_major_slice_mut(matrix.as_mut_slice(), rows, columns)
-}
+/// The columns of a result that are worked on together.
+pub const PANEL: usize = 4;
+/// The vectors that meet a panel at once. With their sums, they fill sixteen registers.
+const DEPTH: usize = 3;
 
 #[inline(always)]
 pub fn column(matrix: &DMatrix<f64>, j: usize) -> &[f64] {
@@ -35,126 +23,161 @@ pub fn column_mut(matrix: &mut DMatrix<f64>, j: usize) -> &mut [f64] {
 }
 
 /// `a b`.
-pub fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> DMatrix<f64> {
+pub fn product(a: &DMatrix<f64>, b: &DMatrix<f64>) -> DMatrix<f64> {
     let mut out = DMatrix::zeros(a.nrows(), b.ncols());
-    add_product(view_mut(&mut out), a, b);
+    pulp::Arch::new().dispatch(Product { out: &mut out, a, b });
     out
 }
 
-/// `out += a b`.
-pub fn add_product(out: MatMut<'_, f64>, a: MatRef<'_, f64>, b: MatRef<'_, f64>) {
-    faer::linalg::matmul::matmul(out, Accum::Add, a, b, 1.0, Par::Seq);
+/// `aᵀb`.
+pub fn cross_product(a: &DMatrix<f64>, b: &DMatrix<f64>) -> DMatrix<f64> {
+    let mut out = DMatrix::zeros(a.ncols(), b.ncols());
+    pulp::Arch::new().dispatch(CrossProduct { out: &mut out, a, b, is_symmetric: false });
+    out
 }
 
-/// `out += aᵀa`, in the lower triangle only.
-pub fn add_gram(out: MatMut<'_, f64>, a: MatRef<'_, f64>) {
-    let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
-    triangular::matmul(out, lower, Accum::Add, a.transpose(), full, a, full, 1.0, Par::Seq);
+/// `aᵀa`. Only its lower triangle is filled.
+pub fn gram(a: &DMatrix<f64>) -> DMatrix<f64> {
+    let mut out = DMatrix::zeros(a.ncols(), a.ncols());
+    pulp::Arch::new().dispatch(CrossProduct { out: &mut out, a, b: a, is_symmetric: true });
+    out
 }
 
-/// The factor L of a symmetric matrix LLᵀ.
-pub struct Cholesky(Mat<f64>);
+struct Product<'a> {
+    out: &'a mut DMatrix<f64>,
+    a: &'a DMatrix<f64>,
+    b: &'a DMatrix<f64>,
+}
 
-impl Cholesky {
-    /// Factors the lower triangle of a positive semidefinite matrix.
-    ///
-    /// A pivot that rounding takes below `least_pivot` is raised to it, so that a singular matrix
-    /// still has a factor. Callers add a ridge of that size, which makes this rare.
-    pub fn new(mut lower: Mat<f64>, least_pivot: f64) -> Self {
-        let size = lower.nrows();
-        let scratch = cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default());
-        let repair = LltRegularization {
-            dynamic_regularization_delta: least_pivot,
-            dynamic_regularization_epsilon: least_pivot,
-        };
-        // An aligned allocation would take as long as a small factor does.
-        let mut memory = vec![MaybeUninit::uninit(); scratch.unaligned_bytes_required()];
-        let stack = MemStack::new(&mut memory);
-        match cholesky_in_place(lower.as_mut(), repair, Par::Seq, stack, Default::default()) {
-            Ok(info) if info.dynamic_regularization_count == 0 => Self(lower),
-            Ok(_) if lower.is_all_finite() => {
-                // faer divides a column by the raised pivot, and leaves the old one on the diagonal.
-                (0..size).for_each(|k| lower[(k, k)] = lower[(k, k)].max(least_pivot.sqrt()));
-                Self(lower)
+impl WithSimd for Product<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let (rows, mut weights) = (self.a.nrows(), vec![[0.0; PANEL]; self.b.nrows()]);
+        for (number, out) in self.out.as_mut_slice().chunks_mut(PANEL * rows.max(1)).enumerate() {
+            for j in 0..out.len() / rows {
+                for (weights, &weight) in weights.iter_mut().zip(column(self.b, PANEL * number + j)) {
+                    weights[j] = weight;
+                }
             }
-            // Only overflow gets here. A huge pivot everywhere gives zero coefficients.
-            _ => Self(Mat::from_fn(size, size, |i, j| if i == j { 1e150 } else { 0.0 })),
+            Panel { out, columns: self.a.as_slice(), weights: &weights, rows }.add(simd, 0);
+        }
+    }
+}
+
+/// Up to [`PANEL`] columns `out`, each of which gains a weighted sum of `columns`. All have so many `rows`.
+pub(super) struct Panel<'a> {
+    pub out: &'a mut [f64],
+    pub columns: &'a [f64],
+    /// For each of `columns`, its weight in each of `out`.
+    pub weights: &'a [[f64; PANEL]],
+    pub rows: usize,
+}
+
+impl Panel<'_> {
+    /// Adds the sums, from the row `start` on.
+    #[inline(always)]
+    pub fn add<S: Simd>(&mut self, simd: S, mut start: usize) {
+        while start + DEPTH * S::F64_LANES <= self.rows {
+            self.add_vectors::<S, DEPTH>(simd, start, 0);
+            start += DEPTH * S::F64_LANES;
+        }
+        // The last rows are reached by stepping back over some that are done.
+        let left = self.rows - start;
+        match left.div_ceil(S::F64_LANES) {
+            vectors if vectors * S::F64_LANES > self.rows => self.add_singly(start),
+            0 => {}
+            1 => self.add_vectors::<S, 1>(simd, self.rows - S::F64_LANES, S::F64_LANES - left),
+            2 => self.add_vectors::<S, 2>(simd, self.rows - 2 * S::F64_LANES, 2 * S::F64_LANES - left),
+            _ => self.add_vectors::<S, DEPTH>(simd, self.rows - DEPTH * S::F64_LANES, DEPTH * S::F64_LANES - left),
         }
     }
 
-    /// What is left of a diagonal entry once the earlier rows are taken out.
-    pub fn pivot(&self, k: usize) -> f64 {
-        self.0[(k, k)].powi(2)
-    }
-
-    pub fn log_determinant(&self) -> f64 {
-        // A logarithm serves two pivots, which are roots and so have a finite product.
-        let pivot = |i: usize| if i < self.0.nrows() { self.0[(i, i)] } else { 1.0 };
-        2.0 * (0..self.0.nrows()).step_by(2).map(|i| (pivot(i) * pivot(i + 1)).ln()).sum::<f64>()
-    }
-
-    /// Replaces `b` by L⁻¹b, and returns its squared length, bᵀ(LLᵀ)⁻¹b.
-    pub fn whiten(&self, b: &mut [f64]) -> f64 {
-        vectorised(
-            #[inline(always)]
-            || {
-                for j in b.iter().take_while(|&&value| value == 0.0).count()..b.len() {
-                    let column = self.0.col_as_slice(j);
-                    b[j] /= column[j];
-                    let (head, tail) = b.split_at_mut(j + 1);
-                    add_scaled(tail, -head[j], &column[j + 1..]);
+    /// So many vectors of rows from `start` on, of which the first `done` rows are left alone.
+    #[inline(always)]
+    fn add_vectors<S: Simd, const VECTORS: usize>(&mut self, simd: S, start: usize, done: usize) {
+        let (length, mut sums) = (VECTORS * S::F64_LANES, [[simd.splat_f64s(0.0); VECTORS]; PANEL]);
+        for (values, weights) in self.columns.chunks_exact(self.rows).zip(self.weights) {
+            let values = S::as_simd_f64s(&values[start..][..length]).0;
+            for j in 0..PANEL {
+                let weight = simd.splat_f64s(weights[j]);
+                for v in 0..VECTORS {
+                    sums[j][v] = simd.mul_add_e_f64s(weight, values[v], sums[j][v]);
                 }
-                dot(b, b)
-            },
-        )
+            }
+        }
+        for (out, sums) in self.out.chunks_exact_mut(self.rows).zip(&sums) {
+            let sums: &[f64] = pulp::bytemuck::cast_slice(sums);
+            for (out, sum) in out[start + done..start + length].iter_mut().zip(&sums[done..]) {
+                *out += sum;
+            }
+        }
     }
 
-    /// [`Self::whiten`] for several vectors, side by side in `b`. All are 0 before the row `start`.
-    pub fn whiten_several(&self, b: &mut [[f64; AT_ONCE]], start: usize) -> [f64; AT_ONCE] {
-        vectorised(
-            #[inline(always)]
-            || {
-                let mut lengths = [0.0; AT_ONCE];
-                for j in start..b.len() {
-                    let column = self.0.col_as_slice(j);
-                    let solved = std::hint::black_box(plus_scaled([0.0; AT_ONCE], 1.0 / column[j], &b[j]));
-                    for (row, &entry) in b[j + 1..].iter_mut().zip(&column[j + 1..]) {
-                        *row = plus_scaled(*row, -entry, &solved);
-                    }
-                    b[j] = solved;
-                    lengths.iter_mut().zip(solved).for_each(|(length, value)| *length += value * value);
+    #[inline(always)]
+    fn add_singly(&mut self, start: usize) {
+        for (j, out) in self.out.chunks_exact_mut(self.rows).enumerate() {
+            for (values, weights) in self.columns.chunks_exact(self.rows).zip(self.weights) {
+                super::simd::add_scaled(&mut out[start..], weights[j], &values[start..]);
+            }
+        }
+    }
+}
+
+struct CrossProduct<'a> {
+    out: &'a mut DMatrix<f64>,
+    a: &'a DMatrix<f64>,
+    b: &'a DMatrix<f64>,
+    is_symmetric: bool,
+}
+
+impl WithSimd for CrossProduct<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { out, a, b, is_symmetric } = self;
+        for j in (0..b.ncols()).step_by(PANEL) {
+            // Past the last column, that one stands in and its sums are dropped.
+            let right = std::array::from_fn(|k| column(b, (j + k).min(b.ncols() - 1)));
+            for i in (if is_symmetric { j } else { 0 }..a.ncols()).step_by(DEPTH) {
+                let left = std::array::from_fn(|k| column(a, (i + k).min(a.ncols() - 1)));
+                for (l, sums) in inner_products(simd, left, right).iter().enumerate().take(b.ncols() - j) {
+                    column_mut(out, j + l)[i..].iter_mut().zip(sums).for_each(|(out, &sum)| *out = sum);
                 }
-                lengths
-            },
-        )
+            }
+        }
     }
+}
 
-    /// Replaces `b` by L⁻ᵀb, which after [`Self::whiten`] completes a solve.
-    pub fn back_substitute(&self, b: &mut [f64]) {
-        vectorised(
-            #[inline(always)]
-            || {
-                for j in (0..b.len()).rev() {
-                    let column = self.0.col_as_slice(j);
-                    b[j] = (b[j] - dot(&column[j + 1..], &b[j + 1..])) / column[j];
-                }
-            },
-        );
+#[inline(always)]
+fn inner_products<S: Simd>(simd: S, left: [&[f64]; DEPTH], right: [&[f64]; PANEL]) -> [[f64; DEPTH]; PANEL] {
+    let (rows, mut sums) = (left[0].len(), [[simd.splat_f64s(0.0); DEPTH]; PANEL]);
+    let steps = rows / S::F64_LANES;
+    let a = [0, 1, 2].map(#[inline(always)] |i: usize| &S::as_simd_f64s(left[i]).0[..steps]);
+    let b = [0, 1, 2, 3].map(#[inline(always)] |j: usize| &S::as_simd_f64s(right[j]).0[..steps]);
+    for step in 0..steps {
+        for j in 0..PANEL {
+            for i in 0..DEPTH {
+                sums[j][i] = simd.mul_add_e_f64s(a[i][step], b[j][step], sums[j][i]);
+            }
+        }
     }
-
-    /// Replaces `b` by (LLᵀ)⁻¹b, and returns bᵀ(LLᵀ)⁻¹b.
-    pub fn solve(&self, b: &mut [f64]) -> f64 {
-        let explained = self.whiten(b);
-        self.back_substitute(b);
-        explained
+    let mut totals = [[0.0; DEPTH]; PANEL];
+    for j in 0..PANEL {
+        for i in 0..DEPTH {
+            totals[j][i] = simd.reduce_sum_f64s(sums[j][i]);
+        }
     }
-
-    /// L⁻¹.
-    pub fn inverse_factor(&self) -> Mat<f64> {
-        let mut inverse = Mat::zeros(self.0.nrows(), self.0.nrows());
-        invert_lower_triangular(inverse.as_mut(), self.0.as_ref(), Par::Seq);
-        inverse
+    for row in steps * S::F64_LANES..rows {
+        for j in 0..PANEL {
+            for i in 0..DEPTH {
+                totals[j][i] += left[i][row] * right[j][row];
+            }
+        }
     }
+    totals
 }
 
 #[cfg(test)]
@@ -162,26 +185,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn cholesky_matches_nalgebra() {
-        let a = DMatrix::from_fn(90, 40, |i, j| ((i * i + 3) as f64 * (j + 1) as f64).sin());
-        let mut gram = Mat::zeros(40, 40);
-        add_gram(gram.as_mut(), view(&a));
-        let (ours, theirs) = (Cholesky::new(gram, 1e-12), a.tr_mul(&a));
-        let mut solution = vec![1.0; 40];
-        ours.solve(&mut solution);
-        let back = &theirs * nalgebra::DVector::from_vec(solution);
-        assert!(back.iter().all(|value| (value - 1.0).abs() < 1e-9));
-        let mut several = vec![[0.0; AT_ONCE]; 40];
-        (5..40).for_each(|row| several[row][3] = row as f64);
-        let alone = ours.whiten(&mut several.iter().map(|row| row[3]).collect::<Vec<_>>());
-        approx::assert_relative_eq!(ours.whiten_several(&mut several, 5)[3], alone, max_relative = 1e-9);
-        assert!((ours.log_determinant() - theirs.determinant().ln()).abs() < 1e-9);
-    }
-
-    #[test]
-    fn a_singular_matrix_has_a_finite_factor() {
-        let mut b = [1.0; 3];
-        let explained = Cholesky::new(Mat::from_fn(3, 3, |_, _| 1.0), 1e-9).solve(&mut b);
-        assert!((explained - 1.0).abs() < 1e-6 && b.iter().all(|x| x.is_finite()));
+    fn products_match_nalgebra_s_at_every_size() {
+        let filled = |rows, columns| DMatrix::from_fn(rows, columns, |i, j| ((i * i + 3 * j) as f64).sin());
+        for (rows, inner, columns) in (1..60).map(|k| (k, 1 + k * 7 % 23, 1 + k * 5 % 11)) {
+            let (a, b) = (filled(rows, inner), filled(inner, columns));
+            assert!((product(&a, &b) - &a * &b).amax() < 1e-12);
+            assert!((cross_product(&a.transpose(), &b) - &a * &b).amax() < 1e-12);
+            assert!((gram(&a) - a.tr_mul(&a)).lower_triangle().amax() < 1e-12);
+        }
     }
 }

@@ -4,17 +4,17 @@
 //! method). The sums of products are gathered in blocks of rows, so time is O(n·rank²) and the
 //! memory does not grow with n.
 
-use faer::{Mat, MatRef};
+use nalgebra::DMatrix;
 
-use super::dense::{Cholesky, add_gram};
+use super::cholesky::Cholesky;
+use super::dense::{column, column_mut, gram};
 use super::parallel;
 use super::simd::{add_scaled, exp2, gaussian_rate, squared_distances, vectorised};
 use super::stats::{greater, least_by, spread_rows};
 
-/// Rows whose bumps are held at once: with 128 landmarks they fit the second cache.
-const BLOCK: usize = 512;
-/// Rows for one task.
-const SHARE: usize = 32 * BLOCK;
+/// Rows whose bumps are held at once: with 128 landmarks they fit the second cache. A power of two would put
+/// all columns in the same few lines of the first.
+const BLOCK: usize = 248;
 /// Added to the diagonal of the landmarks' kernel matrix, which is nearly singular.
 const JITTER: f64 = 1e-6;
 /// A hundred times the rounding error of the sums of products, for each row and landmark. The
@@ -70,46 +70,39 @@ impl Bumps {
     }
 
     /// The sums of products of the constant, the predictors, the bumps and the targets.
-    fn gram(&self, predictors: &[Vec<f64>], targets: &[Vec<f64>]) -> Mat<f64> {
+    fn gram(&self, predictors: &[Vec<f64>], targets: &[Vec<f64>]) -> DMatrix<f64> {
         let size = 1 + predictors.len() + self.landmarks.len() + targets.len();
-        let shares = parallel::map(parallel::blocks(targets[0].len(), SHARE), |share| {
-            let mut gram = Mat::zeros(size, size);
-            let mut features = vec![0.0; size * BLOCK.min(share.len())];
-            for block in parallel::blocks(share.len(), BLOCK) {
-                let (start, rows) = (share.start + block.start, block.len());
-                let features = &mut features[..size * rows];
-                let (lines, rest) = features.split_at_mut((1 + predictors.len()) * rows);
-                let (bumps, rest) = rest.split_at_mut(self.landmarks.len() * rows);
-                lines[..rows].fill(1.0);
-                let copies = lines[rows..].chunks_mut(rows).chain(rest.chunks_mut(rows));
-                for (out, values) in copies.zip(predictors.iter().chain(targets)) {
-                    out.copy_from_slice(&values[start..start + rows]);
-                }
-                vectorised(
-                    #[inline(always)]
-                    || {
-                        for (out, landmark) in bumps.chunks_mut(rows).zip(&self.landmarks) {
-                            self.bump(out, landmark, predictors, start);
-                        }
-                    },
-                );
-                add_gram(gram.as_mut(), MatRef::from_column_major_slice(features, rows, size));
+        parallel::sum(targets[0].len(), BLOCK, |block| {
+            let mut features = DMatrix::zeros(block.len(), size);
+            let (lines, rest) = features.as_mut_slice().split_at_mut((1 + predictors.len()) * block.len());
+            let (bumps, rest) = rest.split_at_mut(self.landmarks.len() * block.len());
+            lines[..block.len()].fill(1.0);
+            let copies = lines[block.len()..].chunks_mut(block.len()).chain(rest.chunks_mut(block.len()));
+            for (out, values) in copies.zip(predictors.iter().chain(targets)) {
+                out.copy_from_slice(&values[block.clone()]);
             }
-            gram
-        });
-        shares.into_iter().reduce(|a, b| a + b).unwrap_or_else(|| Mat::zeros(size, size))
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (out, landmark) in bumps.chunks_mut(block.len()).zip(&self.landmarks) {
+                        self.bump(out, landmark, predictors, block.start);
+                    }
+                },
+            );
+            gram(&features)
+        })
     }
 
-    fn kernel_matrix(&self, jitter: f64) -> Mat<f64> {
+    fn kernel_matrix(&self, jitter: f64) -> DMatrix<f64> {
         let rank = self.landmarks.len();
         let width = self.landmarks.first().map_or(0, Vec::len);
         let columns: Vec<Vec<f64>> = (0..width).map(|j| self.landmarks.iter().map(|x| x[j]).collect()).collect();
-        let mut kernel = Mat::zeros(rank, rank);
+        let mut kernel = DMatrix::zeros(rank, rank);
         vectorised(
             #[inline(always)]
             || {
                 for (j, landmark) in self.landmarks.iter().enumerate() {
-                    self.bump(kernel.col_as_slice_mut(j), landmark, &columns, 0);
+                    self.bump(column_mut(&mut kernel, j), landmark, &columns, 0);
                     kernel[(j, j)] += jitter;
                 }
             },
@@ -140,14 +133,14 @@ impl Bumps {
         }
         let jitter = ridges.iter().map(|ridge| ROUNDING * n * rank as f64 / ridge).fold(JITTER, greater);
         let kernel = self.kernel_matrix(jitter);
-        let unpenalised = Cholesky::new(gram.submatrix(0, 0, lines, lines).to_owned(), line_ridge);
+        let unpenalised = Cholesky::new(gram.view((0, 0), (lines, lines)).into_owned(), line_ridge);
         let prior = Cholesky::new(kernel.clone(), jitter / 2.0).log_determinant() + unpenalised.log_determinant();
         let factors: Vec<(Cholesky, f64)> = ridges
             .iter()
             .map(|&ridge| {
-                let mut system = gram.submatrix(0, 0, size, size).to_owned();
+                let mut system = gram.view((0, 0), (size, size)).into_owned();
                 for j in 0..rank {
-                    add_scaled(&mut system.col_as_slice_mut(lines + j)[lines..], ridge, kernel.col_as_slice(j));
+                    add_scaled(&mut column_mut(&mut system, lines + j)[lines..], ridge, column(&kernel, j));
                 }
                 let factor = Cholesky::new(system, ridge * jitter / 2.0);
                 let complexity = factor.log_determinant() - prior - rank as f64 * ridge.ln();

@@ -2,6 +2,7 @@
 
 pub mod basis;
 pub mod cells;
+pub mod cholesky;
 pub mod dense;
 pub mod gaussian;
 pub mod kd_tree;

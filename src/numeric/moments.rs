@@ -6,11 +6,10 @@
 
 use std::ops::Range;
 
-use faer::MatRef;
 use nalgebra::DMatrix;
 
-use super::dense::{add_product, view_mut};
-use super::simd::vectorised;
+use super::dense::{PANEL, column, column_mut};
+use super::simd::{plus_scaled, vectorised};
 
 /// The coefficients of a cubic, or sums of the powers of t.
 pub type Cubic = [f64; 4];
@@ -101,15 +100,31 @@ pub fn by_interval(places: &Places, rows: Range<usize>) -> (Vec<usize>, Vec<usiz
 
 /// The sums of tᵃ times each column of `weights`, with four rows for each interval. The rows come
 /// [`by_interval`], with these `offsets` and `ends`.
-pub fn weighted(offsets: &[f32], ends: &[usize], weights: MatRef<'_, f64>) -> DMatrix<f64> {
+pub fn weighted(offsets: &[f32], ends: &[usize], weights: &DMatrix<f64>) -> DMatrix<f64> {
     let table: Vec<Cubic> = offsets.iter().map(|&t| powers(t)).collect();
-    let table = MatRef::from_column_major_slice(table.as_flattened(), 4, offsets.len());
-    let (mut sums, mut start) = (DMatrix::zeros(4 * ends.len(), weights.ncols()), 0);
-    for (i, &end) in ends.iter().enumerate() {
-        let (out, count) = (view_mut(&mut sums).subrows_mut(4 * i, 4), end - start);
-        add_product(out, table.subcols(start, count), weights.subrows(start, count));
-        start = end;
-    }
+    let mut sums = DMatrix::zeros(4 * ends.len(), weights.ncols());
+    vectorised(
+        #[inline(always)]
+        || {
+            // Several columns go at once, so that an addition need not wait for the last.
+            for first in (0..weights.ncols()).step_by(PANEL) {
+                let places: [usize; PANEL] = std::array::from_fn(|k| (first + k).min(weights.ncols() - 1));
+                let ([a, b, c, d], mut start) = (places.map(|j| column(weights, j)), 0);
+                for (i, &end) in ends.iter().enumerate() {
+                    let mut totals = [[0.0; 4]; PANEL];
+                    for row in start..end {
+                        for (total, weight) in totals.iter_mut().zip([a[row], b[row], c[row], d[row]]) {
+                            *total = plus_scaled(*total, weight, &table[row]);
+                        }
+                    }
+                    for (j, total) in places.into_iter().zip(totals) {
+                        column_mut(&mut sums, j)[4 * i..][..4].copy_from_slice(&total);
+                    }
+                    start = end;
+                }
+            }
+        },
+    );
     sums
 }
 

@@ -1,27 +1,15 @@
 //! The normal law, and logarithms and exponentials that the compiler can vectorise.
 
-use std::f64::consts::{FRAC_1_SQRT_2, TAU};
+use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
 
 /// The chance that a standard normal value exceeds `z`.
 pub fn normal_tail(z: f64) -> f64 {
     0.5 * libm::erfc(z * FRAC_1_SQRT_2)
 }
 
-pub fn normal_density(z: f64) -> f64 {
-    (-0.5 * z * z).exp() / TAU.sqrt()
-}
-
 /// The value below which a share `p` of a standard normal law lies, for `p` strictly between 0 and 1.
 pub fn normal_quantile(p: f64) -> f64 {
-    let tail = p.min(1.0 - p);
-    // Newton's method on the logarithm of the tail, from formula 26.2.22 of Abramowitz and Stegun.
-    let t = (-2.0 * tail.ln()).sqrt();
-    let mut z = t - (2.307_53 + 0.270_61 * t) / (1.0 + t * (0.992_29 + 0.044_81 * t));
-    for _ in 0..2 {
-        let above = normal_tail(z);
-        z += (above / tail).ln() * above / normal_density(z);
-    }
-    z.copysign(p - 0.5)
+    -SQRT_2 * statrs::function::erf::erfc_inv(2.0 * p)
 }
 
 /// The squared z-score that chance passes with probability `error_rate` in any of so many tests.
