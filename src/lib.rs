@@ -15,12 +15,12 @@
 //! | To | Use |
 //! |---|---|
 //! | learn from any table | [`discover()`], or [`Discover`] for its options |
-//! | ask how much one variable moves another | [`Discover::effect`] |
-//! | hold your own graph against a table | [`Discover::check`] |
+//! | ask how much one variable moves another | [`effect()`] |
+//! | hold your own graph against a table | [`CausalModel::fit`], then [`check()`] |
 //! | run NPVAR, which assumes equal noise variances | [`Npvar`], then [`EdgeSelector`] |
 //! | hand over a table | [`DataTable`] for labels and gaps, [`Dataset`] or a `DMatrix` for numbers, or the reader in [`io`] |
 //! | say what you know | [`Knowledge`] |
-//! | predict from the graph | [`Mechanisms`] |
+//! | predict, or draw new rows | [`CausalModel`] |
 //! | test against known graphs | [`simulate`] and [`metrics`] |
 //! | bring your own regression | [`Regressor`] |
 //!
@@ -37,21 +37,22 @@
 //! | `proptest` | strategies for graphs and samples |
 //! | `cli` | the `npvar` command |
 
-mod check;
-mod data;
-mod diagnose;
+#[cfg(feature = "cli")]
+pub mod cli;
+mod confidence;
+pub mod data;
 mod discover;
-mod effect;
-mod error;
+pub mod error;
 mod features;
-mod graph;
+pub mod graph;
 pub mod io;
-mod layering;
+pub mod layering;
 pub mod manual;
-mod mechanism;
+pub mod model;
 mod numeric;
 mod options;
-mod progress;
+pub mod progress;
+pub mod query;
 pub mod regress;
 #[cfg(feature = "report")]
 pub mod report;
@@ -62,19 +63,13 @@ pub mod simulate;
 
 pub use nalgebra;
 
-pub use check::{Check, Objection};
-pub use data::{
-    AsDataset, AsTable, Column, ColumnSummary, DataTable, Dataset, Dependence, Diagnostic, Kind, LeftOut, TableSummary,
-};
-pub use diagnose::Reason;
-pub use discover::{Discover, Discovery, Edge, Frequency, Noise, NoiseReason, Settings, Sign, discover};
-pub use effect::{Caveat, Contrast, Effect, Question, Value};
+pub use data::{Column, DataTable, Dataset, Diagnostic};
+pub use discover::{Discover, discover};
 pub use error::{Error, Result};
-pub use graph::{Dag, Knowledge, Link, MixedGraph, Order, metrics};
-pub use layering::{Estimate, Layer, Layering, Npvar};
-pub use mechanism::{FittedMechanism, Mechanisms};
-pub(crate) use options::named_options;
-pub use progress::{Observer, Progress, Stage};
+pub use graph::{Dag, Knowledge, Order, metrics};
+pub use layering::Npvar;
+pub use model::{CausalModel, Discovery, Edge, Mechanisms, Reason, Sign};
+pub use options::{Noise, Options};
+pub use query::{Question, check, effect};
 pub use regress::{Fitted, KernelRidge, Knn, LeastSquares, LocalPolynomial, NadarayaWatson, Regressor, Spline};
-pub use score::Split;
 pub use select::EdgeSelector;

@@ -1,36 +1,127 @@
-//! Options that go by a name.
+//! The options of learning. Each is declared here once, for the builders, the command and Python.
 
-/// Gives an option's type its `NAMES`, and `Display` and `FromStr` by those.
-macro_rules! named_options {
-    ($option:ty, $what:literal: $first:ident = $first_name:literal $(, $variant:ident = $name:literal)*) => {
-        impl $option {
-            /// The names by which its values parse and print.
-            pub const NAMES: &'static [&'static str] = &[$first_name $(, $name)*];
+use crate::error::{Result, Setting, check_option};
+use crate::graph::Knowledge;
+use crate::progress::SharedObserver;
+
+/// The most subsamples. The standard error of a frequency is then under a 500th.
+const MOST_SUBSAMPLES: usize = 100_000;
+/// Past this penalty no table within the limits has an edge.
+const MOST_PENALTY: f64 = 1e6;
+
+/// What is assumed of the variables' noise variances.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = crate::Error, parse_err_fn = crate::Error::not_a_choice::<Self>)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum Noise {
+    /// Equal if the residual variances agree under that and it costs less, and otherwise free.
+    #[default]
+    Auto,
+    /// They are equal in the data's units, as NPVAR assumes.
+    Equal,
+    /// Nothing, so that rescaling a column changes no edge.
+    Free,
+}
+
+/// Every option of learning. [`Discover`](crate::Discover) has a method for each, and takes them all with `options`.
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(default, deny_unknown_fields))]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[non_exhaustive]
+pub struct Options {
+    /// What to assume of the noise variances.
+    #[cfg_attr(feature = "cli", arg(long, value_enum, default_value_t))]
+    pub noise: Noise,
+    /// Scales the price of an edge: above 1 for a sparser graph, and below for a denser one.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "X", default_value_t = 1.0, allow_negative_numbers = true))]
+    pub penalty: f64,
+    /// Gives each edge's frequency over so many random halves of the rows.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t))]
+    pub bootstrap: usize,
+    /// Uses rows with values far outside the rest to learn the graph.
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub keep_outliers: bool,
+    /// The column whose equal values mark the rows of one subject.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    pub group: Option<String>,
+    /// The column that names the variables that were set by experiment in each row, or is empty.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    pub intervened: Option<String>,
+    /// The seed of all random choices.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t))]
+    pub seed: u64,
+    /// What is known of the graph beforehand.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub knowledge: Knowledge,
+    /// Goes ahead when a regressor would take more than a few minutes on the table.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub allow_slow: bool,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub(crate) observer: SharedObserver,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            noise: Noise::Auto,
+            penalty: 1.0,
+            bootstrap: 0,
+            keep_outliers: false,
+            group: None,
+            intervened: None,
+            seed: 0,
+            knowledge: Knowledge::new(),
+            allow_slow: false,
+            observer: SharedObserver::default(),
+        }
+    }
+}
+
+impl Options {
+    pub(crate) fn validate(&self) -> Result<()> {
+        check_option(self.bootstrap <= MOST_SUBSAMPLES, Setting::Bootstrap, self.bootstrap, "at most 100,000")?;
+        let is_valid = self.penalty > 0.0 && self.penalty <= MOST_PENALTY;
+        check_option(is_valid, Setting::Penalty, self.penalty, "positive, and at most 1,000,000")
+    }
+}
+
+/// The setters that every builder has, for the [`Options`] in its field `options`.
+macro_rules! common_setters {
+    () => {
+        /// The seed of all random choices. The default is 0.
+        pub fn seed(mut self, seed: u64) -> Self {
+            self.options.seed = seed;
+            self
         }
 
-        impl std::str::FromStr for $option {
-            type Err = $crate::Error;
-
-            fn from_str(text: &str) -> $crate::Result<Self> {
-                match &text.trim().to_lowercase().replace('_', "-")[..] {
-                    $first_name => Ok(Self::$first),
-                    $($name => Ok(Self::$variant),)*
-                    _ => Err($crate::Error::InvalidOption {
-                        option: $what,
-                        value: format!("{text:?}"),
-                        expected: concat!("one of ", $first_name $(, ", ", $name)*),
-                    }),
-                }
-            }
+        /// What is known of the graph beforehand.
+        pub fn knowledge(mut self, knowledge: $crate::Knowledge) -> Self {
+            self.options.knowledge = knowledge;
+            self
         }
 
-        impl std::fmt::Display for $option {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                let names = [(matches!(self, Self::$first), $first_name) $(, (matches!(self, Self::$variant), $name))*];
-                f.pad(names.iter().find(|(is_it, _)| *is_it).map_or("custom", |(_, name)| name))
-            }
+        /// Sees the progress, and may cancel the run.
+        pub fn observer(mut self, observer: impl $crate::progress::Observer + 'static) -> Self {
+            self.options.observer = $crate::progress::SharedObserver::new(observer);
+            self
+        }
+
+        /// Whether to go ahead when a regressor would take more than a few minutes on the table.
+        pub fn allow_slow(mut self, allow_slow: bool) -> Self {
+            self.options.allow_slow = allow_slow;
+            self
+        }
+
+        /// All the options at once, in place of those set so far.
+        pub fn options(mut self, options: $crate::Options) -> Self {
+            self.options = options;
+            self
         }
     };
 }
 
-pub(crate) use named_options;
+pub(crate) use common_setters;

@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use crate::error::{Error, Result};
 
 /// A stage of a run.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Stage {
     /// Summarising the table. Counts columns.
@@ -24,27 +25,12 @@ pub enum Stage {
     /// Refitting on subsamples. Counts subsamples.
     Bootstrapping,
     /// Filling gaps from a provisional graph. Counts rounds.
+    #[strum(to_string = "filling gaps")]
     Filling,
     /// Estimating an effect. Counts estimates.
     Estimating,
     /// Holding a graph against the table. Counts variables.
     Checking,
-}
-
-impl fmt::Display for Stage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Preparing => "preparing",
-            Self::Layering => "layering",
-            Self::Searching => "searching",
-            Self::Selecting => "selecting",
-            Self::Orienting => "orienting",
-            Self::Bootstrapping => "bootstrapping",
-            Self::Filling => "filling gaps",
-            Self::Estimating => "estimating",
-            Self::Checking => "checking",
-        })
-    }
 }
 
 /// How far a run has come.
@@ -66,7 +52,7 @@ pub struct Progress {
 ///
 /// ```
 /// use std::ops::ControlFlow;
-/// use npvar::{Error, Npvar, Progress, simulate::Simulation};
+/// use npvar::{Error, Npvar, progress::Progress, simulate::Simulation};
 ///
 /// let data = Simulation::chain(5).sample(200)?.data;
 /// let stop_at_two = |progress: Progress| match progress.done {

@@ -3,24 +3,30 @@
 
 use std::path::PathBuf;
 
-use npvar::io::{TableReader, open, read_edges, read_knowledge};
-use npvar::{Dag, DataTable, Dataset, Diagnostic, Discover, Discovery, Knowledge, Noise, Npvar, Question, metrics};
+use npvar::io::{TableReader, open, read_graph, read_knowledge};
+use npvar::{
+    CausalModel, Dag, DataTable, Dataset, Diagnostic, Discover, Discovery, Knowledge, Noise, Npvar, Question, metrics,
+};
 
 fn path(name: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "../shared/data", name].iter().collect()
 }
 
 fn table(name: &str) -> Dataset {
-    TableReader::new().read_path(path(name)).unwrap().data
+    TableReader::new().read_path(path(name)).unwrap()
+}
+
+fn known(stem: &str) -> Dag {
+    read_graph(open(path(&format!("{stem}.edges.csv"))).unwrap(), Default::default()).unwrap().graph.to_dag().unwrap()
 }
 
 /// The distance of a result from a known graph.
 fn distance(found: &Discovery, stem: &str) -> usize {
-    let listed = read_edges(open(path(&format!("{stem}.edges.csv"))).unwrap(), Default::default()).unwrap().dag;
+    let listed = known(stem);
     metrics::shd(found.dag(), &Dag::from_edges(found.dag().names(), listed.edges()).unwrap()).unwrap()
 }
 
-fn discover(stem: &str) -> (Discovery, usize) {
+fn discover(stem: &str) -> (CausalModel, usize) {
     let found = npvar::discover(&table(&format!("{stem}.csv"))).unwrap();
     let shd = distance(&found, stem);
     (found, shd)
@@ -43,7 +49,7 @@ fn syntren_is_learned_better_than_by_the_authors_method_and_with_a_warning() {
     for (stem, true_edges) in [("syntren-1", 24), ("syntren-2", 22), ("syntren-3", 26)] {
         let (found, shd) = discover(stem);
         // No method beats the empty graph's SHD here, so the edges themselves are counted: a guess gets one in 16.
-        let listed = read_edges(open(path(&format!("{stem}.edges.csv"))).unwrap(), Default::default()).unwrap().dag;
+        let listed = known(stem);
         let right = listed.edges().filter(|(from, to)| found.edge(from, to).is_some()).count();
         assert!(4 * right >= true_edges && 4 * right >= found.edges().len(), "{right} right in\n{found}");
         assert!(

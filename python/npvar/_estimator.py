@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._feedback import progress_line, warn, whole
+from ._columns import Floats, library_of, package_of
+from ._feedback import Seed, as_seed, progress_line, warn, whole
 from ._results import Discovery
-from ._tables import Floats, library_of, to_table
+from ._tables import to_table
 
 
 class Npvar:
@@ -61,7 +62,7 @@ class Npvar:
         published: bool = False,
         knowledge: str | os.PathLike[str] | None = None,
         allow_slow: bool = False,
-        random_state: int | None = 0,
+        random_state: Seed = 0,
         threads: int | None = None,
         progress: bool | None = None,
     ) -> None:
@@ -82,7 +83,7 @@ class Npvar:
         parameters = self.get_params(deep=False) | {
             "regressor": str(self.regressor),
             "callback": partial(_fit_each_target, self.regressor) if is_own else None,
-            "seed": whole("random_state", self.random_state or 0),
+            "seed": as_seed("random_state", self.random_state),
             "threads": whole("threads", self.threads or int(is_own)),
         }
         with progress_line(self.progress) as show:
@@ -92,7 +93,7 @@ class Npvar:
         number = {name: j for j, name in enumerate(table.names())}
         self.n_features_in_ = len(number)
         vars(self).pop("feature_names_in_", None)
-        if library_of(X):
+        if package_of(X):
             self.feature_names_in_ = np.array(table.names(), dtype=object)
         self.layers_ = [[number[name] for name in layer] for layer in self.discovery_.layers]
         self.causal_order_ = [j for layer in self.layers_ for j in layer]

@@ -7,6 +7,9 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
+import numpy as np
+
+Seed = int | np.random.RandomState | np.random.Generator | None
 QUIET_SECONDS = 1.0  # a run that is over sooner shows no progress
 
 
@@ -29,6 +32,13 @@ def whole(name: str, value: int) -> int:
     if not 0 <= number < 2**64:
         raise ValueError(f"{name} is {number}, and must be from 0 to 2**64 - 1")
     return number
+
+
+def as_seed(name: str, value: Seed) -> int:
+    """The value if it is a number, or else a draw from it."""
+    if isinstance(value, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(value.bytes(4), "little")
+    return whole(name, value or 0)
 
 
 @contextmanager

@@ -1,15 +1,17 @@
 """`discover`, `effect` and `check`."""
 
 import inspect
+import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from . import _native
-from ._feedback import progress_line, warn, whole
+from ._columns import as_label, library_of
+from ._feedback import Seed, as_seed, progress_line, warn, whole
 from ._graphs import to_graph
 from ._results import Check, Discovery, Effect
-from ._tables import Names, as_label, as_names, library_of, to_table
+from ._tables import Names, as_names, to_table
 
 Pairs = Iterable[tuple[str, str]]
 
@@ -29,11 +31,12 @@ def discover(
     categorical: Names = (),
     ordinal: Mapping[str, Sequence[Any]] | None = None,
     missing_code: Any = (),
+    reading: Mapping[str, Any] | None = None,
     noise: str = "auto",
     penalty: float = 1.0,
     bootstrap: int = 0,
     keep_outliers: bool = False,
-    seed: int = 0,
+    seed: Seed = 0,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> Discovery:
@@ -62,6 +65,9 @@ def discover(
         Columns to take as unordered labels; and columns with their labels from the lowest up.
     missing_code
         A value or values that stand for no answer, such as -999.
+    reading
+        Further settings of the reader, under the names of the command's options: encoding, delimiter, decimal, header,
+        skip_lines, sheet, dates, missing and no_default_missing. An error names the one that it needs.
     noise
         What to assume of the noise variances: "auto", "equal" or "free".
     penalty
@@ -132,9 +138,15 @@ def _prepare(data: Any, **options: Any) -> tuple[_native.Settings, _native.Table
     forbidden, required = ([(str(a), str(b)) for a, b in options[name]] for name in ("forbidden", "required"))
     tiers, ends = [as_names(tier) for tier in options["tiers"]], (as_names(options[end]) for end in ("first", "last"))
     knowledge = _native.Knowledge(options["knowledge"], tiers, next(ends), next(ends), forbidden, required)
-    counts = {name: whole(name, options[name] or 0) for name in ("bootstrap", "seed", "threads")}
-    settings = _native.Settings(knowledge, options | counts)
+    learning = {name: options[name] for name in ("noise", "group", "intervened")} | {
+        "penalty": float(options["penalty"]),
+        "keep_outliers": bool(options["keep_outliers"]),
+        "bootstrap": whole("bootstrap", options["bootstrap"] or 0),
+        "seed": as_seed("seed", options["seed"]),
+    }
+    settings = _native.Settings(knowledge, json.dumps(learning), whole("threads", options["threads"] or 0))
     reading = {name: options[name] for name in ("exclude", "categorical", "ordinal", "missing_code")}
-    table = to_table(data, **reading, annotations=[options[name] for name in ("group", "intervened") if options[name]])
+    annotations = [options[name] for name in ("group", "intervened") if options[name]]
+    table = to_table(data, **reading, **(options["reading"] or {}), annotations=annotations)
     is_asked_for = tuple(f'Column "{options[name]}"' for name in ("group", "intervened"))
     return settings, table, [note for note in settings.summary(table)[1:] if not note.startswith(is_asked_for)]

@@ -66,7 +66,7 @@ class Discovery:
 
     def save(self, path: str | os.PathLike[str], format: str | None = None, *, details: bool = False) -> None:
         """Write the result. Unless it is given, the format follows the name, and `.html` is the report."""
-        Path(path).write_bytes(self.to_text(format or _native.Found.format_of(path), details=details).encode())
+        Path(path).write_bytes(self.to_text(_native.Found.format_of(path, format), details=details).encode())
 
     def _edge_fields(self) -> list[str]:
         return EDGE_FIELDS + (["frequency", "reverse_frequency"] if self._fields["frequencies"] else [])

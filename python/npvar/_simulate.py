@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _native
-from ._feedback import whole
+from ._feedback import Seed, as_seed, whole
 from ._graphs import to_graph
 from ._tables import to_frame
 
@@ -34,7 +34,7 @@ def simulate(
     labels: float = 0.0,
     counts: float = 0.0,
     gaps: float = 0.0,
-    seed: int = 0,
+    seed: Seed = 0,
 ) -> Sample:
     """Draw a table in which each variable is a function of its parents, plus noise.
 
@@ -46,7 +46,8 @@ def simulate(
     """
     recipe: dict[str, Any] = dict(locals())
     recipe["edges"] = min(variables, variables * (variables - 1) // 2) if edges is None else edges
-    recipe |= {name: whole(name, recipe[name]) for name in ("variables", "rows", "edges", "seed")}
+    recipe |= {name: whole(name, recipe[name]) for name in ("variables", "rows", "edges")}
+    recipe["seed"] = as_seed("seed", seed)
     recipe["noise_variance"] = tuple(np.broadcast_to(noise_variance, 2))
     is_random = isinstance(graph, str) and graph in SHAPES
     table, truth = _native.simulate(graph if is_random else "", None if is_random else to_graph(graph), recipe)

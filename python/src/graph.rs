@@ -1,10 +1,9 @@
 //! Graphs, and the distances between them.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use npvar::graph::{Link, MixedGraph, metrics};
 use npvar::io::{open, read_graph};
-use npvar::{Link, MixedGraph, metrics};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -15,9 +14,10 @@ pub struct Graph(pub MixedGraph);
 
 #[pymethods]
 impl Graph {
-    /// Each edge is its ends, whether it is decided, and whether it is confounded.
+    /// Each edge is its ends, whether it is decided, and whether it is confounded. If the graph `leans`,
+    /// an undecided edge is written the way that fits best.
     #[new]
-    fn new(names: Vec<String>, edges: Vec<(String, String, bool, bool)>) -> PyResult<Self> {
+    fn new(names: Vec<String>, edges: Vec<(String, String, bool, bool)>, leans: bool) -> PyResult<Self> {
         let link = |decided, confounded| {
             if confounded {
                 Link::Confounded
@@ -28,7 +28,7 @@ impl Graph {
             }
         };
         let edges = edges.into_iter().map(|(from, to, decided, confounded)| (from, to, link(decided, confounded)));
-        MixedGraph::new(names, edges).map(Self).map_err(exception)
+        MixedGraph::with_leaning(names, edges, leans).map(Self).map_err(exception)
     }
 
     #[staticmethod]
@@ -52,21 +52,15 @@ impl Graph {
 /// Every measure, over the variables that either graph names.
 #[pyfunction]
 pub fn compare<'py>(py: Python<'py>, found: &Graph, truth: &Graph) -> PyResult<Bound<'py, PyDict>> {
-    let measure = || {
-        let (found, truth) = (found.0.without_latent(), truth.0.without_latent());
-        let names: BTreeSet<&String> = found.names().iter().chain(truth.names()).collect();
-        let (found, truth) = (found.over(names.clone())?, truth.over(names)?);
-        let dags = (found.to_dag(), truth.to_dag());
-        Ok((metrics::compare(&dags.0, &dags.1)?, metrics::sid(&dags.0, &dags.1)?, metrics::agreement(&found, &truth)?))
-    };
-    let ((counts, sid, agreement), scores) = (py.detach(measure).map_err(exception)?, PyDict::new(py));
+    let measure = || metrics::agreement(&found.0.without_latent(), &truth.0.without_latent());
+    let (agreement, scores) = (py.detach(measure).map_err(exception)?, PyDict::new(py));
+    let counts = agreement.edges;
     let whole = [
         ("shd", counts.shd()),
         ("correct", counts.correct),
         ("reversed", counts.reversed),
         ("missing", counts.missing),
         ("extra", counts.extra),
-        ("sid", sid),
     ];
     let shares = [
         ("precision", counts.precision()),
@@ -78,5 +72,6 @@ pub fn compare<'py>(py: Python<'py>, found: &Graph, truth: &Graph) -> PyResult<B
     ];
     whole.into_iter().try_for_each(|(name, count)| scores.set_item(name, count))?;
     shares.into_iter().try_for_each(|(name, share)| scores.set_item(name, share))?;
+    scores.set_item("sid", agreement.sid)?;
     Ok(scores)
 }

@@ -1,7 +1,6 @@
 //! The compiled part of the Python package: values in and out, and no logic.
 
-#[path = "../../src/bin/npvar/command/mod.rs"]
-mod command;
+mod found;
 mod graph;
 mod learn;
 mod regressor;
@@ -13,15 +12,17 @@ use pyo3::prelude::*;
 /// Runs the `npvar` command, and returns its exit status.
 #[pyfunction]
 fn main(py: Python<'_>, words: Vec<std::ffi::OsString>) -> u8 {
-    py.detach(|| command::main(words))
+    py.detach(|| npvar::cli::main(words))
 }
 
 #[pymodule]
 mod _native {
     #[pymodule_export]
+    use super::found::Found;
+    #[pymodule_export]
     use super::graph::{Graph, compare};
     #[pymodule_export]
-    use super::learn::{Found, Knowledge, Settings, fit};
+    use super::learn::{Knowledge, Settings, fit};
     #[pymodule_export]
     use super::main;
     #[pymodule_export]

@@ -2,17 +2,18 @@
 
 use std::path::PathBuf;
 
+use npvar::data::Kind;
 use npvar::io::TableReader;
 use npvar::nalgebra::DMatrix;
 use npvar::simulate::Simulation;
-use npvar::{Column, DataTable, Dataset, Kind};
-use numpy::ndarray::Axis;
+use npvar::{Column, DataTable, Dataset};
+use numpy::ndarray::{ArrayView1, Axis};
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::graph::Graph;
-use crate::run::{exception, read_exception, run};
+use crate::run::{exception, read_exception, run, settings};
 
 /// A column: its name, its numbers or places among its labels, any labels, and whether those are ordered.
 type Parts<Values> = (String, Values, Option<Vec<String>>, bool);
@@ -22,36 +23,44 @@ pub struct Table(pub DataTable);
 
 #[pymethods]
 impl Table {
+    /// The columns just as they are, which is how a table pickles.
     #[new]
-    fn new(py: Python<'_>, columns: Vec<Parts<PyReadonlyArray1<'_, f64>>>) -> PyResult<Self> {
+    fn new(columns: Vec<Parts<PyReadonlyArray1<'_, f64>>>) -> PyResult<Self> {
+        let named = columns
+            .iter()
+            .map(|(name, values, labels, ordered)| Ok((name, column(name, values.as_array(), labels, *ordered)?)));
+        DataTable::from_columns(named.collect::<PyResult<Vec<_>>>()?).map(Self).map_err(exception)
+    }
+
+    /// The columns as a reader takes them. Those that `dates` names are days since 1970.
+    #[staticmethod]
+    fn of_columns(
+        py: Python<'_>,
+        columns: Vec<Parts<PyReadonlyArray1<'_, f64>>>,
+        dates: Vec<String>,
+        reader: &str,
+    ) -> PyResult<Self> {
         let views: Vec<_> =
             columns.iter().map(|(name, values, labels, ordered)| (name, values.as_array(), labels, *ordered)).collect();
-        let rows = views.first().map_or(0, |view| view.1.len());
+        let (rows, is_plain) = (views.first().map_or(0, |view| view.1.len()), reader == "{}" && dates.is_empty());
+        let reader: TableReader = settings(reader)?;
         run(py, 0, None, |_| {
             // Plain numbers go straight into their matrix, which saves a copy.
-            if views.iter().all(|(_, values, labels, _)| labels.is_none() && values.len() == rows) {
+            if is_plain && views.iter().all(|(_, values, labels, _)| labels.is_none() && values.len() == rows) {
                 let mut all = matrix_for(rows, views.len())?;
                 all.chunks_mut(rows.max(1)).zip(&views).for_each(|(column, view)| view.1.assign_to(column));
                 return Self::of_numbers(views.iter().map(|view| view.0), rows, all);
             }
             let mut columns = Vec::new();
-            for (name, values, labels, ordered) in &views {
-                let label = |&place: &f64| {
-                    labels
-                        .iter()
-                        .filter(|_| place >= 0.0)
-                        .find_map(|labels| labels.get(place as usize))
-                        .map_or("", String::as_str)
+            for &(name, values, labels, ordered) in &views {
+                let own = if dates.contains(name) {
+                    Column::dates(values.iter().copied())
+                } else {
+                    column(name, values, labels, ordered)?
                 };
-                let column = match labels {
-                    None => Ok(Column::numbers(values.iter().copied())),
-                    Some(levels) if *ordered => Column::ordered(values.iter().map(label), levels),
-                    Some(_) => Ok(Column::labels(values.iter().map(label))),
-                };
-                columns
-                    .push((*name, column.map_err(|error| PyValueError::new_err(format!("column {name:?}: {error}")))?));
+                columns.push((name.clone(), own));
             }
-            DataTable::from_columns(columns).map(Self).map_err(exception)
+            reader.read_columns(columns).map(Self).map_err(read_exception)
         })
     }
 
@@ -71,19 +80,9 @@ impl Table {
     }
 
     #[staticmethod]
-    fn read(
-        py: Python<'_>,
-        path: PathBuf,
-        exclude: Vec<String>,
-        categorical: Vec<String>,
-        ordinal: Vec<(String, Vec<String>)>,
-        missing_codes: Vec<String>,
-        annotations: Vec<String>,
-    ) -> PyResult<Self> {
-        let mut reader = TableReader::new().exclude(exclude).categorical(categorical).annotations(annotations);
-        reader = ordinal.into_iter().fold(reader, |reader, (name, levels)| reader.ordinal(name, levels));
-        reader = missing_codes.into_iter().fold(reader, TableReader::missing_code);
-        run(py, 0, None, |_| reader.read_table_path(path).map(Self).map_err(read_exception))
+    fn read(py: Python<'_>, path: PathBuf, reader: &str) -> PyResult<Self> {
+        let reader: TableReader = settings(reader)?;
+        run(py, 0, None, |monitor| reader.observer(monitor).read_table_path(path).map(Self).map_err(read_exception))
     }
 
     fn names(&self) -> Vec<String> {
@@ -116,6 +115,14 @@ impl Table {
     }
 }
 
+fn column(name: &str, values: ArrayView1<'_, f64>, labels: &Option<Vec<String>>, ordered: bool) -> PyResult<Column> {
+    let Some(labels) = labels else { return Ok(Column::numbers(values.iter().copied())) };
+    let texts =
+        values.iter().map(|&place| labels.get(place as usize).filter(|_| place >= 0.0).map_or("", String::as_str));
+    let column = if ordered { Column::ordered(texts, labels) } else { Ok(Column::labels(texts)) };
+    column.map_err(|error| PyValueError::new_err(format!("column {name:?}: {error}")))
+}
+
 /// Room for a table, unless it is past the limit.
 fn matrix_for(rows: usize, columns: usize) -> PyResult<Vec<f64>> {
     match rows.saturating_mul(columns) {
@@ -144,7 +151,7 @@ pub struct Recipe {
 #[pyfunction]
 pub fn simulate(py: Python<'_>, shape: &str, given: Option<&Graph>, recipe: Recipe) -> PyResult<(Table, Graph)> {
     let simulation = match (given, shape) {
-        (Some(graph), _) => Simulation::from_dag(graph.0.to_dag()),
+        (Some(graph), _) => Simulation::from_dag(graph.0.to_dag().map_err(exception)?),
         (None, "chain") => Simulation::chain(recipe.variables),
         (None, "scale-free") => {
             Simulation::scale_free(recipe.variables, recipe.edges.div_ceil(recipe.variables.max(1)))
@@ -159,5 +166,5 @@ pub fn simulate(py: Python<'_>, shape: &str, given: Option<&Graph>, recipe: Reci
         .standardise(recipe.standardise);
     let simulation = simulation.labels(recipe.labels).counts(recipe.counts).gaps(recipe.gaps).seed(recipe.seed);
     let sample = run(py, 0, None, |_| simulation.sample_table(recipe.rows).map_err(exception))?;
-    Ok((Table(sample.table), Graph((&sample.dag).into())))
+    Ok((Table(sample.data), Graph((&sample.dag).into())))
 }

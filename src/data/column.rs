@@ -2,7 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use unicode_normalization::UnicodeNormalization;
+
+use super::dates::Clock;
 use crate::error::{Error, Result};
+
+/// A label with fewer rows than this is rare: the usual least count for a cell of a contingency table.
+pub(crate) const RARE: usize = 5;
 
 /// What a column's values are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,8 +35,8 @@ impl std::fmt::Display for Kind {
 
 /// The values of one column, on their way into a [`DataTable`](super::DataTable).
 ///
-/// Labels that differ only in their padding or the case of their letters are one label, under its
-/// commonest spelling. The table's summary lists them.
+/// Labels that differ only in their padding, their Unicode form or the case of their letters are one label, under
+/// its commonest spelling. The table's summary lists them. Case is kept where it has meaning, as in `aa`, `Aa` and `AA`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Column {
     pub(crate) levels: Levels,
@@ -46,20 +52,38 @@ pub(crate) struct Levels {
     pub labels: Vec<String>,
     /// The spellings that were taken for another label.
     pub merged: Vec<String>,
+    /// For numbers that stand for dates or times.
+    pub clock: Option<Clock>,
 }
 
 impl Levels {
-    pub const NUMBER: Self = Self { kind: Kind::Number, labels: Vec::new(), merged: Vec::new() };
+    pub const NUMBER: Self = Self { kind: Kind::Number, labels: Vec::new(), merged: Vec::new(), clock: None };
 
     /// The place of a label, however it is padded or capitalised.
     pub fn place_of(&self, label: &str) -> Option<usize> {
-        let wanted = fold(label);
-        self.labels.iter().position(|other| fold(other) == wanted)
+        let (exact, wanted) = (composed(label), fold(label));
+        let is_like = |other: &String| fold(other) == wanted;
+        self.labels.iter().position(|other| composed(other) == exact).or_else(|| self.labels.iter().position(is_like))
     }
 }
 
+fn composed(label: &str) -> String {
+    if label.is_ascii() { label.trim().to_owned() } else { label.trim().nfc().collect() }
+}
+
 fn fold(label: &str) -> String {
-    label.trim().to_lowercase()
+    composed(label).to_lowercase()
+}
+
+/// Whether spellings that differ in case are different labels: their letters pair up, as alleles do, or a
+/// frequent one has capitals where no typist would put them. Each comes with its count.
+fn case_has_meaning(spellings: &[(&str, usize)]) -> bool {
+    let letters: Vec<char> = fold(spellings[0].0).chars().filter(|c| c.is_alphabetic()).collect();
+    let are_alleles = !letters.is_empty() && letters.chunks(2).all(|pair| matches!(pair, [a, b] if a == b));
+    let is_odd = |word: &str| word.starts_with(char::is_lowercase) && word.ends_with(char::is_uppercase);
+    let frequent = spellings.iter().filter(|(_, count)| *count >= RARE);
+    spellings.len() > 1
+        && (are_alleles || (frequent.clone().count() > 1 && frequent.clone().any(|(word, _)| is_odd(word))))
 }
 
 impl Column {
@@ -67,6 +91,11 @@ impl Column {
     pub fn numbers(values: impl IntoIterator<Item = impl Into<Option<f64>>>) -> Self {
         let values = values.into_iter().map(|value| value.into().unwrap_or(f64::NAN)).collect();
         Self { levels: Levels::NUMBER, values }
+    }
+
+    /// Dates and times, as days since the start of 1970. `None` and NaN are gaps.
+    pub fn dates(days: impl IntoIterator<Item = impl Into<Option<f64>>>) -> Self {
+        Self { levels: Levels { clock: Some(Clock::Days), ..Levels::NUMBER }, ..Self::numbers(days) }
     }
 
     /// Labels with no order. An empty one is a gap.
@@ -90,10 +119,10 @@ impl Column {
     }
 
     pub(crate) fn into_ordered(mut self, labels: Vec<String>) -> Result<Self> {
-        let ordered = Levels { kind: Kind::Ordered, labels, merged: self.levels.merged };
+        let ordered = Levels { kind: Kind::Ordered, labels, merged: self.levels.merged, clock: None };
         for (place, label) in ordered.labels.iter().enumerate() {
             if ordered.place_of(label) != Some(place) {
-                return Err(Error::InvalidOption { option: "a level", value: label.clone(), expected: "given once" });
+                return Err(Error::InvalidValue { what: "a level", value: label.clone(), expected: "given once" });
             }
         }
         let mut places = Vec::new();
@@ -142,9 +171,22 @@ impl Spellings {
     /// The column with these codes. Its labels are in alphabetical order.
     pub fn into_column(self, mut values: Vec<f64>) -> Column {
         let counts = tally(&values, self.spellings.len());
-        let mut alike: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-        for (code, spelling) in self.spellings.iter().enumerate().filter(|&(code, _)| counts[code] > 0) {
-            alike.entry(fold(spelling)).or_default().push(code);
+        let grouped = |key: fn(&str) -> String| {
+            let mut alike: BTreeMap<(String, String), Vec<usize>> = BTreeMap::new();
+            for (code, spelling) in self.spellings.iter().enumerate().filter(|&(code, _)| counts[code] > 0) {
+                alike.entry((fold(spelling), key(spelling))).or_default().push(code);
+            }
+            alike
+        };
+        let with_counts = |codes: &Vec<usize>| {
+            codes.iter().map(|&code| (self.spellings[code].trim(), counts[code])).collect::<Vec<_>>()
+        };
+        let mut alike = grouped(|_| String::new());
+        let is_one_letter = alike.len() == 1
+            && alike.keys().all(|(label, _)| label.chars().count() == 1)
+            && counts.iter().filter(|&&count| count >= RARE).count() > 1;
+        if is_one_letter || alike.values().any(|codes| case_has_meaning(&with_counts(codes))) {
+            alike = grouped(composed);
         }
         let (mut levels, mut places) = (Levels { kind: Kind::Labels, ..Levels::NUMBER }, vec![0.0; counts.len()]);
         for mut codes in alike.into_values() {
@@ -152,7 +194,7 @@ impl Spellings {
             for &code in &codes {
                 places[code] = levels.labels.len() as f64;
             }
-            levels.labels.push(self.spellings[codes[0]].trim().to_owned());
+            levels.labels.push(composed(&self.spellings[codes[0]]));
             levels.merged.extend(codes[1..].iter().map(|&code| self.spellings[code].clone()));
         }
         recode(&mut values, &places);

@@ -1,19 +1,11 @@
-//! A validated table with column names.
-
-use std::borrow::Cow;
-use std::sync::Arc;
+//! A table of complete numbers.
 
 use nalgebra::DMatrix;
 
-use super::{Names, Source};
+use super::{DataTable, Kind, Names};
 use crate::error::{Error, Result, check_size};
-use crate::numeric::stats::Scale;
-use crate::numeric::{dense, parallel};
 
-/// A table of numbers, one row per observation and one named column per variable.
-///
-/// Every value is finite, every column varies, and the names are distinct. For labels and gaps, see
-/// [`DataTable`](crate::DataTable).
+/// A [`DataTable`] of complete numbers: every value is finite, and every column varies and is a variable.
 ///
 /// ```
 /// use npvar::Dataset;
@@ -24,20 +16,8 @@ use crate::numeric::{dense, parallel};
 /// assert_eq!((data.nrows(), data.ncols()), (50, 2));
 /// # Ok::<(), npvar::Error>(())
 /// ```
-#[derive(Debug, Clone)]
-pub struct Dataset {
-    pub(crate) names: Names,
-    pub(super) values: Arc<DMatrix<f64>>,
-    pub(super) scales: Vec<Scale>,
-    pub(crate) source: Arc<Source>,
-}
-
-/// Tables are equal when their names and values are.
-impl PartialEq for Dataset {
-    fn eq(&self, other: &Self) -> bool {
-        (&self.names, &self.values) == (&other.names, &other.values)
-    }
-}
+#[derive(Debug, Clone, PartialEq)]
+pub struct Dataset(DataTable);
 
 impl Dataset {
     /// The fewest rows: each half of a split then still has ten.
@@ -55,13 +35,13 @@ impl Dataset {
     /// constant, or the names repeat or do not match the columns in number.
     pub fn new(names: impl IntoIterator<Item = impl Into<String>>, values: DMatrix<f64>) -> Result<Self> {
         Self::check_limits(values.nrows(), values.ncols())?;
-        Self::validate(Names::new(names)?, Arc::new(values))
+        Self::validate(Names::new(names)?, values)
     }
 
     /// A table whose columns are named `x0`, `x1` and so on. Fails as [`Dataset::new`] does.
     pub fn from_matrix(values: DMatrix<f64>) -> Result<Self> {
         Self::check_limits(values.nrows(), values.ncols())?;
-        Self::validate(Names::numbered(values.ncols()), Arc::new(values))
+        Self::validate(Names::numbered(values.ncols()), values)
     }
 
     /// A table from named columns of one length. Fails as [`Dataset::new`] does.
@@ -93,7 +73,7 @@ impl Dataset {
             values.extend_from_slice(row.as_ref());
         }
         let values = DMatrix::from_row_slice(count, names.len(), &values);
-        Self::validate(names, Arc::new(values))
+        Self::validate(names, values)
     }
 
     pub(crate) fn check_limits(rows: usize, columns: usize) -> Result<()> {
@@ -106,81 +86,52 @@ impl Dataset {
         Ok(())
     }
 
-    pub(super) fn check_shape(names: &Names, values: &DMatrix<f64>) -> Result<()> {
-        check_size("names, one for each column", values.ncols(), names.len())?;
-        if values.ncols() == 0 {
-            return Err(Error::NoColumns);
+    pub(crate) fn check_rows(rows: usize) -> Result<()> {
+        if rows < Self::MIN_ROWS { Err(Error::TooFewRows { found: rows, needed: Self::MIN_ROWS }) } else { Ok(()) }
+    }
+
+    fn validate(names: Names, values: DMatrix<f64>) -> Result<Self> {
+        let levels = vec![super::Levels::NUMBER; values.ncols()];
+        let table = DataTable::assemble(names, values, levels)?;
+        if let Some(j) = (0..table.ncols()).find(|&j| table.described(j).missing > 0) {
+            let row = table.column_at(j).iter().take_while(|value| !value.is_nan()).count();
+            return Err(Error::NotFinite { row, column: table.names[j].clone(), value: f64::NAN });
         }
-        if values.nrows() < Self::MIN_ROWS {
-            return Err(Error::TooFewRows { found: values.nrows(), needed: Self::MIN_ROWS });
-        }
-        Ok(())
-    }
-
-    fn validate(names: Names, values: Arc<DMatrix<f64>>) -> Result<Self> {
-        Self::check_shape(&names, &values)?;
-        let scales = parallel::try_map(names.iter().enumerate(), |(j, name)| {
-            let column = dense::column(&values, j);
-            if let Some(row) = column.iter().position(|value| !value.is_finite()) {
-                return Err(Error::NotFinite { row, column: name.clone(), value: column[row] });
-            }
-            let scale = Scale::of(column);
-            if scale.deviation > 0.0 { Ok(scale) } else { Err(Error::ConstantColumn { column: name.clone() }) }
-        })?;
-        Ok(Self { names, values, scales, source: Arc::default() })
-    }
-
-    /// The number of rows.
-    pub fn nrows(&self) -> usize {
-        self.values.nrows()
-    }
-
-    /// The number of columns.
-    pub fn ncols(&self) -> usize {
-        self.values.ncols()
-    }
-
-    /// The names of the columns.
-    pub fn names(&self) -> &[String] {
-        &self.names
+        table.to_dataset()
     }
 
     /// The values.
     pub fn values(&self) -> &DMatrix<f64> {
-        &self.values
-    }
-
-    /// The column of that name.
-    pub fn column(&self, name: &str) -> Option<&[f64]> {
-        self.names.index_of(name).map(|j| self.column_at(j))
-    }
-
-    pub(crate) fn column_at(&self, j: usize) -> &[f64] {
-        dense::column(&self.values, j)
+        &self.0.values
     }
 }
 
-/// What can be fitted: a [`Dataset`], or a plain `DMatrix<f64>` with a variable in each column.
-pub trait AsDataset {
-    /// The validated table. A matrix is copied, and its columns are named `x0`, `x1` and so on.
-    fn as_dataset(&self) -> Result<Cow<'_, Dataset>>;
-}
+impl std::ops::Deref for Dataset {
+    type Target = DataTable;
 
-impl AsDataset for Dataset {
-    fn as_dataset(&self) -> Result<Cow<'_, Dataset>> {
-        Ok(Cow::Borrowed(self))
+    fn deref(&self) -> &DataTable {
+        &self.0
     }
 }
 
-impl AsDataset for DMatrix<f64> {
-    fn as_dataset(&self) -> Result<Cow<'_, Dataset>> {
-        Dataset::check_limits(self.nrows(), self.ncols())?;
-        Dataset::from_matrix(self.clone()).map(Cow::Owned)
-    }
-}
-
-impl<T: AsDataset + ?Sized> AsDataset for &T {
-    fn as_dataset(&self) -> Result<Cow<'_, Dataset>> {
-        (**self).as_dataset()
+impl DataTable {
+    /// The table as a [`Dataset`], which shares its values.
+    ///
+    /// # Errors
+    ///
+    /// If it has too few rows, or a column holds labels, has a gap or is constant.
+    pub fn to_dataset(&self) -> Result<Dataset> {
+        Dataset::check_rows(self.nrows())?;
+        for (j, name) in self.names.iter().enumerate() {
+            let column = self.described(j);
+            if column.levels.kind != Kind::Number || column.missing > 0 {
+                let fault = if column.missing > 0 { "has gaps" } else { "holds labels" };
+                return Err(Error::NotNumeric { column: name.clone(), fault });
+            }
+            if column.scale.deviation <= 0.0 {
+                return Err(Error::ConstantColumn { column: name.clone() });
+            }
+        }
+        Ok(Dataset(self.with_every_column()))
     }
 }

@@ -1,6 +1,9 @@
 //! Reasons to doubt a result.
 
+use std::collections::BTreeMap;
 use std::fmt;
+
+use crate::error::{Setting, Spell, Spelling};
 
 /// A reason to doubt a result. It prints as plain sentences that say what to do, and under `{:#}`
 /// no list in them is cut short.
@@ -43,12 +46,6 @@ pub enum Diagnostic {
     ResidualsDependOnParents {
         /// Each parent and child.
         pairs: Vec<(String, String)>,
-    },
-    /// Only strong edges were kept. This is found only in results that version 0.1 stored.
-    #[non_exhaustive]
-    WeakEdgesLeftOut {
-        /// About the least strength that an edge needed.
-        least_strength: f64,
     },
     /// The residuals of some variables depend on each other.
     #[non_exhaustive]
@@ -121,11 +118,21 @@ pub enum Diagnostic {
         /// Their names.
         columns: Vec<String>,
     },
+    /// A stored result has a warning of a kind that this release does not give.
+    #[non_exhaustive]
+    #[cfg_attr(feature = "serde", serde(untagged))]
+    Other {
+        /// Its name.
+        kind: String,
+        /// Its figures, by name.
+        #[cfg_attr(feature = "serde", serde(flatten))]
+        figures: BTreeMap<String, f64>,
+    },
 }
 
-/// The first few items and a count of the rest, or all of them under `{:#}`.
-pub(super) fn listed(items: impl ExactSizeIterator<Item = String>, f: &fmt::Formatter<'_>) -> String {
-    let most = if f.alternate() { usize::MAX } else { 4 };
+/// The first few items and a count of the rest, or the `whole` list.
+pub(crate) fn listed(items: impl ExactSizeIterator<Item = String>, whole: bool) -> String {
+    let most = if whole { usize::MAX } else { 4 };
     let hidden = items.len().saturating_sub(most);
     let shown = items.take(most).collect::<Vec<_>>().join(", ");
     if hidden == 0 { shown } else { format!("{shown} and {hidden} more") }
@@ -133,14 +140,26 @@ pub(super) fn listed(items: impl ExactSizeIterator<Item = String>, f: &fmt::Form
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text(Spelling::default(), f.alternate()))
+    }
+}
+
+impl Spell for Diagnostic {
+    fn spelled(&self, spelling: Spelling) -> String {
+        self.text(spelling, false)
+    }
+}
+
+impl Diagnostic {
+    pub(crate) fn text(&self, spelling: Spelling, whole: bool) -> String {
         let advice = |assumed_equal: bool| match assumed_equal {
-            true => "This order assumes equal noise variances and may be wrong: use `discover` with free noise.",
+            true => "This order assumes equal noise variances and may be wrong: use discover with free noise.",
             false => "Their sizes cannot put the variables in order: rely only on the directions marked as decided.",
         };
-        let names = |names: &[String]| listed(names.iter().map(|name| format!("{name:?}")), f);
+        let names = |names: &[String]| listed(names.iter().map(|name| format!("{name:?}")), whole);
         let linked =
-            |pairs: &[(String, String)], link| listed(pairs.iter().map(|(a, b)| format!("{a:?} {link} {b:?}")), f);
-        let text = match self {
+            |pairs: &[(String, String)], link| listed(pairs.iter().map(|(a, b)| format!("{a:?} {link} {b:?}")), whole);
+        match self {
             Self::UnequalVariances { smallest, largest, ratio, assumed_equal } => format!(
                 "The variances that causes leave unexplained differ by a factor of {}, from {smallest:?} to \
                  {largest:?}. {}",
@@ -160,10 +179,6 @@ impl fmt::Display for Diagnostic {
                  may act together with one that the table lacks; look at these edges' plots.",
                 linked(pairs, "->")
             ),
-            Self::WeakEdgesLeftOut { least_strength } => format!(
-                "Edges that explain under {:.0}% of their effect's variance were left out; require any that you know of.",
-                100.0 * least_strength
-            ),
             Self::ResidualsDependOnEachOther { pairs } => format!(
                 "Some variables move together in a way that the graph does not explain: {}. Look for a common cause \
                  that the table lacks or measures with error.",
@@ -180,13 +195,13 @@ impl fmt::Display for Diagnostic {
             ),
             Self::OutliersSetAside { rows, columns, lines, kept } => {
                 let (unit, places) = match lines.is_empty() {
-                    true => ("data row", listed(rows.iter().map(|row| row.saturating_add(1).to_string()), f)),
-                    false => ("line", listed(lines.iter().map(usize::to_string), f)),
+                    true => ("data row", listed(rows.iter().map(|row| row.saturating_add(1).to_string()), whole)),
+                    false => ("line", listed(lines.iter().map(usize::to_string), whole)),
                 };
                 let found = rows.len().saturating_add(*kept);
                 format!(
                     "{} values far outside the rest, in {}. {} set aside ({unit} {places}){}. Check them, or use them all \
-                     with `keep_outliers`.",
+                     with {}.",
                     if found == 1 { "1 row has".to_owned() } else { format!("{found} rows have") },
                     names(columns),
                     if rows.len() == 1 { "1 was".to_owned() } else { format!("{} were", rows.len()) },
@@ -194,12 +209,14 @@ impl fmt::Display for Diagnostic {
                         format!(", which is the most allowed, and the other {kept} were used")
                     } else {
                         String::new()
-                    }
+                    },
+                    spelling.of(Setting::KeepOutliers)
                 )
             }
             Self::SuspectedMissingCode { column, value, count } => format!(
                 "Column {column:?} has the value {value} in {count} of its rows, far from all its other values. If that \
-                 stands for no answer, say so with `missing_code`."
+                 stands for no answer, say so with {}.",
+                spelling.of(Setting::MissingCode)
             ),
             Self::HiddenCauses { pairs } => format!(
                 "A common cause outside the table explains some edges better than a direct effect does: {}. Do not read \
@@ -214,17 +231,22 @@ impl fmt::Display for Diagnostic {
             Self::DependentRows { cause, independent_rows } => format!(
                 "The rows are not independent: {cause}. They were weighed as about {independent_rows} independent rows. {}",
                 match cause {
-                    Dependence::Repeats => "Remove the copies if they are a mistake.",
-                    Dependence::Sequence =>
-                        "If they are visits of subjects, name the subjects' column with `group`; if they are a time \
+                    Dependence::Repeats => "Remove the copies if they are a mistake.".to_owned(),
+                    Dependence::Sequence => format!(
+                        "If they are visits of subjects, name the subjects' column with {}; if they are a time \
                          series, a method for time series suits them better.",
+                        spelling.of(Setting::Group)
+                    ),
                 }
             ),
             Self::KnowledgeSkipped { columns } => {
                 format!("What the knowledge says of {} was skipped, since the graph leaves that out.", names(columns))
             }
-        };
-        f.write_str(&text)
+            Self::Other { kind, figures } => {
+                let figures = listed(figures.iter().map(|(name, value)| format!("{name} {value}")), true);
+                format!("The release that stored this result warned: {kind} ({figures}).").replace('_', " ")
+            }
+        }
     }
 }
 

@@ -4,17 +4,15 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use nalgebra::DMatrix;
+use rand::rngs::ChaCha8Rng;
+use rand::seq::IndexedRandom;
 
-use super::column::{Kind, Levels, recode, tally};
+use super::column::{Kind, Levels, RARE, recode, tally};
 use super::{DataTable, LeftOut, Names, observed};
 use crate::error::{Error, Result};
 use crate::numeric::parallel;
 use crate::numeric::simd::{sum_by, vectorised};
 use crate::numeric::stats::{Scale, range};
-
-/// A label with fewer rows than this is pooled with the other rare ones: the usual least count for
-/// a cell of a contingency table.
-pub(crate) const RARE: usize = 5;
 
 /// The columns of a [`DataTable`] that are variables, on some or all of its rows.
 ///
@@ -44,14 +42,17 @@ struct Variable {
     replaced: Option<Arc<[f64]>>,
     /// For unordered labels with more than two values, the class of each label.
     classes: Option<Arc<[f64]>>,
+    /// For those, each label's share of the rows of its class.
+    shares: Arc<[f64]>,
 }
 
 /// Standard deviations, and their ratios, are held within this factor of 1, so that squares stay finite.
 const WIDEST: f64 = 1e150;
 
 impl Frame {
-    /// Fails if no column is a variable.
+    /// Fails if the rows are too few, or no column is a variable.
     pub fn new(table: DataTable) -> Result<Self> {
+        super::Dataset::check_rows(table.nrows())?;
         let columns: Vec<usize> = (0..table.ncols()).filter(|&j| table.described(j).left_out.is_none()).collect();
         if columns.is_empty() {
             return Err(Error::NoVariables {
@@ -60,7 +61,13 @@ impl Frame {
         }
         let names = Names::new(table.names.pick(columns.iter().copied()))?;
         let keys = parallel::map(&columns, |&j| content_key(&table, j));
-        let variable = |(in_names, &in_table)| Variable { in_table, in_names, replaced: None, classes: None };
+        let variable = |(in_names, &in_table)| Variable {
+            in_table,
+            in_names,
+            replaced: None,
+            classes: None,
+            shares: Arc::default(),
+        };
         let mut variables: Vec<Variable> = columns.iter().enumerate().map(variable).collect();
         variables.sort_by_key(|variable| (keys[variable.in_names], &names[variable.in_names]));
 
@@ -77,7 +84,7 @@ impl Frame {
         let (columns, kinds): (Vec<&[f64]>, Vec<bool>) = columns.into_iter().unzip();
         let variable = |(j, has_classes): (usize, bool)| {
             let classes = has_classes.then(|| (0..=range(columns[j]).1 as usize).map(|class| class as f64).collect());
-            Variable { in_table: j, in_names: j, replaced: None, classes }
+            Variable { in_table: j, in_names: j, replaced: None, classes, shares: Arc::default() }
         };
         let variables = kinds.into_iter().enumerate().map(variable).collect();
         let table = DataTable::unchecked(&columns);
@@ -112,6 +119,12 @@ impl Frame {
             }
             let mut values = values.to_vec();
             recode(&mut values, &classes);
+            let sizes = tally(&values, pool + 1);
+            variable.shares = counts
+                .iter()
+                .zip(&classes)
+                .map(|(&count, &class)| count as f64 / sizes[class as usize].max(1) as f64)
+                .collect();
             (variable.replaced, variable.classes) = (Some(values.into()), Some(classes.into()));
         }
         self.variables = variables.into();
@@ -219,6 +232,10 @@ impl Frame {
         ))
     }
 
+    pub fn cycle(&self, variables: Vec<usize>) -> Error {
+        Error::Cycle { path: variables.into_iter().map(|v| self.name(v).to_owned()).collect() }
+    }
+
     /// A variable's kind and labels.
     pub fn levels(&self, variable: usize) -> &Levels {
         &self.table.described(self.variables[variable].in_table).levels
@@ -250,6 +267,32 @@ impl Frame {
         self.variables[variable].classes.as_deref()
     }
 
+    /// The frame's value for a cell: a label's class, and otherwise the cell itself.
+    pub fn to_class(&self, variable: usize, cell: f64) -> f64 {
+        self.classes(variable).filter(|_| !cell.is_nan()).map_or(cell, |classes| classes[cell as usize])
+    }
+
+    /// The share of its class that a cell stands for. Only a rare label has less than all.
+    pub fn share_of_class(&self, variable: usize, cell: f64) -> f64 {
+        self.variables[variable].shares.get(cell as usize).copied().unwrap_or(1.0)
+    }
+
+    /// The inverse of [`Frame::to_class`]. Of rare labels it draws one, or else takes the commonest.
+    pub fn to_cells(&self, variable: usize, mut values: Vec<f64>, mut rng: Option<&mut ChaCha8Rng>) -> Vec<f64> {
+        let Some(classes) = self.classes(variable) else { return values };
+        let share = |label: &usize| self.share_of_class(variable, *label as f64);
+        let mut members = vec![Vec::new(); classes.len()];
+        classes.iter().enumerate().for_each(|(label, &class)| members[class as usize].push(label));
+        members.iter_mut().for_each(|labels| labels.sort_by(|a, b| share(b).total_cmp(&share(a))));
+        for value in values.iter_mut().filter(|value| !value.is_nan()) {
+            let labels = &members[*value as usize];
+            let drawn =
+                rng.as_mut().filter(|_| labels.len() > 1).and_then(|rng| labels.choose_weighted(rng, share).ok());
+            *value = *drawn.unwrap_or(&labels[0]) as f64;
+        }
+        values
+    }
+
     /// Whether the table has gaps in a variable, filled since or not.
     pub fn has_gaps(&self, variable: usize) -> bool {
         self.table.described(self.variables[variable].in_table).missing > 0
@@ -264,6 +307,47 @@ impl Frame {
         !self.table.column_at(self.variables[variable].in_table)[self.table_row(row)].is_nan()
     }
 
+    /// The rows in which the table has all of these variables.
+    pub fn rows_with(&self, variables: &[usize]) -> Vec<usize> {
+        (0..self.height()).filter(|&row| variables.iter().all(|&v| self.is_observed(v, row))).collect()
+    }
+
+    /// A variable's values in another table, whose column and labels are found by name. A gap is NaN, and so is
+    /// a label that this frame lacks.
+    pub fn values_in(&self, variable: usize, table: &DataTable) -> Result<Vec<f64>> {
+        let (name, own) = (self.name(variable), self.levels(variable));
+        let j =
+            table.names.index_of(name).ok_or_else(|| Error::MissingName { name: name.to_owned(), from: "the rows" })?;
+        let (labels, mut cells) = (&table.described(j).levels.labels, table.column_at(j).to_vec());
+        let class_of =
+            |label: &str| own.place_of(label).map_or(f64::NAN, |place| self.to_class(variable, place as f64));
+        match (own.kind, labels.is_empty()) {
+            (Kind::Number, true) => {}
+            (Kind::Number, false) => {
+                return Err(Error::InvalidValue {
+                    what: "a column of labels",
+                    value: format!("{name:?}"),
+                    expected: "numbers, as it was in the model's table",
+                });
+            }
+            (_, true) => {
+                cells.iter_mut().filter(|cell| !cell.is_nan()).for_each(|cell| *cell = class_of(&cell.to_string()))
+            }
+            (_, false) => recode(&mut cells, &labels.iter().map(|label| class_of(label)).collect::<Vec<_>>()),
+        }
+        Ok(cells)
+    }
+
+    /// A table with these values for each variable. Rare labels are drawn if there is an `rng`.
+    pub fn to_table(&self, mut values: Vec<Vec<f64>>, mut rng: Option<&mut ChaCha8Rng>) -> Result<DataTable> {
+        let mut columns = Vec::new();
+        for v in self.variables() {
+            let values = self.to_cells(v, std::mem::take(&mut values[v]), rng.as_deref_mut());
+            columns.push((self.name(v), super::Column { levels: self.levels(v).clone(), values }));
+        }
+        DataTable::from_columns(columns)
+    }
+
     fn whole_column(&self, variable: usize) -> &[f64] {
         let variable = &self.variables[variable];
         variable.replaced.as_deref().unwrap_or_else(|| self.table.column_at(variable.in_table))
@@ -276,6 +360,12 @@ impl Frame {
             Some(rows) => rows.iter().map(|&row| values[row]).collect(),
             None => values.into(),
         }
+    }
+
+    /// [`Frame::raw`] in some rows.
+    pub fn raw_in(&self, variable: usize, rows: &[usize]) -> Vec<f64> {
+        let values = self.whole_column(variable);
+        rows.iter().map(|&row| values[self.table_row(row)]).collect()
     }
 
     /// A variable's mean and standard deviation.

@@ -11,7 +11,8 @@ pub(crate) fn inspect(frame: &Frame) -> Vec<Diagnostic> {
     let of_columns = parallel::map(&numbers, |&v| {
         let (name, raw) = (frame.name(v), frame.raw(v));
         let values = observed(&raw);
-        let counter = is_counter(name, &values).then(|| Diagnostic::RowCounter { column: name.to_owned() });
+        let counter = (frame.levels(v).clock.is_none() && is_counter(name, &values))
+            .then(|| Diagnostic::RowCounter { column: name.to_owned() });
         counter.or_else(|| missing_code(name, &values))
     });
     of_columns.into_iter().flatten().chain(exact_formulas(frame, &numbers)).collect()

@@ -2,9 +2,13 @@
 
 mod column;
 mod dataset;
+#[cfg_attr(not(feature = "csv"), allow(dead_code, reason = "the readers need the feature"))]
+mod dates;
 mod diagnostic;
 mod formulas;
 mod frame;
+#[cfg(feature = "csv")]
+mod infer;
 mod inspect;
 mod names;
 mod study;
@@ -13,13 +17,16 @@ mod table;
 
 use std::borrow::Cow;
 
-#[cfg(feature = "csv")]
-pub(crate) use column::Spellings;
 pub use column::{Column, Kind};
-pub(crate) use column::{Levels, tally};
-pub use dataset::{AsDataset, Dataset};
+pub(crate) use column::{Levels, RARE, tally};
+#[cfg(feature = "csv")]
+pub(crate) use column::{Spellings, recode};
+pub use dataset::Dataset;
+pub use dates::DateOrder;
 pub use diagnostic::{Dependence, Diagnostic};
-pub(crate) use frame::{Frame, RARE};
+pub(crate) use frame::Frame;
+#[cfg(feature = "csv")]
+pub(crate) use infer::{DateFault, class_start, settle_tick_box};
 pub(crate) use inspect::{inspect, looks_standardised};
 pub(crate) use names::Names;
 pub(crate) use study::Study;

@@ -1,7 +1,7 @@
 //! How a table was made: which rows were experiments, and how far rows depend on each other.
 
 use super::{DataTable, Frame};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Setting};
 use crate::numeric::simd::dot;
 
 /// What the likelihood must know of the rows, besides their values.
@@ -80,7 +80,8 @@ impl Study {
         self.set_in = vec![Vec::new(); frame.width()];
         for (row, cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.is_nan()) {
             let expected = "a column of the names of variables, or empty cells";
-            let invalid = || Error::InvalidOption { option: "`intervened`", value: format!("{column:?}"), expected };
+            let invalid =
+                || Error::InvalidOption { option: Setting::Intervened, value: format!("{column:?}"), expected };
             for &variable in targets.get(*cell as usize).ok_or_else(invalid)? {
                 self.set_in[variable].push(row);
             }

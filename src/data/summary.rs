@@ -16,7 +16,7 @@ pub enum LeftOut {
     Identifier,
     /// It holds sentences that seldom repeat.
     FreeText,
-    /// It holds dates or times.
+    /// It holds dates or times, and the result was stored by a release that left those out.
     Date,
     /// It does not vary.
     Constant,
@@ -65,12 +65,23 @@ pub struct ColumnSummary {
     pub missing: usize,
     /// Why it is not a variable, if it is not.
     pub left_out: Option<LeftOut>,
+    /// For dates and times, what their numbers count.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub unit: Option<String>,
 }
 
 impl ColumnSummary {
     pub(super) fn new(name: &str, levels: &Levels, missing: usize, left_out: Option<LeftOut>) -> Self {
         let Levels { labels, merged, .. } = if left_out.is_none() { levels.clone() } else { Levels::NUMBER };
-        Self { name: name.to_owned(), kind: levels.kind, labels, merged, missing, left_out }
+        Self {
+            name: name.to_owned(),
+            kind: levels.kind,
+            labels,
+            merged,
+            missing,
+            left_out,
+            unit: levels.clock.map(|clock| clock.to_string()),
+        }
     }
 }
 
@@ -109,9 +120,10 @@ impl fmt::Display for TableSummary {
             match names.len() {
                 0 => {}
                 count if kind == Kind::Number => kinds.push(format!("{count} of {kind}")),
-                count => {
-                    kinds.push(format!("{count} of {kind} ({})", listed(names.iter().map(|n| format!("{n:?}")), f)))
-                }
+                count => kinds.push(format!(
+                    "{count} of {kind} ({})",
+                    listed(names.iter().map(|n| format!("{n:?}")), f.alternate())
+                )),
             }
         }
         write!(f, "Read {} rows and {} variables: {}.", self.rows, self.variables().count(), kinds.join(", "))?;
@@ -122,12 +134,17 @@ impl fmt::Display for TableSummary {
                 writeln!(f, " Missing cells: {cells} ({share:.1}%), which are taken to be missing at random.")?;
             }
         }
-        for ColumnSummary { name, merged, left_out, .. } in &self.columns {
+        for ColumnSummary { name, merged, left_out, unit, .. } in &self.columns {
             if let Some(reason) = left_out.filter(|&reason| reason != LeftOut::Excluded) {
                 writeln!(f, "Column {name:?} is left out of the graph: {reason}.")?;
+            } else if let Some(unit) = unit {
+                writeln!(f, "Column {name:?} holds dates or times, which were read as {unit}.")?;
             } else if !merged.is_empty() {
-                let spellings = listed(merged.iter().map(|spelling| format!("{spelling:?}")), f);
-                writeln!(f, "In {name:?}, labels that differ only in case or padding are one: {spellings}.")?;
+                let spellings = listed(merged.iter().map(|spelling| format!("{spelling:?}")), f.alternate());
+                writeln!(
+                    f,
+                    "In {name:?}, labels that differ only in case, padding or Unicode form are one: {spellings}."
+                )?;
             }
         }
         Ok(())
@@ -150,15 +167,13 @@ pub(super) fn why_left_out(name: &str, levels: &Levels, present: &[f64], rows: u
         return Some(LeftOut::Constant);
     }
     if levels.kind == Kind::Number {
-        return numbers_the_rows(name, present).then_some(LeftOut::Identifier);
+        return (levels.clock.is_none() && numbers_the_rows(name, present)).then_some(LeftOut::Identifier);
     }
     let labels = &levels.labels;
     let mostly = |test: fn(&str) -> bool| 2 * labels.iter().filter(|label| test(label)).count() > labels.len();
     // Good and Turing: the share of the rows whose label is theirs alone is the chance that the next is new.
     let unique = tally(present, labels.len()).iter().filter(|&&count| count == 1).count();
-    if levels.kind == Kind::Labels && mostly(is_date) {
-        Some(LeftOut::Date)
-    } else if levels.kind == Kind::Labels && 2 * unique > present.len() {
+    if levels.kind == Kind::Labels && 2 * unique > present.len() {
         let is_sentence = |label: &str| label.split_whitespace().count() > 3;
         Some(if mostly(is_sentence) { LeftOut::FreeText } else { LeftOut::Identifier })
     } else {
@@ -176,31 +191,4 @@ fn numbers_the_rows(name: &str, values: &[f64]) -> bool {
     let last_word = name.rsplit(|c: char| !c.is_alphanumeric()).next().unwrap_or(name);
     let named = last_word.eq_ignore_ascii_case("id") || name.ends_with("Id") || name.ends_with("ID");
     (named || high - low < 2.0 * values.len() as f64) && sorted(values.to_vec()).is_sorted_by(|a, b| a < b)
-}
-
-/// Whether a label reads as a date or a time of day: `2024-01-31`, `31/1/24`, `31 Jan 2024` or `09:30`.
-fn is_date(label: &str) -> bool {
-    let numbers: Vec<&str> = label.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()).collect();
-    let words: Vec<String> =
-        label.split(|c: char| !c.is_alphabetic()).filter(|part| !part.is_empty()).map(str::to_lowercase).collect();
-    let is_month = |word: &String| {
-        "january february march april may june july august september october november december"
-            .split(' ')
-            .any(|month| word.len() >= 3 && month.starts_with(&word[..]))
-    };
-    if words.iter().any(is_month) {
-        return !numbers.is_empty() && words.len() <= 4;
-    }
-    if !words.iter().all(|word| ["t", "z", "am", "pm", "utc"].contains(&&word[..])) {
-        return false;
-    }
-    match numbers[..] {
-        [first, second] => second.len() == 2 && (label.contains(':') || (first.len() == 4 && second <= "12")),
-        [_, second, _, ..] => {
-            second.len() <= 2
-                && (label.contains(':') || ['-', '/', '.'].iter().any(|&c| label.matches(c).count() == 2))
-                && !(label.contains('-') && label.matches('.').count() == 2 && !label.contains(':'))
-        }
-        _ => false,
-    }
 }

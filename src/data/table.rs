@@ -6,7 +6,7 @@ use nalgebra::DMatrix;
 
 use super::column::{Column, Kind, Levels};
 use super::summary::{ColumnSummary, LeftOut, TableSummary, why_left_out};
-use super::{AsDataset, Dataset, Names};
+use super::{Dataset, Names};
 use crate::error::{Error, Result, check_size};
 use crate::numeric::stats::Scale;
 use crate::numeric::{dense, parallel};
@@ -29,7 +29,7 @@ use crate::numeric::{dense, parallel};
 #[derive(Debug, Clone)]
 pub struct DataTable {
     pub(crate) names: Names,
-    values: Arc<DMatrix<f64>>,
+    pub(super) values: Arc<DMatrix<f64>>,
     columns: Arc<[Described]>,
     pub(crate) source: Arc<Source>,
 }
@@ -79,7 +79,7 @@ impl DataTable {
     ///
     /// # Errors
     ///
-    /// If the table is past a limit of [`Dataset`] or has too few rows, a number is infinite, the
+    /// If the table is past a limit of [`Dataset`], a number is infinite, the
     /// columns differ in length, or a name repeats.
     pub fn from_columns(columns: impl IntoIterator<Item = (impl Into<String>, Column)>) -> Result<Self> {
         let (names, columns): (Vec<_>, Vec<Column>) = columns.into_iter().unzip();
@@ -103,7 +103,10 @@ impl DataTable {
     }
 
     pub(crate) fn assemble(names: Names, values: DMatrix<f64>, levels: Vec<Levels>) -> Result<Self> {
-        Dataset::check_shape(&names, &values)?;
+        check_size("names, one for each column", values.ncols(), names.len())?;
+        if values.ncols() == 0 {
+            return Err(Error::NoColumns);
+        }
         let columns = parallel::try_map(levels.into_iter().enumerate(), |(j, levels)| {
             let column = dense::column(&values, j);
             let missing = column.iter().filter(|value| !value.is_finite()).count();
@@ -181,28 +184,15 @@ impl DataTable {
         TableSummary { rows: self.nrows(), rows_dropped: *rows_dropped, columns, notes: notes.clone() }
     }
 
-    /// The table as a [`Dataset`], which shares its values.
-    ///
-    /// # Errors
-    ///
-    /// If a column holds labels, has a gap or is constant.
-    pub fn to_dataset(&self) -> Result<Dataset> {
-        for (name, column) in self.names.iter().zip(self.columns.iter()) {
-            if column.levels.kind != Kind::Number || column.missing > 0 {
-                let fault = if column.missing > 0 { "has gaps" } else { "holds labels" };
-                return Err(Error::NotNumeric { column: name.clone(), fault });
-            }
-        }
-        let scales: Vec<Scale> = self.columns.iter().map(|column| column.scale).collect();
-        if let Some(j) = scales.iter().position(|scale| scale.deviation <= 0.0) {
-            return Err(Error::ConstantColumn { column: self.names[j].clone() });
-        }
-        Ok(Dataset {
-            names: self.names.clone(),
-            values: Arc::clone(&self.values),
-            scales,
-            source: Arc::clone(&self.source),
-        })
+    /// The same table, with no column left out of the graph.
+    pub(super) fn with_every_column(&self) -> Self {
+        let columns = self.columns.iter().map(|column| Described { left_out: None, ..column.clone() });
+        Self { columns: columns.collect(), ..self.clone() }
+    }
+
+    /// Whether one is a clone of the other, which is quicker to tell than whether they are equal.
+    pub(crate) fn shares_values_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.values, &other.values)
     }
 
     /// The same table, with a column taken out of the graph for this reason.
@@ -233,18 +223,9 @@ impl PartialEq for DataTable {
     }
 }
 
-/// Every column is a variable, and the values are shared.
-impl From<&Dataset> for DataTable {
-    fn from(data: &Dataset) -> Self {
-        let describe = |&scale: &Scale| Described { levels: Levels::NUMBER, missing: 0, scale, left_out: None };
-        let columns = data.scales.iter().map(describe).collect();
-        Self { names: data.names.clone(), values: Arc::clone(&data.values), columns, source: Arc::clone(&data.source) }
-    }
-}
-
-/// What [`discover`](crate::discover()) takes: a [`DataTable`], or anything that is [`AsDataset`].
+/// What every method takes: a [`DataTable`], a [`Dataset`], or a plain `DMatrix<f64>` with a variable in each column.
 pub trait AsTable {
-    /// The validated table.
+    /// The validated table. A matrix is copied, and its columns are named `x0`, `x1` and so on.
     fn as_table(&self) -> Result<DataTable>;
 }
 
@@ -254,8 +235,21 @@ impl AsTable for DataTable {
     }
 }
 
-impl<T: AsDataset + ?Sized> AsTable for T {
+impl AsTable for Dataset {
     fn as_table(&self) -> Result<DataTable> {
-        Ok(DataTable::from(&*self.as_dataset()?))
+        Ok(DataTable::clone(self))
+    }
+}
+
+impl AsTable for DMatrix<f64> {
+    fn as_table(&self) -> Result<DataTable> {
+        Dataset::check_limits(self.nrows(), self.ncols())?;
+        Dataset::from_matrix(self.clone())?.as_table()
+    }
+}
+
+impl<T: AsTable + ?Sized> AsTable for &T {
+    fn as_table(&self) -> Result<DataTable> {
+        (**self).as_table()
     }
 }

@@ -10,24 +10,27 @@ use rand::seq::index;
 use rand::{RngExt, SeedableRng};
 
 use super::learn::{Learned, Learner};
+use crate::confidence::direction::Reasons;
 use crate::data::Frame;
-use crate::diagnose::Reason;
-use crate::diagnose::direction::Reasons;
 use crate::error::Result;
+use crate::graph::group_by_depth;
+use crate::model::{Frequency, Prepared, Reason};
 use crate::numeric::parallel;
 use crate::progress::Stage;
-use crate::score::Arrangement;
+use crate::score::{Arrangement, LEAST_GAIN, Reversal};
 
 /// For each edge that any half has, as (parent, child), the share of the halves that have it.
 pub(super) type Shares = BTreeMap<(usize, usize), f64>;
 
-/// `units` are the frame's rows in the groups that are drawn whole.
-pub(super) fn shares(learner: &Learner, frame: &Frame, units: &[Vec<usize>], subsamples: usize) -> Result<Shares> {
-    let watch = &learner.watch;
+/// The halves that run at once. A waiting thread may start another, so this bounds the memory.
+const BATCH: usize = 32;
+
+pub(super) fn shares(learner: &Learner, prepared: &Prepared, subsamples: usize) -> Result<Shares> {
+    let (watch, frame) = (&learner.watch, &prepared.frame);
+    let units = group_by_depth(0..frame.height(), &prepared.unit_numbers(frame));
     watch.begin(Stage::Bootstrapping, subsamples)?;
     let mut counts: BTreeMap<(usize, usize), usize> = BTreeMap::new();
-    // A waiting thread may start another half, so batches bound the memory.
-    for batch in parallel::blocks(subsamples, 32) {
+    for batch in parallel::blocks(subsamples, BATCH) {
         let graphs = parallel::try_map(batch, |number| {
             let mut rng = ChaCha8Rng::seed_from_u64(learner.seed);
             rng.set_stream(1 + number as u64);
@@ -54,8 +57,12 @@ fn toss_ties(learner: &Learner, learned: &Learned, rng: &mut ChaCha8Rng) -> Resu
     }
     for (from, to) in learned.finding.graph.edges() {
         if graph.is_covered((from, to)) && rng.random() {
-            let is_tie = |turned: &Arrangement| turned.families[from].has(to) && !graph.beats(turned);
-            graph = graph.reversed(&workspace, (from, to))?.filter(is_tie).unwrap_or(graph);
+            match Reversal::in_graph(&workspace, &graph, (from, to))? {
+                Some((reversal, turned)) if turned.families[from].has(to) && reversal.lead() <= LEAST_GAIN => {
+                    graph = turned
+                }
+                _ => {}
+            }
         }
     }
     Ok(graph)
@@ -69,4 +76,15 @@ pub(super) fn mark_unstable(shares: &Shares, reasons: &mut Reasons) {
             *reason = Reason::Unstable;
         }
     }
+}
+
+/// The bootstrap's edges by name, the most frequent first.
+pub(super) fn named(frame: &Frame, shares: Shares) -> Vec<Frequency> {
+    let name = |v: usize| frame.name(v).to_owned();
+    let mut all: Vec<Frequency> = shares
+        .into_iter()
+        .map(|((from, to), frequency)| Frequency { from: name(from), to: name(to), frequency })
+        .collect();
+    all.sort_by(|a, b| b.frequency.total_cmp(&a.frequency));
+    all
 }

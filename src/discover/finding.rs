@@ -1,17 +1,21 @@
-//! An order and its edges, by variable, and the step from there to a [`Discovery`].
+//! An order and its edges, by variable, and the step from there to a [`CausalModel`].
 
-use super::sign::signs;
-use super::{Discovery, Edge, Noise, NoiseReason, Settings};
-use crate::data::{Dependence, Diagnostic, Frame, looks_standardised};
-use crate::diagnose::Reason;
-use crate::diagnose::direction::Reasons;
+use std::sync::Arc;
+
+use crate::confidence::direction::Reasons;
+use crate::data::{Dependence, Diagnostic, looks_standardised};
 use crate::error::Result;
 use crate::features::LEAST_VARIANCE;
 use crate::graph::{depths, group_by_depth, positions};
 use crate::layering::{NoiseEstimate, Peel, Peeling, Spread};
+use crate::model::{CausalModel, Discovery, Edge, NoiseReason, Prepared, Reason, Settings};
 use crate::numeric::parallel;
-use crate::score::{Arrangement, Effort, FIRM, Workspace};
+use crate::options::{Noise, Options};
+use crate::score::{Arrangement, FIRM, Interactions, Workspace};
 use crate::select::{prune, select, to_dag};
+
+/// A strength is rounded to so many steps, since the last digits of a sum depend on the order of the rows.
+const STRENGTH_STEPS: f64 = 1e9;
 
 pub(crate) struct Finding {
     pub graph: Arrangement,
@@ -25,7 +29,7 @@ impl Finding {
     pub fn asserted(workspace: &Workspace, peeling: Peeling) -> Result<Self> {
         let order: Vec<usize> = peeling.order().collect();
         let families = prune(workspace, select(workspace, &order, |position| position, peeling.families.as_deref())?)?;
-        let graph = Arrangement::new(order, families, Effort::Single);
+        let graph = Arrangement::new(order, families, Interactions::None);
         Ok(Self { graph, peeling: Some(peeling), reason: NoiseReason::Requested })
     }
 
@@ -33,8 +37,12 @@ impl Finding {
         if self.peeling.is_some() { Noise::Equal } else { Noise::Free }
     }
 
-    /// What the knowledge and the variances say of each edge. `whole` is the table before any row was set aside.
-    pub fn reasons_from_variances(&self, workspace: &Workspace, whole: &Frame, doubts: &[Diagnostic]) -> Reasons {
+    /// What the knowledge and the variances say of each edge.
+    pub fn reasons_from_variances(
+        &self,
+        workspace: &Workspace,
+        Prepared { whole, diagnostics: doubts, .. }: &Prepared,
+    ) -> Reasons {
         // Unless the caller asserts it, the agreement must be too close to be a coincidence: that takes six
         // variables or so. In a series or in visits, a residual also holds what the rows share, and is not the noise.
         let is_series =
@@ -84,47 +92,65 @@ impl Finding {
         }
     }
 
-    /// Measures the edges and names everything.
-    pub fn report(
+    /// Measures the edges, names everything, and keeps the mechanisms.
+    pub fn model(
         &self,
         workspace: &Workspace,
-        whole: &Frame,
+        prepared: Arc<Prepared>,
         reasons: &Reasons,
-        diagnostics: Vec<Diagnostic>,
         settings: Settings,
-    ) -> Result<Discovery> {
+        options: &Options,
+    ) -> Result<CausalModel> {
         let (frame, families) = (workspace.frame, &self.graph.families);
+        let mechanisms = workspace.mechanisms(families);
         let shares = parallel::try_map(families, |family| workspace.score.unexplained(&family.formula))?;
-        let without = workspace.without_each_parent(families)?;
-        let signs = parallel::map(families, |family| signs(workspace.score, family));
-        let free_layers = self.peeling.is_none().then(|| self.free_layers(workspace, &shares));
-        let peeling = self.peeling.as_ref().or(free_layers.as_ref()).ok_or(crate::Error::NoColumns)?;
+        let free_layers;
+        let peeling = match &self.peeling {
+            Some(peeling) => peeling,
+            None => {
+                free_layers = self.free_layers(workspace, &shares);
+                &free_layers
+            }
+        };
 
         let positions = positions(&peeling.order().collect::<Vec<_>>());
-        let mut edges: Vec<_> =
-            self.graph.edges().zip(without.into_iter().flatten().zip(signs.into_iter().flatten())).collect();
-        edges.sort_by_key(|&((from, to), _)| (positions[to], positions[from]));
-        let edges = edges.into_iter().map(|((from, to), (without, sign))| Edge {
-            from: frame.name(from).to_owned(),
-            to: frame.name(to).to_owned(),
-            // The last digits of a sum depend on the order of the rows.
-            strength: ((without - shares[to]).clamp(0.0, 1.0) * 1e9).round() / 1e9,
-            decided: reasons[&(from, to)].decides(),
-            frequency: None,
-            reverse_frequency: None,
-            sign: Some(sign),
-            reason: Some(reasons[&(from, to)]),
-            confounded: reasons[&(from, to)] == Reason::Confounded,
-        });
-        Ok(Discovery {
+        let mut ends: Vec<_> = self.graph.edges().collect();
+        ends.sort_by_key(|&(from, to)| (positions[to], positions[from]));
+        let edges = parallel::try_map(ends, |(from, to)| {
+            workspace.watch.check()?;
+            let explained = workspace.score.unexplained(&families[to].formula.without(from))? - shares[to];
+            let reason = reasons[&(from, to)];
+            Ok(Edge {
+                from: frame.name(from).to_owned(),
+                to: frame.name(to).to_owned(),
+                strength: (explained.clamp(0.0, 1.0) * STRENGTH_STEPS).round() / STRENGTH_STEPS,
+                decided: reason.decides(),
+                frequency: None,
+                reverse_frequency: None,
+                sign: mechanisms.of(to).sign(from)?,
+                reason,
+                confounded: reason == Reason::Confounded,
+            })
+        })?;
+        let record = Discovery {
             dag: to_dag(frame, families)?,
-            edges: edges.collect(),
-            layering: peeling.layering(whole, diagnostics),
+            edges,
+            layering: peeling.layering(&prepared.whole, prepared.diagnostics.clone()),
             noise: self.noise(),
             reason: self.reason,
             frequencies: Vec::new(),
             settings,
-            table: Some(whole.table().summary()),
+            table: Some(prepared.whole.table().summary()),
+        };
+        let (graph, formulas) = ((&record).into(), families.iter().map(|family| family.formula.clone()).collect());
+        Ok(CausalModel {
+            record,
+            graph,
+            mechanisms,
+            formulas,
+            prepared,
+            filled: frame.clone(),
+            options: options.clone(),
         })
     }
 }

@@ -4,22 +4,28 @@ use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 
 use super::finding::Finding;
-use super::gaps::{self, Sampler};
-use super::{Noise, NoiseReason};
-use crate::data::{Frame, Study};
-use crate::error::Result;
+use super::observed::keep_observed_edges;
+use crate::data::{Frame, Study, looks_standardised};
+use crate::error::{Error, Result, Setting};
 use crate::graph::Allowed;
 use crate::layering::Npvar;
+use crate::model::gaps::{Sampler, fill_at_random};
+use crate::model::{NoiseReason, Prepared};
 use crate::numeric::parallel;
 use crate::numeric::stats::spread_rows;
+use crate::options::{Noise, Options};
 use crate::progress::{Stage, Watch};
-use crate::score::{Arrangement, DECISIVE, Effort, Likelihood, Score, Workspace};
+use crate::score::{Arrangement, DECISIVE, Interactions, Likelihood, Score, Workspace};
 use crate::search::{self, Associations};
 use crate::select::{drop_slight_parents, select};
 
 /// Orders are searched, and directions tested, on at most this many rows. They show the direction
 /// of an edge that explains a hundredth. The edges are selected on all rows.
 const SEARCH_ROWS: usize = 4000;
+/// The times that gaps are drawn and the graph is learned again (structural EM, in its stochastic form).
+const ROUNDS: usize = 3;
+/// The sweeps of Gibbs sampling in each draw.
+const SWEEPS: usize = 2;
 
 /// Everything that learning needs besides the rows.
 #[derive(Clone)]
@@ -42,14 +48,34 @@ pub(crate) struct Learned<'a> {
     pub searched: Option<Likelihood<'a>>,
 }
 
-impl Learned<'_> {
-    /// A frame of the same variables, with its gaps drawn again from this graph.
-    pub fn redraw(&self, filled: &Frame, watch: &Watch, rng: &mut ChaCha8Rng) -> Result<Frame> {
-        Sampler::new(&self.score, &self.finding.graph).refill(watch, filled, 2, rng)
-    }
-}
-
 impl<'a> Learner<'a> {
+    pub fn new(Prepared { whole, study, allowed, .. }: &'a Prepared, options: &Options, watch: Watch) -> Result<Self> {
+        let without_unit = (0..whole.width()).find(|&v| whole.classes(v).is_some() || study.was_set(v));
+        let (noise, reason) = match (options.noise, without_unit) {
+            (Noise::Equal, Some(v)) => {
+                let (value, expected) =
+                    (format!("equal, though {:?} holds labels or was set", whole.name(v)), "auto or free");
+                return Err(Error::InvalidOption { option: Setting::Noise, value, expected });
+            }
+            (_, Some(_)) => (Noise::Free, NoiseReason::NoCommonUnit),
+            (Noise::Auto, None) if looks_standardised(whole) => (Noise::Free, NoiseReason::Standardised),
+            (noise, None) => (noise, NoiseReason::Requested),
+        };
+        Ok(Learner { allowed, study, watch, noise, reason, penalty: options.penalty, seed: options.seed })
+    }
+
+    /// A frame with its gaps drawn again, from a graph's mechanisms.
+    pub fn refill(
+        &self,
+        score: &Likelihood,
+        graph: &Arrangement,
+        frame: &Frame,
+        rng: &mut ChaCha8Rng,
+    ) -> Result<Frame> {
+        Sampler::new(&self.workspace(score).mechanisms(&graph.families), self.study, &self.watch)
+            .refill(frame, SWEEPS, rng)
+    }
+
     pub fn workspace<'w>(&'w self, score: &'w Likelihood<'w>) -> Workspace<'w> {
         Workspace { frame: score.frame(), allowed: self.allowed, watch: self.watch.clone(), score }
     }
@@ -61,7 +87,7 @@ impl<'a> Learner<'a> {
         let is_long = frame.height() > SEARCH_ROWS;
         let some_rows =
             if is_long { frame.with_rows(&spread_rows(frame.height(), SEARCH_ROWS)) } else { frame.clone() };
-        let mut score = Likelihood::new(&gaps::fill_at_random(&some_rows, &mut rng), self.study, self.penalty);
+        let mut score = Likelihood::new(&fill_at_random(&some_rows, &mut rng), self.study, self.penalty);
         let mut start = None;
         if has_gaps {
             (score, start) = self.settle_gaps(score, &mut rng)?;
@@ -71,16 +97,16 @@ impl<'a> Learner<'a> {
 
         let mut searched = None;
         if is_long {
-            let mut filled = gaps::fill_at_random(frame, &mut rng);
+            let mut filled = fill_at_random(frame, &mut rng);
             if has_gaps {
-                filled = Sampler::new(&score, &finding.graph).refill(&self.watch, &filled, 3, &mut rng)?;
+                filled = self.refill(&score, &finding.graph, &filled, &mut rng)?;
             }
             let on_all_rows = score.on(&filled);
             searched = Some(std::mem::replace(&mut score, on_all_rows));
         }
         finding = self.select_edges(&score, finding, is_long)?;
         if has_gaps {
-            finding.graph = gaps::keep_observed_edges(&self.workspace(&score), &score, &finding.graph)?;
+            finding.graph = keep_observed_edges(&self.workspace(&score), &score, &finding.graph)?;
         }
 
         Ok(Learned { finding, score, searched })
@@ -92,16 +118,15 @@ impl<'a> Learner<'a> {
         mut score: Likelihood<'a>,
         rng: &mut ChaCha8Rng,
     ) -> Result<(Likelihood<'a>, Option<Arrangement>)> {
-        let rounds = 3;
-        self.watch.begin(Stage::Filling, rounds)?;
+        self.watch.begin(Stage::Filling, ROUNDS)?;
         let (quiet, mut graph) = (Self { watch: self.watch.nested(), ..self.clone() }, None);
-        for _ in 0..rounds {
+        for _ in 0..ROUNDS {
             let workspace = quiet.workspace(&score);
             let associations = Associations::screen(&workspace)?;
             let start = quiet.starting_point(&workspace, &associations, graph.as_ref())?;
             let found = search::descend(&workspace, &associations, &start)?;
-            let found = gaps::keep_observed_edges(&workspace, &score, &found)?;
-            let filled = Sampler::new(&score, &found).refill(&self.watch, score.frame(), 2, rng)?;
+            let found = keep_observed_edges(&workspace, &score, &found)?;
+            let filled = self.refill(&score, &found, score.frame(), rng)?;
             (score, graph) = (score.on(&filled), Some(found));
             self.watch.advance(1)?;
         }
@@ -115,7 +140,7 @@ impl<'a> Learner<'a> {
         earlier: Option<&Arrangement>,
     ) -> Result<Arrangement> {
         match earlier {
-            Some(graph) => graph.refitted(workspace)?.improved(workspace, Effort::Single),
+            Some(graph) => graph.refitted(workspace)?.improved(workspace, Interactions::None),
             None => search::first_guess(workspace, associations),
         }
     }
@@ -150,8 +175,8 @@ impl<'a> Learner<'a> {
         // The variances agree, but that may be a coincidence. It stands unless free ones fit better
         // by more than they cost.
         let families = peeling.families.clone().unwrap_or_default();
-        let equal = Arrangement::new(peeling.order().collect(), families, Effort::Single).refitted(&workspace)?;
-        let equal = equal.improved(&workspace, Effort::Pairs)?;
+        let equal = Arrangement::new(peeling.order().collect(), families, Interactions::None).refitted(&workspace)?;
+        let equal = equal.improved(&workspace, Interactions::Pairs)?;
         let free = search::search(&workspace, &associations, &equal, is_flat, self.seed)?;
         if free.cost >= equal.cost - peeling.spread.saving {
             return Ok(Finding { graph: equal, peeling: Some(peeling), reason });
@@ -167,7 +192,7 @@ impl<'a> Learner<'a> {
             .edges()
             .filter(|&(from, to)| equal.position(from) > equal.position(to) || !peeling.separates(from, to))
             .collect();
-        let graph = Arrangement::new(again.order().collect(), free.families, Effort::Pairs);
+        let graph = Arrangement::new(again.order().collect(), free.families, Interactions::Pairs);
         Ok(Finding { graph, reason: NoiseReason::VariancesAgree { ratio: again.spread.ratio }, peeling: Some(again) })
     }
 
@@ -187,6 +212,6 @@ impl<'a> Learner<'a> {
         })?;
         let families = select(&workspace, &finding.graph.order, |position| position, Some(&start))?;
         let families = parallel::try_map(families, |family| drop_slight_parents(&workspace, family))?;
-        Ok(Finding { graph: Arrangement::new(finding.graph.order.clone(), families, Effort::Single), ..finding })
+        Ok(Finding { graph: Arrangement::new(finding.graph.order.clone(), families, Interactions::None), ..finding })
     }
 }

@@ -1,27 +1,22 @@
-//! From a table to a finding, whether or not NPVAR's assumption holds.
+//! From a table to a model, whether or not NPVAR's assumption holds.
 
 mod bootstrap;
 mod finding;
-mod gaps;
+mod given;
 mod learn;
+mod observed;
 mod pipeline;
-mod result;
-mod sign;
+mod prepare;
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use finding::Finding;
-pub(crate) use gaps::observed_gain;
-pub(crate) use learn::Learned;
-pub(crate) use pipeline::Prepared;
-pub use result::{Discovery, Edge, Frequency, NoiseReason, Settings};
-pub use sign::Sign;
 
-use crate::data::{AsDataset, AsTable};
+use crate::data::{AsTable, Study};
 use crate::error::Result;
-use crate::graph::Knowledge;
 use crate::layering::Npvar;
-use crate::progress::{Observer, SharedObserver};
+use crate::model::{CausalModel, Prepared, Settings};
+use crate::options::{Noise, Options, common_setters};
 
 /// Learns a graph with the default settings of [`Discover`].
 ///
@@ -44,26 +39,9 @@ use crate::progress::{Observer, SharedObserver};
 /// # Errors
 ///
 /// If the table is not valid, or none of its columns can be a variable.
-pub fn discover(data: &impl AsTable) -> Result<Discovery> {
+pub fn discover(data: &impl AsTable) -> Result<CausalModel> {
     Discover::new().fit(data)
 }
-
-/// What is assumed of the variables' noise variances.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
-#[non_exhaustive]
-pub enum Noise {
-    /// [`Noise::Equal`] if the residual variances agree under it and it costs less, and otherwise [`Noise::Free`].
-    #[default]
-    Auto,
-    /// They are equal in the data's units. This is [`Npvar::default`].
-    Equal,
-    /// Nothing. Directions come from curves, the noise's shape and colliders, and rescaling a
-    /// column changes no edge.
-    Free,
-}
-
-crate::named_options!(Noise, "the noise": Auto = "auto", Equal = "equal", Free = "free");
 
 /// The options of [`discover`]: it runs NPVAR, tests its assumption, and searches for a better
 /// order where that fails.
@@ -76,34 +54,10 @@ crate::named_options!(Noise, "the noise": Auto = "auto", Equal = "equal", Free =
 /// assert!(found.edges().iter().all(|edge| edge.frequency > Some(0.9)));
 /// # Ok::<(), npvar::Error>(())
 /// ```
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct Discover {
-    penalty: f64,
-    pub(crate) group: Option<String>,
-    pub(crate) intervened: Option<String>,
-    noise: Noise,
-    bootstrap: usize,
-    keep_outliers: bool,
-    pub(crate) seed: u64,
-    pub(crate) knowledge: Knowledge,
-    observer: SharedObserver,
-}
-
-impl Default for Discover {
-    fn default() -> Self {
-        Self {
-            penalty: 1.0,
-            group: None,
-            intervened: None,
-            noise: Noise::Auto,
-            bootstrap: 0,
-            keep_outliers: false,
-            seed: 0,
-            knowledge: Knowledge::new(),
-            observer: SharedObserver::default(),
-        }
-    }
+    pub(crate) options: Options,
 }
 
 impl Discover {
@@ -114,20 +68,20 @@ impl Discover {
 
     /// What to assume of the noise variances.
     pub fn noise(mut self, noise: Noise) -> Self {
-        self.noise = noise;
+        self.options.noise = noise;
         self
     }
 
     /// Scales the price of an edge: above 1 for a sparser graph, and below for a denser one. It must be positive.
     pub fn penalty(mut self, penalty: f64) -> Self {
-        self.penalty = penalty;
+        self.options.penalty = penalty;
         self
     }
 
     /// Names the column whose equal values mark the rows of one subject. Subjects' own levels then
     /// make no edges, and the bootstrap draws whole subjects.
     pub fn group(mut self, column: impl Into<String>) -> Self {
-        self.group = Some(column.into());
+        self.options.group = Some(column.into());
         self
     }
 
@@ -135,7 +89,7 @@ impl Discover {
     /// gap. Several names are separated by commas, semicolons, `|`, `+` or spaces. Those rows do
     /// not count toward a set variable's own cost, and they decide directions.
     pub fn intervened(mut self, column: impl Into<String>) -> Self {
-        self.intervened = Some(column.into());
+        self.options.intervened = Some(column.into());
         self
     }
 
@@ -143,34 +97,18 @@ impl Discover {
     /// edge's frequency. Halves are drawn without replacement, so no row is there twice. An edge
     /// that often turns round is then not decided.
     pub fn bootstrap(mut self, subsamples: usize) -> Self {
-        self.bootstrap = subsamples;
+        self.options.bootstrap = subsamples;
         self
     }
 
     /// Whether to use rows with values far outside the rest. By default up to 5% of the rows are
     /// set aside, and [`Diagnostic::OutliersSetAside`](crate::Diagnostic) lists them.
     pub fn keep_outliers(mut self, keep_outliers: bool) -> Self {
-        self.keep_outliers = keep_outliers;
+        self.options.keep_outliers = keep_outliers;
         self
     }
 
-    /// The seed of the search and of the bootstrap.
-    pub fn seed(mut self, seed: u64) -> Self {
-        self.seed = seed;
-        self
-    }
-
-    /// What is known of the graph beforehand.
-    pub fn knowledge(mut self, knowledge: Knowledge) -> Self {
-        self.knowledge = knowledge;
-        self
-    }
-
-    /// Sees the progress, and may cancel the run.
-    pub fn observer(mut self, observer: impl Observer + 'static) -> Self {
-        self.observer = SharedObserver::new(observer);
-        self
-    }
+    common_setters!();
 }
 
 impl Npvar {
@@ -182,21 +120,24 @@ impl Npvar {
     /// # Errors
     ///
     /// As for [`Npvar::fit`].
-    pub fn fit_graph(&self, data: &impl AsDataset) -> Result<Discovery> {
-        let options = BTreeMap::from([
-            ("regressor", self.regressor.name()),
-            ("eta", self.eta.map_or_else(|| "from standard errors".to_owned(), |eta| eta.to_string())),
-            ("split", format!("{:?}", self.split)),
-            ("estimate", format!("{:?}", self.estimate)),
-            ("screening", self.screening.to_string()),
-            ("one at a time", self.one_at_a_time.to_string()),
-        ]);
+    pub fn fit_graph(&self, data: &impl AsTable) -> Result<CausalModel> {
+        let variant = &self.variant;
+        let described = vec![
+            ("regressor", variant.regressor.name()),
+            ("eta", variant.eta.map_or_else(|| "from standard errors".to_owned(), |eta| eta.to_string())),
+            ("split", format!("{:?}", variant.split)),
+            ("estimate", format!("{:?}", variant.estimate)),
+            ("screening", variant.screening.to_string()),
+            ("one at a time", variant.one_at_a_time.to_string()),
+        ];
         self.in_workspace(data, |workspace, diagnostics| {
-            let frame = workspace.frame;
-            let settings = Settings::new("fit", frame.height(), self.seed, &self.knowledge, options);
+            let (frame, allowed) = (workspace.frame.clone(), workspace.allowed.clone());
+            let settings = Settings::new("fit", frame.height(), &self.options, described);
+            let prepared =
+                Prepared { whole: frame.clone(), frame, study: Study::default(), clusters: None, allowed, diagnostics };
             let finding = Finding::asserted(workspace, self.peel(workspace)?)?;
-            let reasons = finding.reasons_from_variances(workspace, frame, &diagnostics);
-            finding.report(workspace, frame, &reasons, diagnostics, settings)
+            let reasons = finding.reasons_from_variances(workspace, &prepared);
+            finding.model(workspace, Arc::new(prepared), &reasons, settings, &self.options)
         })
     }
 }

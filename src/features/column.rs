@@ -13,7 +13,7 @@ use crate::numeric::stats::{Scale, sorted};
 
 /// The way from a variable's recorded values to those that its basis takes.
 #[derive(Debug, Clone)]
-pub(super) enum Input {
+pub(crate) enum Input {
     Classes,
     Number(Scale, Option<Monotone>),
 }
@@ -27,6 +27,24 @@ impl Input {
                 recorded.iter().map(|&x| monotone.at(scale.standardise(x))).collect()
             }
         }
+    }
+
+    /// One value on the model's scale, and the slope of that scale there.
+    pub fn forward(&self, recorded: f64) -> (f64, f64) {
+        let Self::Number(scale, monotone) = self else { return (recorded, 1.0) };
+        let standard = scale.standardise(recorded);
+        let (image, slope) = monotone.as_ref().map_or((standard, 1.0), |monotone| monotone.extended(standard));
+        (image, slope / scale.deviation.max(f64::MIN_POSITIVE))
+    }
+
+    /// The inverse of [`Input::forward`].
+    pub fn backward(&self, image: f64) -> f64 {
+        let Self::Number(scale, monotone) = self else { return image };
+        scale.restore(monotone.as_ref().map_or(image, |monotone| monotone.inverse(image)))
+    }
+
+    pub fn is_linear(&self) -> bool {
+        !matches!(self, Self::Number(_, Some(_)))
     }
 }
 
@@ -64,7 +82,7 @@ impl Factors {
 
 /// A column's basis, and what the screens need of it on the design's sample of rows.
 pub(crate) struct Column {
-    pub(super) input: Input,
+    pub input: Input,
     pub(super) basis: Basis,
     pub(super) places: Places,
     pub(super) factors: Factors,
@@ -75,7 +93,7 @@ pub(crate) struct Column {
     /// The first function: the values in standard units, or the first contrast.
     pub line: Vec<f32>,
     /// The first two factors: a bounded trend and a bend, or two contrasts.
-    pub bends: Vec<Vec<f32>>,
+    pub smooth_functions: Vec<Vec<f32>>,
     /// The variance of an error that is uniform over the narrowest step between values.
     pub rounding: f64,
     ties: OnceLock<Option<Ties>>,
@@ -99,9 +117,10 @@ impl Column {
             let step = steps.fold(1.0, f64::min);
             (basis, places, Factors::Polynomials(Polynomials::new(&sorted, most_factors)), step * step / 12.0)
         };
-        let bends: Vec<Vec<f32>> = factors.evaluate(&values[..sample], 2).iter().map(|bend| narrowed(bend)).collect();
+        let smooth_functions: Vec<Vec<f32>> =
+            factors.evaluate(&values[..sample], 2).iter().map(|bend| narrowed(bend)).collect();
         let line = match input {
-            Input::Classes => bends[0].clone(),
+            Input::Classes => smooth_functions[0].clone(),
             Input::Number(..) => narrowed(&values[..sample]),
         };
         let functions = (0..basis.size()).map(|_| OnceLock::new()).collect();
@@ -114,7 +133,7 @@ impl Column {
             factors,
             sorted,
             line,
-            bends,
+            smooth_functions,
             rounding,
             ties: OnceLock::new(),
             cells: OnceLock::new(),
@@ -129,11 +148,6 @@ impl Column {
     /// The number of functions in the basis.
     pub fn size(&self) -> usize {
         self.basis.size()
-    }
-
-    /// The functions that a model of this column must predict: its line, or all its contrasts.
-    pub fn targets(&self) -> usize {
-        if self.has_classes() { self.size() } else { 1 }
     }
 
     /// The values, or the classes, in a range of the design's rows.
@@ -177,6 +191,6 @@ impl Column {
     }
 }
 
-pub(super) fn narrowed(values: &[f64]) -> Vec<f32> {
+pub(crate) fn narrowed(values: &[f64]) -> Vec<f32> {
     values.iter().map(|&value| value as f32).collect()
 }

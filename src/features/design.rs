@@ -11,7 +11,7 @@ use super::column::{Column, Input, narrowed};
 use super::pair::{self, Pair};
 use super::smoothness::Levels;
 use super::transformation::Monotone;
-use super::{Formula, Transformation};
+use super::{Formula, Ties, Transformation};
 use crate::data::Frame;
 use crate::numeric::dense::{column, cross_product};
 use crate::numeric::memo::Memo;
@@ -35,7 +35,7 @@ const NARROW: usize = 256;
 
 /// What a design's fits have in common.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Options {
+pub(crate) struct FitSettings {
     /// Each curve's, if they are fixed.
     pub degrees_of_freedom: Option<usize>,
     pub interactions: bool,
@@ -45,7 +45,7 @@ pub(crate) struct Options {
     pub weight: f64,
 }
 
-impl Default for Options {
+impl Default for FitSettings {
     fn default() -> Self {
         Self { degrees_of_freedom: None, interactions: true, penalty: 1.0, weight: 1.0 }
     }
@@ -74,7 +74,7 @@ struct Entry {
 /// comes first. Least squares uses all rows; whatever needs a pass over the rows uses the sample.
 pub(crate) struct Design {
     frame: Frame,
-    pub(super) options: Options,
+    pub(super) settings: FitSettings,
     /// The independent rows that the frame is worth. Cross-products are scaled to as many.
     evidence: f64,
     /// The frame's row for each row of the sample.
@@ -89,18 +89,18 @@ pub(crate) struct Design {
 }
 
 impl Design {
-    pub fn new(frame: Frame, options: Options) -> Self {
-        let (evidence, sample) = (frame.height() as f64 * options.weight, spread_rows(frame.height(), SAMPLE_ROWS));
+    pub fn new(frame: Frame, settings: FitSettings) -> Self {
+        let (evidence, sample) = (frame.height() as f64 * settings.weight, spread_rows(frame.height(), SAMPLE_ROWS));
         let block_bytes = 8 * 24 * 24;
         Self {
             entries: (0..3 * frame.width()).map(|_| OnceLock::new()).collect(),
-            levels: Levels::new(evidence, options.degrees_of_freedom),
-            price: options.penalty * edge_threshold(evidence, frame.width()) - evidence.ln(),
+            levels: Levels::new(evidence, settings.degrees_of_freedom),
+            price: settings.penalty * edge_threshold(evidence, frame.width()) - evidence.ln(),
             pairs: Memo::new(CACHE_BYTES / (4 * block_bytes)),
             pair_functions: Memo::new(CACHE_BYTES / (4 * pair::DENSE_FUNCTIONS * sample.len().max(1))),
             blocks: Memo::new(CACHE_BYTES / block_bytes),
             frame,
-            options,
+            settings,
             evidence,
             sample,
         }
@@ -133,6 +133,21 @@ impl Design {
     /// The frame's row for each row of the sample.
     pub fn sample(&self) -> &[usize] {
         &self.sample
+    }
+
+    /// A variable's recorded values, or its classes, on the sample.
+    pub fn recorded(&self, variable: usize) -> Vec<f64> {
+        self.frame.raw_in(variable, &self.sample)
+    }
+
+    /// A variable's levels, if it has a probability for each and no density.
+    pub fn ties(&self, variable: usize) -> Option<&Ties> {
+        self.variable(variable, Transformation::Recorded).ties()
+    }
+
+    /// Whether a variable has unordered classes, or just two values.
+    pub fn is_categorical(&self, variable: usize) -> bool {
+        self.frame.classes(variable).is_some() || self.ties(variable).is_some_and(|ties| ties.counts.len() <= 2)
     }
 
     /// Takes a gain in −2 log likelihood on the sample, from `parameters` fitted there, to the evidence.
@@ -256,7 +271,7 @@ impl Design {
 
     pub(super) fn pair(&self, a: usize, b: usize) -> Arc<Pair> {
         self.pairs
-            .get_or(&(a, b), || Pair::new([a, b].map(|j| self.column(j)), self.frame.height(), self.options.weight))
+            .get_or(&(a, b), || Pair::new([a, b].map(|j| self.column(j)), self.frame.height(), self.settings.weight))
     }
 
     /// The block of two terms of different variables, with a row for each function of the first.
@@ -268,14 +283,16 @@ impl Design {
         }
         let block = self.blocks.get_or(&(lower, higher), || match (lower, higher) {
             (Term::Main(a), Term::Main(b)) => self.main_block(a, b),
-            (other, Term::Pair(a, b)) | (Term::Pair(a, b), other) => self.pair_block(other, a, b) * self.options.weight,
+            (other, Term::Pair(a, b)) | (Term::Pair(a, b), other) => {
+                self.pair_block(other, a, b) * self.settings.weight
+            }
         });
         Block { stored: Stored::Cached(block), is_transposed: first > second }
     }
 
     fn main_block(&self, a: usize, b: usize) -> DMatrix<f64> {
         let (a, b) = (self.column(a), self.column(b));
-        a.basis.cross(&a.places, &b.basis, &b.places) * self.options.weight
+        a.basis.cross(&a.places, &b.basis, &b.places) * self.settings.weight
     }
 
     fn pair_block(&self, other: Term, a: usize, b: usize) -> DMatrix<f64> {

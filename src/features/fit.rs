@@ -52,7 +52,7 @@ impl Design {
                 let (predictors, values) =
                     (self.predictors(formula, rows), self.column(child).function_on(target, 0..rows));
                 let bumps = Bumps::new(&predictors, joint_rank(n, parents), LENGTH_SCALES[scale]);
-                let solution = bumps.fit_weighted(&predictors, &[values], &RIDGES, self.options.weight).remove(0);
+                let solution = bumps.fit_weighted(&predictors, &[values], &RIDGES, self.settings.weight).remove(0);
                 let choice = 2.0 * ((LENGTH_SCALES.len() * RIDGES.len()) as f64).ln();
                 let complexity = solution.complexity + choice + parents as f64 * self.levels.line_cost();
                 (Form::Joint(bumps, solution.coefficients), solution.unexplained, complexity)

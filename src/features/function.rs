@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Fit;
-use super::column::Input;
+use super::column::{Factors, Input};
 use super::design::{Design, Term};
 use super::fit::Form;
 use super::pair::Pair;
+use super::{Fit, Formula};
 use crate::numeric::basis::Curve;
 use crate::numeric::gaussian::Bumps;
 use crate::numeric::simd::add_scaled;
@@ -17,9 +17,6 @@ pub(crate) struct Function {
     /// The parents', in the formula's order.
     inputs: Vec<Input>,
     parts: Vec<Part>,
-    child: (Input, Curve),
-    /// The residual variance, as a share of the target's.
-    pub variance: f64,
 }
 
 /// Parents go by their place in the formula.
@@ -31,25 +28,63 @@ enum Part {
 
 impl Design {
     pub fn function(&self, fit: &Fit) -> Function {
-        let formula = &fit.formula;
-        let columns: Vec<usize> = formula.parents.iter().map(|&v| self.column_of(v, formula.transformation)).collect();
-        let place = |column: usize| columns.partition_point(|&other| other < column);
-        let mut parts = Vec::new();
         match &fit.form {
-            Form::Joint(bumps, coefficients) => parts.push(Part::Joint(bumps.clone(), coefficients.clone())),
-            Form::Terms(terms) => parts.extend(terms.iter().map(|fitted| match fitted.term {
-                Term::Main(j) => Part::Main(place(j), self.column(j).basis.curve(&fitted.coefficients)),
-                Term::Pair(a, b) => Part::Pair(place(a), place(b), self.pair(a, b), fitted.coefficients.clone()),
-            })),
+            Form::Terms(terms) => {
+                self.sum_of_terms(&fit.formula, terms.iter().map(|fitted| (fitted.term, &fitted.coefficients[..])))
+            }
+            Form::Joint(bumps, coefficients) => Function {
+                inputs: self.inputs(&fit.formula),
+                parts: vec![Part::Joint(bumps.clone(), coefficients.clone())],
+            },
         }
-        let child = self.variable(formula.child, formula.transformation);
-        let target: Vec<f64> = (0..=fit.target).map(|k| f64::from(k == fit.target)).collect();
-        Function {
-            inputs: columns.iter().map(|&j| self.column(j).input.clone()).collect(),
-            parts,
-            child: (child.input.clone(), child.basis.curve(&target)),
-            variance: fit.variance,
+    }
+
+    /// The function with these coefficients for a formula's terms.
+    pub fn sum_of_terms<'a>(&self, formula: &Formula, terms: impl Iterator<Item = (Term, &'a [f64])>) -> Function {
+        let place = |j: usize| formula.parents.partition_point(|&v| self.column_of(v, formula.transformation) < j);
+        let mut parts = Vec::new();
+        for (term, coefficients) in terms.filter(|(_, coefficients)| !coefficients.is_empty()) {
+            parts.push(match term {
+                Term::Main(j) => Part::Main(place(j), self.column(j).basis.curve(coefficients)),
+                Term::Pair(a, b) => Part::Pair(place(a), place(b), self.pair(a, b), coefficients.to_vec()),
+            });
         }
+        Function { inputs: self.inputs(formula), parts }
+    }
+
+    /// One function of a variable's basis, as a function of its recorded values.
+    pub fn basis_function(&self, variable: usize, k: usize) -> Function {
+        let (formula, unit): (_, Vec<f64>) =
+            (Formula::new(variable, vec![variable]), (0..=k).map(|l| f64::from(l == k)).collect());
+        self.sum_of_terms(&formula, self.terms(&formula).into_iter().map(|term| (term, &unit[..])))
+    }
+
+    pub fn smooth_functions(&self, formula: &Formula) -> SmoothFunctions {
+        let of_parent = |&v: &usize| self.variable(v, formula.transformation).factors.clone();
+        SmoothFunctions { inputs: self.inputs(formula), factors: formula.parents.iter().map(of_parent).collect() }
+    }
+
+    fn inputs(&self, formula: &Formula) -> Vec<Input> {
+        formula.parents.iter().map(|&v| self.variable(v, formula.transformation).input.clone()).collect()
+    }
+}
+
+/// Each parent's [smooth functions](super::column::Column::smooth_functions), as functions of new rows.
+pub(crate) struct SmoothFunctions {
+    inputs: Vec<Input>,
+    factors: Vec<Factors>,
+}
+
+impl SmoothFunctions {
+    /// The values of each, from parents as [`Function::predict`] takes them.
+    pub fn evaluate(&self, parents: &[&[f64]], rows: usize) -> Vec<Vec<f64>> {
+        let mut all = Vec::new();
+        for ((input, factors), values) in self.inputs.iter().zip(&self.factors).zip(parents) {
+            all.extend(
+                factors.evaluate(&input.of(values), 2).iter().map(|values| stretched(values, rows).into_owned()),
+            );
+        }
+        all
     }
 }
 
@@ -76,11 +111,5 @@ impl Function {
             }
         }
         means
-    }
-
-    /// The target itself, from the child's recorded values or classes.
-    pub fn target(&self, child: &[f64]) -> Vec<f64> {
-        let (input, curve) = &self.child;
-        curve.at(&input.of(child))
     }
 }

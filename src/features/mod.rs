@@ -23,10 +23,11 @@ mod transformation;
 #[cfg(test)]
 mod twins;
 
-pub(crate) use design::{Design, Functions, Options, Term};
+pub(crate) use column::{Input, narrowed};
+pub(crate) use design::{Design, FitSettings, Functions, Term};
 pub(crate) use fit::Fit;
 pub(crate) use formula::Formula;
-pub(crate) use function::Function;
+pub(crate) use function::{Function, SmoothFunctions};
 pub(crate) use propose::Proposal;
 pub(crate) use residuals::Residuals;
 pub(crate) use screen::Candidates;

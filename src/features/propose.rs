@@ -24,8 +24,8 @@ impl From<Formula> for Proposal {
 }
 
 impl Design {
-    /// [`Design::promise`] from cross-products alone, if they are at hand.
-    pub fn promise_without_rows(&self, fit: &Fit, overlap: &Overlap, candidate: usize) -> Option<f64> {
+    /// [`Design::score_test`] from cross-products alone, if they are at hand.
+    pub fn score_test_without_rows(&self, fit: &Fit, overlap: &Overlap, candidate: usize) -> Option<f64> {
         let (Form::Terms(terms), formula) = (&fit.form, &fit.formula) else { return None };
         if !formula.is_additive() || !self.is_narrow() {
             return None;
@@ -43,10 +43,10 @@ impl Design {
         );
         let per_noise = 1.0 / (self.evidence() * fit.variance);
         sums.iter_mut().for_each(|sum| *sum = sum.powi(2) * per_noise);
-        Some(self.promise_of_scores(&sums, sums.len(), overlap, candidate))
+        Some(self.expected_gain(&sums, sums.len(), overlap, candidate))
     }
 
-    /// The formula with each of these parents more, as (candidate, promise).
+    /// The formula with each of these parents more, as (candidate, expected gain).
     pub fn additions(&self, formula: &Formula, likely: Vec<(usize, f64)>) -> Vec<Proposal> {
         let mut proposals = Vec::new();
         for (candidate, gain) in likely.into_iter().filter(|_| formula.parents.len() < self.most_parents()) {
@@ -72,13 +72,13 @@ impl Design {
         let without_parents = formula.parents.iter().map(|&parent| formula.without(parent));
         let Form::Terms(terms) = &fit.form else { return without_parents.map(Proposal::from).collect() };
         // A parent is worth the best of its terms; a pair must pay for both of its parents too.
-        let worth = |fitted: &FittedTerm| {
+        let ratio = |fitted: &FittedTerm| {
             let shares = |other: &&FittedTerm| matches!((fitted.term, other.term), (Term::Main(j), Term::Pair(a, b)) if j == a || j == b);
-            terms.iter().filter(shares).fold(fitted.worth, |worth, pair| worth.max(pair.worth / 2.0))
+            terms.iter().filter(shares).fold(fitted.gain_per_cost, |ratio, pair| ratio.max(pair.gain_per_cost / 2.0))
         };
-        // Worth is found with the other terms' smoothness fixed, and they may make up for a third of it.
+        // The ratio is found with the other terms' smoothness fixed, and they may make up for a third of it.
         let mut doubtful: Vec<(f64, usize)> =
-            terms.iter().map(worth).zip(0..).filter(|&(worth, _)| worth < 1.5).collect();
+            terms.iter().map(ratio).zip(0..).filter(|&(ratio, _)| ratio < 1.5).collect();
         doubtful.sort_by(|a, b| a.0.total_cmp(&b.0));
         let smaller = |t: usize| without_parents.clone().chain(formula.without_each_pair()).nth(t);
         doubtful.into_iter().filter_map(|(_, t)| smaller(t)).map(Proposal::from).collect()
@@ -92,16 +92,18 @@ impl Design {
         candidates: Candidates,
         joint: bool,
     ) -> Vec<Proposal> {
-        if !self.options.interactions || formula.parents.len() + 2 > self.most_parents() {
+        if !self.settings.interactions || formula.parents.len() + 2 > self.most_parents() {
             return Vec::new();
         }
         let products = self.products(formula, residuals, candidates);
         let is_new = |&&Product { variables: [a, b], .. }: &&Product| {
             !formula.pairs.contains(&(a.min(b), a.max(b))) && (formula.joint.is_none() || !formula.has(b))
         };
-        let promises =
-            products.iter().filter(is_new).map(|product| (self.product_promise(product, &formula.parents), product));
-        let mut likely: Vec<_> = promises.filter(|&(promise, _)| promise > 0.0).collect();
+        let expected_gains = products
+            .iter()
+            .filter(is_new)
+            .map(|product| (self.expected_product_gain(product, &formula.parents), product));
+        let mut likely: Vec<_> = expected_gains.filter(|&(expected_gain, _)| expected_gain > 0.0).collect();
         likely.sort_by(|a, b| b.0.total_cmp(&a.0));
         let with_pair = |&(_, &Product { variables: [a, b], gain }): &(f64, &Product)| Proposal {
             formula: formula.with_pair(a, b),
@@ -110,7 +112,8 @@ impl Design {
         let mut proposals: Vec<Proposal> = likely.iter().take(3).map(with_pair).collect();
         if joint {
             // One product that explains a tenth of the residual is likelier to be a pair term.
-            let has_clear_pair = likely.first().is_some_and(|(promise, _)| *promise > 0.1 * self.evidence());
+            let has_clear_pair =
+                likely.first().is_some_and(|(expected_gain, _)| *expected_gain > 0.1 * self.evidence());
             let at = if has_clear_pair { proposals.len() } else { 0 };
             proposals.splice(at..at, self.joint_proposals(formula, &products));
         }

@@ -27,11 +27,11 @@ pub(crate) struct Candidates<'a> {
 impl Candidates<'_> {
     pub const NONE: Self = Self { all: &[], fresh: &[], permitted: &|_| false };
 
-    /// The fresh candidates whose promise is positive, with that promise, the greatest first.
-    pub fn ranked(&self, parents: &[usize], promise: impl Fn(usize) -> f64 + Sync) -> Vec<(usize, f64)> {
+    /// The fresh candidates whose expected gain is positive, with that expected gain, the greatest first.
+    pub fn ranked(&self, parents: &[usize], expected_gain: impl Fn(usize) -> f64 + Sync) -> Vec<(usize, f64)> {
         let likely_of = |some: &[usize]| {
             let open = some.iter().copied().filter(|&c| (self.permitted)(c) && !parents.contains(&c));
-            open.map(|c| (c, promise(c))).filter(|&(_, promise)| promise > 0.0).collect::<Vec<_>>()
+            open.map(|c| (c, expected_gain(c))).filter(|&(_, expected_gain)| expected_gain > 0.0).collect::<Vec<_>>()
         };
         let mut likely = in_tasks(self.fresh, likely_of);
         likely.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
@@ -62,7 +62,7 @@ impl Design {
 
     /// A hopeful estimate of how far a candidate would lower the cost of a formula that left these
     /// residuals, one for each of the child's targets.
-    pub fn promise(&self, formula: &Formula, residuals: &[Residuals], overlap: &Overlap, candidate: usize) -> f64 {
+    pub fn score_test(&self, formula: &Formula, residuals: &[Residuals], overlap: &Overlap, candidate: usize) -> f64 {
         let column = self.variable(candidate, formula.transformation);
         let mut scores = Vec::with_capacity(32);
         for residuals in residuals {
@@ -76,11 +76,11 @@ impl Design {
             let per_noise = 1.0 / (residuals.mean_square * residuals.values.len() as f64);
             scores[start..].iter_mut().for_each(|score| *score = self.weighed(*score * *score * per_noise, 1.0));
         }
-        self.promise_of_scores(&scores, column.size(), overlap, candidate)
+        self.expected_gain(&scores, column.size(), overlap, candidate)
     }
 
     /// `scores` has the squared z-score of each of the candidate's `size` functions, target after target.
-    pub(super) fn promise_of_scores(&self, scores: &[f64], size: usize, overlap: &Overlap, candidate: usize) -> f64 {
+    pub(super) fn expected_gain(&self, scores: &[f64], size: usize, overlap: &Overlap, candidate: usize) -> f64 {
         let mut shared: Vec<f64> = overlap.correlations.iter().map(|with| f64::from(with[candidate])).collect();
         let own = if shared.is_empty() { 1.0 } else { (1.0 - overlap.factor.whiten(&mut shared)).max(1e-4) };
         // Most candidates could not pay their price even if their functions were free.
@@ -103,7 +103,8 @@ impl Design {
     /// Tests the residuals against products of two variables: each parent with the other parents
     /// and the fresh candidates, and each fresh candidate with the other candidates.
     pub(super) fn products(&self, formula: &Formula, residuals: &[Residuals], candidates: Candidates) -> Vec<Product> {
-        let (parents, bends) = (&formula.parents, |v: usize| &self.variable(v, formula.transformation).bends[..]);
+        let (parents, smooth_functions) =
+            (&formula.parents, |v: usize| &self.variable(v, formula.transformation).smooth_functions[..]);
         let others = |list: &[usize]| -> Vec<usize> {
             list.iter().copied().filter(|&c| (candidates.permitted)(c) && !parents.contains(&c)).collect()
         };
@@ -114,16 +115,18 @@ impl Design {
         };
         let mut products = Vec::new();
         for (i, &a) in parents.iter().enumerate() {
-            let weighted = times(residuals, bends(a));
-            let with = |&b: &usize| product([a, b], &weighted, bends(b));
+            let weighted = times(residuals, smooth_functions(a));
+            let with = |&b: &usize| product([a, b], &weighted, smooth_functions(b));
             products.extend(parents[..i].iter().map(with));
             products.extend(in_tasks(&fresh, |some| some.iter().map(with).collect()));
         }
         let spread = (partners.len() > MANY).then(|| residuals.iter().map(Residuals::spread).collect::<Vec<_>>());
         // A number's trend comes before its bend, but no contrast of classes is likelier than another.
         let is_number = |v: usize| self.frame().classes(v).is_none();
-        let first = |v: usize| if is_number(v) { &bends(v)[..bends(v).len().min(1)] } else { bends(v) };
-        let last = |v: usize| if is_number(v) { &bends(v)[first(v).len()..] } else { bends(v) };
+        let first = |v: usize| {
+            if is_number(v) { &smooth_functions(v)[..smooth_functions(v).len().min(1)] } else { smooth_functions(v) }
+        };
+        let last = |v: usize| if is_number(v) { &smooth_functions(v)[first(v).len()..] } else { smooth_functions(v) };
         let with_partners = |&a: &usize| {
             // A z-score of 3.
             if spread.as_ref().is_some_and(|spread| summed_evidence(spread, last(a)) < 9.0) {
@@ -142,7 +145,7 @@ impl Design {
     /// A hopeful estimate of how far a product would lower the cost, after paying for itself and
     /// for those of its variables that are not yet parents. Its exact fit is far dearer than a
     /// curve's, and seldom shares much with the parents, so it gets less benefit of the doubt.
-    pub(super) fn product_promise(&self, product: &Product, parents: &[usize]) -> f64 {
+    pub(super) fn expected_product_gain(&self, product: &Product, parents: &[usize]) -> f64 {
         let terms = 1 + product.variables.iter().filter(|v| !parents.contains(v)).count();
         BENEFIT_OF_DOUBT.cbrt() * product.gain - terms as f64 * (self.price() + self.levels.line_cost())
     }

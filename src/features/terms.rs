@@ -19,7 +19,7 @@ pub(super) struct FittedTerm {
     pub term: Term,
     pub coefficients: Vec<f64>,
     /// The least that the term explains beyond the others, over what it costs. Above 1 it is worth it.
-    pub worth: f64,
+    pub gain_per_cost: f64,
 }
 
 pub(super) struct Terms {
@@ -187,7 +187,11 @@ impl Design {
                 0.0
             };
             let cost = (self.choice_cost(draft.term, draft.level) + freedom + own).max(line_cost);
-            terms.push(FittedTerm { term: draft.term, coefficients, worth: n * (loss / unexplained).ln_1p() / cost });
+            terms.push(FittedTerm {
+                term: draft.term,
+                coefficients,
+                gain_per_cost: n * (loss / unexplained).ln_1p() / cost,
+            });
         }
         Terms { terms, unexplained, complexity: system.freedom + system.choices }
     }

@@ -23,7 +23,7 @@ impl Transformation {
 
 /// A transformation of one column, fitted. It goes from standard units to standard units.
 #[derive(Debug, Clone)]
-pub(super) struct Monotone {
+pub(crate) struct Monotone {
     map: Map,
     /// Of the mapped values.
     pub scale: Scale,
@@ -52,11 +52,43 @@ impl Map {
             }
             Self::Scores { values, scores } => {
                 let x = x.clamp(values[0], values[values.len() - 1]);
-                let i = values[1..values.len() - 1].iter().filter(|&&value| value <= x).count();
-                scores[i] + (scores[i + 1] - scores[i]) * ((x - values[i]) / (values[i + 1] - values[i]))
+                interpolate(values, scores, x).0
             }
         }
     }
+
+    /// The range of the data.
+    fn range(&self) -> (f64, f64) {
+        match self {
+            Self::Logarithm { range, .. } => *range,
+            Self::Scores { values, .. } => (values[0], values[values.len() - 1]),
+        }
+    }
+
+    /// The slope at a value within the range.
+    fn slope(&self, x: f64) -> f64 {
+        match self {
+            Self::Logarithm { bounds: (low, high), .. } => 1.0 / (x - low) + 1.0 / (high - x),
+            Self::Scores { values, scores } => interpolate(values, scores, x).1,
+        }
+    }
+
+    /// The value within the range that has this image.
+    fn inverse(&self, image: f64) -> f64 {
+        match self {
+            Self::Logarithm { bounds: (low, high), .. } if high.is_infinite() => low + image.exp(),
+            Self::Logarithm { bounds: (low, high), .. } if low.is_infinite() => high - (-image).exp(),
+            Self::Logarithm { bounds: (low, high), .. } => low + (high - low) / (1.0 + (-image).exp()),
+            Self::Scores { values, scores } => interpolate(scores, values, image).0,
+        }
+    }
+}
+
+/// The height and the slope at `x` of straight lines through some points.
+fn interpolate(xs: &[f64], ys: &[f64], x: f64) -> (f64, f64) {
+    let i = xs[1..xs.len() - 1].partition_point(|&knot| knot <= x);
+    let slope = (ys[i + 1] - ys[i]) / (xs[i + 1] - xs[i]);
+    (ys[i] + slope * (x - xs[i]), slope)
 }
 
 impl Monotone {
@@ -103,6 +135,25 @@ impl Monotone {
 
     pub fn at(&self, x: f64) -> f64 {
         self.scale.standardise(self.map.at(x))
+    }
+
+    /// The image of any value, and the slope there. Past the data it goes on as a line, so it has an inverse.
+    pub fn extended(&self, x: f64) -> (f64, f64) {
+        let (low, high) = self.map.range();
+        let inside = x.clamp(low, high);
+        let slope = self.map.slope(inside) / self.scale.deviation;
+        (self.at(inside) + slope * (x - inside), slope)
+    }
+
+    /// The inverse of [`Monotone::extended`].
+    pub fn inverse(&self, image: f64) -> f64 {
+        let (low, high) = self.map.range();
+        let inside = self.map.inverse(self.scale.restore(image)).clamp(low, high);
+        if low < inside && inside < high {
+            return inside;
+        }
+        let (at_end, slope) = self.extended(inside);
+        inside + (image - at_end) / slope
     }
 }
 

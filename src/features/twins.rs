@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::fit::Form;
-use super::{Design, Formula, Options, Term, Transformation};
+use super::{Design, FitSettings, Formula, Term, Transformation};
 use crate::data::{DataTable, Frame};
 use crate::simulate::{Mechanism, Simulation};
 
@@ -25,15 +25,17 @@ fn dense(design: &Design, term: Term, count: usize) -> DMatrix<f64> {
 
 fn tables() -> impl Iterator<Item = DataTable> {
     let simulation = Simulation::erdos_renyi(4, 6).mechanism(Mechanism::JointGp).labels(0.3);
-    (0..6).map(move |seed| simulation.clone().seed(seed).sample_table(400).unwrap().table)
+    (0..6).map(move |seed| simulation.clone().seed(seed).sample_table(400).unwrap().data)
 }
 
 #[test]
 fn fixed_curves_match_dense_least_squares() {
     let mut compared = 0;
     for table in tables() {
-        let design =
-            Design::new(Frame::new(table).unwrap(), Options { degrees_of_freedom: Some(4), ..Options::default() });
+        let design = Design::new(
+            Frame::new(table).unwrap(),
+            FitSettings { degrees_of_freedom: Some(4), ..FitSettings::default() },
+        );
         for formula in [
             Formula::new(0, vec![1, 2, 3]),
             Formula::new(3, vec![0]).with_pair(1, 2).on_scale(Transformation::NormalScores),

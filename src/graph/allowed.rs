@@ -116,9 +116,7 @@ impl Allowed {
                 allowed.required[to].insert(place, from);
             }
         }
-        allowed
-            .depths()
-            .map_err(|cycle| Error::Cycle { path: cycle.into_iter().map(|v| frame.name(v).to_owned()).collect() })?;
+        allowed.depths().map_err(|cycle| frame.cycle(cycle))?;
         Ok(allowed)
     }
 

@@ -65,19 +65,14 @@ impl Dag {
         Self::from_parents(names, parents)
     }
 
-    pub(crate) fn from_parents(names: Names, parents: Vec<Vec<usize>>) -> Result<Self> {
-        let dag = Self::acyclic(names, parents);
-        depths(&dag.parents).map_err(|cycle| Error::Cycle { path: dag.names.pick(cycle) })?;
-        Ok(dag)
-    }
-
-    /// The caller knows that there is no cycle.
-    pub(super) fn acyclic(names: Names, mut parents: Vec<Vec<usize>>) -> Self {
+    pub(crate) fn from_parents(names: Names, mut parents: Vec<Vec<usize>>) -> Result<Self> {
         for parents in &mut parents {
             parents.sort_unstable();
             parents.dedup();
         }
-        Self { names, parents }
+        let dag = Self { names, parents };
+        depths(&dag.parents).map_err(|cycle| Error::Cycle { path: dag.names.pick(cycle) })?;
+        Ok(dag)
     }
 
     /// Adds an edge, in time linear in the size of the graph.

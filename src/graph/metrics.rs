@@ -13,7 +13,7 @@
 //! # Ok::<(), npvar::Error>(())
 //! ```
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Dag, Link, MixedGraph, Order, positions};
 use crate::error::Result;
@@ -70,10 +70,15 @@ pub fn shd(found: &Dag, truth: &Dag) -> Result<usize> {
     Ok(compare(found, truth)?.shd())
 }
 
-/// Precision and recall that judge an undirected edge fairly. Each is 1 if it is a share of nothing.
+/// Every measure of a graph that may have cycles, and edges that are no arrows. Each share is 1 if it is a share of nothing.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Agreement {
+    /// The edges. An undecided one is correct against another. Against an arrow it goes its likelier way, if it has
+    /// one, and otherwise counts as reversed.
+    pub edges: Comparison,
+    /// See [`sid`]. A graph with a cycle has none.
+    pub sid: Option<usize>,
     /// The share of the found pairs that are joined in truth, by any kind of edge.
     pub adjacency_precision: f64,
     /// The share of the truly joined pairs that were found.
@@ -84,18 +89,75 @@ pub struct Agreement {
     pub arrow_recall: f64,
 }
 
-/// Compares the adjacencies, and then the arrows alone. Fails if the variables differ.
+/// What joins two variables: arrows, each by whether it leads to the later name, or else another kind of edge.
+#[derive(Default)]
+struct Pair {
+    arrows: BTreeSet<bool>,
+    other: Option<(Link, Option<bool>)>,
+}
+
+impl Pair {
+    fn directions(&self) -> BTreeSet<bool> {
+        if self.arrows.is_empty() {
+            self.other.and_then(|(_, lean)| lean).into_iter().collect()
+        } else {
+            self.arrows.clone()
+        }
+    }
+
+    fn count(&self) -> usize {
+        self.arrows.len().max(1)
+    }
+
+    fn shared_with(&self, other: &Self) -> usize {
+        let kind = |pair: &Self| pair.other.filter(|_| pair.arrows.is_empty()).map(|(link, _)| link);
+        if kind(self).is_some() && kind(self) == kind(other) {
+            1
+        } else {
+            self.directions().intersection(&other.directions()).count()
+        }
+    }
+}
+
+fn pairs(graph: &MixedGraph) -> BTreeMap<(&str, &str), Pair> {
+    let mut pairs: BTreeMap<_, Pair> = BTreeMap::new();
+    for (from, to, link) in graph.edges().filter(|(from, to, _)| from != to) {
+        let pair = pairs.entry((from.min(to), from.max(to))).or_default();
+        match link {
+            Link::Directed => _ = pair.arrows.insert(from < to),
+            _ => pair.other = Some((link, graph.leans.then_some(from < to))),
+        }
+    }
+    pairs
+}
+
+/// Compares two graphs over the measured variables that either names. An edge from a variable to itself does not count.
 pub fn agreement(found: &MixedGraph, truth: &MixedGraph) -> Result<Agreement> {
-    truth.names.align(&found.names, "the found graph")?;
-    let shares = |[found, truth]: [BTreeSet<(&str, &str)>; 2]| {
-        let both = found.intersection(&truth).count() as f64;
-        [found, truth].map(|all| if all.is_empty() { 1.0 } else { both / all.len() as f64 })
-    };
-    let pairs = [found, truth].map(|graph| graph.edges().map(|(a, b, _)| (a.min(b), a.max(b))).collect());
-    let arrows = [found, truth]
-        .map(|graph| graph.edges().filter(|edge| edge.2 == Link::Directed).map(|(a, b, _)| (a, b)).collect());
-    let ([adjacency_precision, adjacency_recall], [arrow_precision, arrow_recall]) = (shares(pairs), shares(arrows));
-    Ok(Agreement { adjacency_precision, adjacency_recall, arrow_precision, arrow_recall })
+    let (found, truth) = (found.without_latent(), truth.without_latent());
+    let names: BTreeSet<&String> = found.names().iter().chain(truth.names()).collect();
+    let (found, truth) = (found.over(names.clone())?, truth.over(names)?);
+    let (ours, theirs) = (pairs(&found), pairs(&truth));
+    let (mut correct, mut reversed, mut joined, mut arrows) = (0, 0, 0, 0);
+    for (our, their) in ours.iter().filter_map(|(ends, our)| Some((our, theirs.get(ends)?))) {
+        correct += our.shared_with(their);
+        reversed += usize::from(our.shared_with(their) == 0);
+        joined += 1;
+        arrows += our.arrows.intersection(&their.arrows).count();
+    }
+    let [extra, missing] =
+        [&ours, &theirs].map(|pairs| pairs.values().map(Pair::count).sum::<usize>() - correct - reversed);
+    let share = |part: usize, whole: usize| if whole == 0 { 1.0 } else { part as f64 / whole as f64 };
+    let [arrow_precision, arrow_recall] =
+        [&ours, &theirs].map(|pairs| share(arrows, pairs.values().map(|pair| pair.arrows.len()).sum()));
+    let dags = found.to_dag().ok().zip(truth.to_dag().ok());
+    Ok(Agreement {
+        edges: Comparison { correct, reversed, missing, extra },
+        sid: dags.map(|(found, truth)| sid(&found, &truth)).transpose()?,
+        adjacency_precision: share(joined, ours.len()),
+        adjacency_recall: share(joined, theirs.len()),
+        arrow_precision,
+        arrow_recall,
+    })
 }
 
 /// The true edges that point backwards in `order`: 0 if it is a causal order. Fails if the

@@ -1,8 +1,10 @@
 //! A graph as people draw it and as `discover` marks it: not every edge is an arrow.
 
+use std::collections::BTreeSet;
+
 use super::Dag;
 use crate::data::{Dataset, Frame, Names};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// What joins two variables.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -16,52 +18,69 @@ pub enum Link {
     Confounded,
 }
 
+impl Link {
+    /// The first, second or third, for an edge that is directed, undecided or confounded.
+    pub(crate) fn pick<T>(self, [directed, undecided, confounded]: [T; 3]) -> T {
+        match self {
+            Self::Directed => directed,
+            Self::Undecided => undecided,
+            Self::Confounded => confounded,
+        }
+    }
+}
+
 /// A graph whose edges may be undecided or confounded, and whose variables may be latent. Its
-/// arrows hold no cycle.
+/// arrows may form cycles, though no model can be fitted to those.
 ///
-/// It is what [`Discover::effect`](crate::Discover::effect) and
-/// [`Discover::check`](crate::Discover::check) take. It comes from a [`Dag`], a
+/// [`CausalModel::fit`](crate::CausalModel::fit) takes one. It comes from a [`Dag`], a
 /// [`Discovery`](crate::Discovery), or with the feature `csv` a file or a text such as `dag { a -> b }`.
 ///
 /// ```
 /// use npvar::{Link, MixedGraph};
 ///
 /// let graph = MixedGraph::new(["a", "b", "c"], [("a", "b", Link::Directed), ("c", "b", Link::Undecided)])?;
-/// assert_eq!(graph.to_dagitty(), "dag {\n  a\n  b\n  c\n  a -> b\n  c -- b\n}\n");
+/// assert_eq!(graph.to_dagitty(), "dag {\n  a\n  b\n  c\n  a -> b\n  b -- c\n}\n");
 /// # Ok::<(), npvar::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub struct MixedGraph {
     pub(crate) names: Names,
     /// Sorted, without repeats.
     pub(crate) links: Vec<(usize, usize, Link)>,
+    /// Whether each edge that is no arrow is given in its likelier direction.
+    pub(crate) leans: bool,
     pub(crate) latent: Vec<String>,
+    pub(crate) selected: Vec<String>,
     pub(crate) exposures: Vec<String>,
     pub(crate) outcomes: Vec<String>,
 }
 
 impl MixedGraph {
-    /// A graph with these edges. An undecided or confounded one is given in its likelier direction.
-    ///
-    /// # Errors
-    ///
-    /// If a name repeats or is unknown, or the arrows form a cycle.
+    /// A graph with these edges. One that is no arrow has no direction. Fails if a name repeats or is unknown.
     pub fn new(
         names: impl IntoIterator<Item = impl Into<String>>,
         edges: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>, Link)>,
     ) -> Result<Self> {
-        let (names, mut links) = (Names::new(names)?, Vec::new());
+        Self::with_leaning(names, edges, false)
+    }
+
+    /// [`MixedGraph::new`]. If it `leans`, an edge that is no arrow is given in its likelier direction.
+    pub fn with_leaning(
+        names: impl IntoIterator<Item = impl Into<String>>,
+        edges: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>, Link)>,
+        leans: bool,
+    ) -> Result<Self> {
+        let (names, mut links, mut seen) = (Names::new(names)?, Vec::new(), BTreeSet::new());
         Dataset::check_limits(0, names.len())?;
         for (from, to, link) in edges {
-            if from.as_ref() == to.as_ref() {
-                return Err(Error::Cycle { path: vec![from.as_ref().to_owned(); 2] });
-            }
-            links.push((names.require(from.as_ref())?, names.require(to.as_ref())?, link));
+            let (from, to) = (names.require(from.as_ref())?, names.require(to.as_ref())?);
+            let plain =
+                if link != Link::Directed && names[to] < names[from] { (to, from, link) } else { (from, to, link) };
+            links.extend(seen.insert(plain).then_some(if leans { (from, to, link) } else { plain }));
         }
         links.sort_unstable();
-        links.dedup();
-        let graph = Self { names, links, latent: Vec::new(), exposures: Vec::new(), outcomes: Vec::new() };
-        graph.arrows().map(|_| graph)
+        let [latent, selected, exposures, outcomes] = Default::default();
+        Ok(Self { names, links, leans, latent, selected, exposures, outcomes })
     }
 
     /// The names of the variables, isolated and latent ones included.
@@ -79,6 +98,11 @@ impl MixedGraph {
         &self.latent
     }
 
+    /// The variables on which the table's rows were selected.
+    pub fn selected(&self) -> &[String] {
+        &self.selected
+    }
+
     /// The variables that are marked as the cause of interest.
     pub fn exposures(&self) -> &[String] {
         &self.exposures
@@ -89,24 +113,17 @@ impl MixedGraph {
         &self.outcomes
     }
 
-    fn arrows(&self) -> Result<Dag> {
-        Dag::from_edges(
-            self.names(),
-            self.edges().filter(|edge| edge.2 == Link::Directed).map(|(from, to, _)| (from, to)),
-        )
+    /// Each variable's parents by the arrows alone. Fails if they form a cycle.
+    pub(crate) fn arrows(&self) -> Result<Dag> {
+        let arrows = self.edges().filter(|edge| edge.2 == Link::Directed);
+        Dag::from_edges(self.names(), arrows.map(|(from, to, _)| (from, to)))
     }
 
-    /// Every edge as an arrow. Those that are none point as they were given, unless that closes a cycle.
-    pub fn to_dag(&self) -> Dag {
-        let mut parents = vec![Vec::new(); self.names.len()];
-        self.links.iter().for_each(|&(from, to, _)| parents[to].push(from));
-        if super::depths(&parents).is_err() {
-            parents = self.arrows().map(|dag| dag.parent_lists().to_vec()).unwrap_or_default();
-            for &(from, to, _) in self.links.iter().filter(|edge| edge.2 != Link::Directed) {
-                super::paths::add_either_way(&mut parents, from, to);
-            }
-        }
-        Dag::acyclic(self.names.clone(), parents)
+    /// Every edge as an arrow. Those that are none point their likelier way, or else so as to make no new collider.
+    /// Fails if the arrows form a cycle.
+    pub fn to_dag(&self) -> Result<Dag> {
+        self.arrows()?;
+        Dag::from_parents(self.names.clone(), super::paths::directed(self.names.len(), &self.links, self.leans))
     }
 
     /// The edges by a frame's variables. Fails if the frame lacks one of the graph's.
@@ -117,7 +134,7 @@ impl MixedGraph {
 
     /// The same edges among these variables, which must include all that have one.
     pub fn over(&self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
-        let Self { names, links, .. } = Self::new(names, self.edges())?;
+        let Self { names, links, .. } = Self::with_leaning(names, self.edges(), self.leans)?;
         Ok(Self { names, links, ..self.clone() })
     }
 
@@ -145,12 +162,14 @@ impl MixedGraph {
         let mut edges = Vec::new();
         for (from, to, link) in kept.chain(common_causes) {
             for &a in &stands_for[from] {
-                let others = stands_for[to].iter().filter(|&&b| if from == to { a < b } else { a != b });
+                let others = stands_for[to]
+                    .iter()
+                    .filter(|&&b| if from == to && is_latent[from] { a < b } else { a != b || from == to });
                 edges.extend(others.map(|&b| (&self.names[a], &self.names[b], link)));
             }
         }
         let measured = self.names.iter().filter(|name| !self.latent.contains(name));
-        let projected = Self::new(measured, edges).unwrap_or_else(|_| self.clone());
+        let projected = Self::with_leaning(measured, edges, self.leans).unwrap_or_else(|_| self.clone());
         Self { names: projected.names, links: projected.links, latent: Vec::new(), ..self.clone() }
     }
 }
@@ -159,7 +178,15 @@ impl From<&Dag> for MixedGraph {
     fn from(dag: &Dag) -> Self {
         let mut links: Vec<_> = dag.edge_indices().map(|(from, to)| (from, to, Link::Directed)).collect();
         links.sort_unstable();
-        Self { names: dag.names.clone(), links, latent: Vec::new(), exposures: Vec::new(), outcomes: Vec::new() }
+        Self {
+            names: dag.names.clone(),
+            links,
+            leans: false,
+            latent: Vec::new(),
+            selected: Vec::new(),
+            exposures: Vec::new(),
+            outcomes: Vec::new(),
+        }
     }
 }
 
@@ -168,3 +195,21 @@ impl From<&MixedGraph> for MixedGraph {
         graph.clone()
     }
 }
+
+/// Graphs are equal when they have the same variables, marks and edges, in whatever order.
+impl PartialEq for MixedGraph {
+    fn eq(&self, other: &Self) -> bool {
+        fn edges(graph: &MixedGraph) -> BTreeSet<(&str, &str, Link)> {
+            graph
+                .edges()
+                .map(|(a, b, link)| if link == Link::Directed { (a, b, link) } else { (a.min(b), a.max(b), link) })
+                .collect()
+        }
+        fn lists(graph: &MixedGraph) -> [BTreeSet<&String>; 5] {
+            [graph.names(), &graph.latent, &graph.selected, &graph.exposures, &graph.outcomes].map(BTreeSet::from_iter)
+        }
+        lists(self) == lists(other) && edges(self) == edges(other)
+    }
+}
+
+impl Eq for MixedGraph {}

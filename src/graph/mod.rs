@@ -19,5 +19,5 @@ pub(crate) use knowledge::Statement;
 pub(crate) use meek::Pattern;
 pub use mixed::{Link, MixedGraph};
 pub use order::Order;
-pub(crate) use order::{depths, group_by_depth, positions};
-pub(crate) use paths::{are_separated, children_of, orientations, reach};
+pub(crate) use order::{depths, group_by_depth, positions, topological_order};
+pub(crate) use paths::{are_separated, children_of, directed, orientations, reach};

@@ -136,3 +136,8 @@ pub(crate) fn group_by_depth(order: impl IntoIterator<Item = usize>, depths: &[u
     layers.retain(|layer| !layer.is_empty());
     layers
 }
+
+/// The variables with causes first, or else a cycle.
+pub(crate) fn topological_order(parents: &[Vec<usize>]) -> Result<Vec<usize>, Vec<usize>> {
+    Ok(group_by_depth(0..parents.len(), &depths(parents)?).concat())
+}

@@ -35,7 +35,7 @@ pub(crate) fn are_separated(parents: &[Vec<usize>], a: usize, b: usize, given: &
 }
 
 /// Adds an edge as it is given, or the other way round if that would close a cycle.
-pub(super) fn add_either_way(parents: &mut [Vec<usize>], from: usize, to: usize) {
+fn add_either_way(parents: &mut [Vec<usize>], from: usize, to: usize) {
     if reach(parents, [from])[to] { parents[from].push(to) } else { parents[to].push(from) }
 }
 
@@ -51,6 +51,26 @@ fn colliders(parents: &[Vec<usize>]) -> BTreeSet<(usize, usize, usize)> {
     found
 }
 
+/// Each variable's parents, with every edge as an arrow. Those that are none point as they are given if the graph
+/// `leans`, and otherwise make no new collider if that can be had. They close no cycle.
+pub(crate) fn directed(width: usize, links: &[(usize, usize, Link)], leans: bool) -> Vec<Vec<usize>> {
+    let of_kind = |kind: Link| {
+        links
+            .iter()
+            .filter(move |link| link.2 == kind && (link.0 != link.1 || kind == Link::Directed))
+            .map(|&(from, to, _)| (from, to))
+    };
+    let mut parents = vec![Vec::new(); width];
+    of_kind(Link::Directed).for_each(|(from, to)| parents[to].push(from));
+    if leans {
+        of_kind(Link::Undecided).for_each(|(from, to)| add_either_way(&mut parents, from, to));
+    } else {
+        extend_without_colliders(&mut parents, of_kind(Link::Undecided).collect());
+    }
+    of_kind(Link::Confounded).for_each(|(from, to)| add_either_way(&mut parents, from, to));
+    parents
+}
+
 /// Ways of directing the undecided edges, each as the variables' parents. Confounded edges are left out.
 ///
 /// The first has the directions as given if those are `fitted`, and otherwise no new collider
@@ -58,13 +78,8 @@ fn colliders(parents: &[Vec<usize>]) -> BTreeSet<(usize, usize, usize)> {
 /// that the first lacks. There are at most 256.
 pub(crate) fn orientations(width: usize, links: &[(usize, usize, Link)], fitted: bool) -> Vec<Vec<Vec<usize>>> {
     let of_kind = |kind: Link| links.iter().filter(move |link| link.2 == kind).map(|&(from, to, _)| (from, to));
-    let (mut first, undecided) = (vec![Vec::new(); width], of_kind(Link::Undecided).collect::<Vec<_>>());
-    of_kind(Link::Directed).for_each(|(from, to)| first[to].push(from));
-    if fitted {
-        undecided.iter().for_each(|&(from, to)| first[to].push(from));
-    } else {
-        extend_without_colliders(&mut first, undecided.clone());
-    }
+    let causal: Vec<_> = links.iter().copied().filter(|link| link.2 != Link::Confounded).collect();
+    let (mut first, undecided) = (directed(width, &causal, fitted), of_kind(Link::Undecided).collect::<Vec<_>>());
     first.iter_mut().for_each(|parents| parents.sort_unstable());
     let (allowed, mut all, mut next) = (colliders(&first), vec![first], 0);
     while next < all.len() {

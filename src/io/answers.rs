@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::summary::{printable, short, write_columns};
-use crate::check::{Check, Objection};
-use crate::effect::{Caveat, Contrast, Effect};
+use crate::query::{Caveat, Contrast, Effect};
+use crate::query::{Check, Objection};
 
 impl Effect {
     /// What was found: one sentence for each contrast.

@@ -1,13 +1,12 @@
 //! The stored form of a result.
 
-use serde::ser::SerializeStruct;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::data::{Diagnostic, TableSummary};
-use crate::discover::{Discovery, Edge, Frequency, Noise, NoiseReason, Settings};
-use crate::error::{Error, Result, check_option, check_size};
+use crate::error::{Error, Result, check_size, check_value};
 use crate::graph::{Dag, Order, metrics};
-use crate::layering::{Layer, Layering};
+use crate::model::{Discovery, Edge, Frequency, Layer, Layering, NoiseReason, Reason, Settings, Sign};
+use crate::options::Noise;
 
 /// The `format_version` that [`Discovery::to_json`] writes. Every later release reads it.
 pub const JSON_FORMAT_VERSION: u32 = 1;
@@ -37,7 +36,7 @@ struct Stored {
     noise: Noise,
     noise_reason: NoiseReason,
     layers: Vec<Layer>,
-    edges: Vec<Edge>,
+    edges: Vec<StoredEdge>,
     frequencies: Vec<Frequency>,
     diagnostics: Vec<Diagnostic>,
     settings: Settings,
@@ -45,24 +44,60 @@ struct Stored {
     table: Option<TableSummary>,
 }
 
-/// An edge that was stored without a sign and a reason is written back as it was.
-impl Serialize for Edge {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let is_whole = self.sign.is_some() || self.reason.is_some() || self.confounded;
-        let mut fields = serializer.serialize_struct("Edge", if is_whole { 10 } else { 6 })?;
-        fields.serialize_field("from", &self.from)?;
-        fields.serialize_field("to", &self.to)?;
-        fields.serialize_field("strength", &self.strength)?;
-        fields.serialize_field("decided", &self.decided)?;
-        fields.serialize_field("frequency", &self.frequency)?;
-        fields.serialize_field("reverse_frequency", &self.reverse_frequency)?;
-        if is_whole {
-            fields.serialize_field("sign", &self.sign)?;
-            fields.serialize_field("reason", &self.reason)?;
-            fields.serialize_field("confounded", &self.confounded)?;
-            fields.serialize_field("explanation", &self.explanation())?;
+/// An edge as JSON has it. The first files of version 1 lack the fields from `sign` on.
+#[derive(Serialize, Deserialize)]
+struct StoredEdge {
+    from: String,
+    to: String,
+    strength: f64,
+    decided: bool,
+    frequency: Option<f64>,
+    reverse_frequency: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sign: Option<Sign>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<Reason>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    confounded: Option<bool>,
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    explanation: Option<String>,
+}
+
+impl From<StoredEdge> for Edge {
+    fn from(
+        StoredEdge { from, to, strength, decided, frequency, reverse_frequency, sign, reason, confounded, .. }: StoredEdge,
+    ) -> Self {
+        let (sign, reason) = (sign.unwrap_or(Sign::Unrecorded), reason.unwrap_or(Reason::Unrecorded));
+        Self {
+            from,
+            to,
+            strength,
+            decided,
+            frequency,
+            reverse_frequency,
+            sign,
+            reason,
+            confounded: confounded == Some(true),
         }
-        fields.end()
+    }
+}
+
+impl From<&Edge> for StoredEdge {
+    fn from(edge: &Edge) -> Self {
+        let Edge { from, to, strength, decided, frequency, reverse_frequency, sign, reason, confounded } = edge.clone();
+        let reason = Some(reason).filter(|&reason| reason != Reason::Unrecorded);
+        Self {
+            from,
+            to,
+            strength,
+            decided,
+            frequency,
+            reverse_frequency,
+            sign: Some(sign).filter(|&sign| sign != Sign::Unrecorded),
+            reason,
+            confounded: (confounded || reason.is_some()).then_some(confounded),
+            explanation: reason.map(|_| edge.explanation()),
+        }
     }
 }
 
@@ -71,14 +106,14 @@ fn pretty(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
 }
 
-impl crate::Effect {
+impl crate::query::Effect {
     /// Its fields as JSON, without the graph.
     pub fn to_json(&self) -> String {
         pretty(self)
     }
 }
 
-impl crate::Check {
+impl crate::query::Check {
     /// Its fields as JSON.
     pub fn to_json(&self) -> String {
         pretty(self)
@@ -101,11 +136,11 @@ impl Stored {
         }
         let of_edges = self.edges.iter().flat_map(|edge| [Some(edge.strength), edge.frequency, edge.reverse_frequency]);
         for share in of_edges.flatten().chain(self.frequencies.iter().map(|found| found.frequency)) {
-            check_option((0.0..=1.0).contains(&share), "a strength or frequency", share, "from 0 to 1")?;
+            check_value((0.0..=1.0).contains(&share), "a strength or frequency", share, "from 0 to 1")?;
         }
         Ok(Discovery {
             dag,
-            edges: self.edges,
+            edges: self.edges.into_iter().map(Edge::from).collect(),
             layering: Layering { order, layers: self.layers, diagnostics: self.diagnostics },
             noise: self.noise,
             reason: self.noise_reason,
@@ -124,13 +159,20 @@ impl Serialize for Discovery {
             noise: self.noise(),
             noise_reason: self.noise_reason(),
             layers: self.layers().to_vec(),
-            edges: self.edges().to_vec(),
+            edges: self.edges().iter().map(StoredEdge::from).collect(),
             frequencies: self.frequencies().to_vec(),
             diagnostics: self.diagnostics().to_vec(),
             settings: self.settings().clone(),
             table: self.table.clone(),
         };
         stored.serialize(serializer)
+    }
+}
+
+/// As its [`Discovery`].
+impl Serialize for crate::CausalModel {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.record.serialize(serializer)
     }
 }
 

@@ -11,25 +11,39 @@
 mod answers;
 #[cfg(feature = "csv")]
 mod cell;
-mod diagram;
+#[cfg_attr(not(feature = "csv"), allow(dead_code, reason = "the readers need the feature"))]
+mod error;
+#[cfg_attr(not(feature = "csv"), allow(dead_code, reason = "a format's reader shares a file with its writer"))]
+mod graph;
 #[cfg(feature = "serde")]
 mod json;
-mod notation;
 #[cfg(feature = "csv")]
-mod read;
+mod knowledge;
+#[cfg_attr(not(feature = "csv"), allow(dead_code, reason = "the readers need the feature"))]
+mod lines;
+#[cfg(feature = "csv")]
+mod note;
+#[cfg(feature = "csv")]
+mod records;
 mod summary;
 #[cfg(feature = "csv")]
-mod write_csv;
+mod table;
+#[cfg(feature = "csv")]
+mod text;
 
-pub use diagram::MERMAID_EDGES;
+pub use error::{Advice, Place, ReadError};
+pub use graph::MERMAID_EDGES;
 #[cfg(feature = "report")]
-pub(crate) use diagram::stroke_width;
+pub(crate) use graph::{embedded, stroke_width};
 #[cfg(feature = "serde")]
 pub use json::{JSON_FORMAT_VERSION, JsonError};
-#[cfg(feature = "csv")]
-pub use read::{
-    Decimal, Delimiter, EdgeList, Encoding, GraphFile, Missing, Note, Place, ReadError, Table, TableReader, open,
-    read_edges, read_graph, read_knowledge,
-};
 #[cfg(feature = "report")]
 pub(crate) use summary::short;
+#[cfg(feature = "csv")]
+pub use {
+    graph::{GraphFile, read_graph},
+    knowledge::read_knowledge,
+    records::Delimiter,
+    table::{Decimal, Missing, TableReader},
+    text::{Encoding, open},
+};

@@ -4,18 +4,20 @@
 //! orders then differ in which of the two explains the other, and that can be compared far more
 //! exactly than two variances can. So each such edge is tried the other way round.
 
-use super::peel::ETA_IN_STANDARD_ERRORS;
+use super::peeling::ETA_IN_STANDARD_ERRORS;
 use crate::error::Result;
 use crate::numeric::parallel;
 use crate::numeric::stats::median;
-use crate::score::{Arrangement, DECISIVE, Family, Workspace};
+use crate::score::{Arrangement, DECISIVE, Family, Reversal, Workspace};
+
+/// One reversal can open the way for another. After so many passes there is next to nothing left to find.
+const PASSES: usize = 3;
 
 /// Reverses the close calls that fit better the other way round, and returns those that are still
 /// in doubt, as (parent, child).
 pub(super) fn settle(workspace: &Workspace, arrangement: &mut Arrangement) -> Result<Vec<(usize, usize)>> {
     let noise_variance = median(arrangement.families.iter().map(|family| workspace.variance(family)).collect());
-    // One reversal can open the way for another. After three passes there is next to nothing left to find.
-    let mut passes = 0..3;
+    let mut passes = 0..PASSES;
     loop {
         let losses = parallel::try_map(arrangement.edges().collect::<Vec<_>>(), |edge| {
             Ok(rival(workspace, arrangement, edge, noise_variance)?.map(|(_, loss)| (edge, loss)))
@@ -58,13 +60,12 @@ fn rival(
             return Ok(None);
         }
     }
-    let Some(turned) = arrangement.reversed(workspace, edge)? else { return Ok(None) };
+    let Some((reversal, turned)) = Reversal::in_graph(workspace, arrangement, edge)? else { return Ok(None) };
     // The noise may have its best spread and shape. Without that, the reverse of an edge whose spread
     // changes would fit better, since there the spread shows as a curve.
     let cost = |family: &Family| {
         let z = (workspace.variance(family) / noise_variance).ln() / workspace.relative_error(family);
-        family.cost - workspace.noise_gain(family) + z * z
+        Ok(family.cost - workspace.noise_gain(family) + z * z)
     };
-    let loss = turned.changed_from(arrangement).map(|v| cost(&turned.families[v]) - cost(&families[v])).sum();
-    Ok(Some((turned, loss)))
+    Ok(Some((turned, reversal.lead_by(cost)?)))
 }

@@ -7,11 +7,12 @@ use rand::{RngExt, SeedableRng};
 
 use super::assumption::{Noise, Spread};
 use super::screening::Screening;
-use super::{Estimate, Npvar, Peel, Peeling, close_calls, grouping};
+use super::{Estimate, Peel, Peeling, Variant, close_calls, grouping};
 use crate::error::Result;
 use crate::numeric::parallel;
 use crate::numeric::stats::{Scale, median, sort_key};
-use crate::score::{Arrangement, Effort, Split, Workspace, held_out_predictions};
+use crate::regress::{Split, held_out_predictions};
+use crate::score::{Arrangement, Interactions, Workspace};
 
 /// A variable's (value, prediction) in each row that is estimated on, in standard units.
 pub(super) struct Predictions {
@@ -22,7 +23,7 @@ pub(super) struct Predictions {
 
 /// The state of the peeling between two layers.
 pub(super) struct Estimator<'a> {
-    settings: &'a Npvar,
+    settings: &'a Variant,
     workspace: &'a Workspace<'a>,
     rng: ChaCha8Rng,
     pub placed: Vec<usize>,
@@ -35,14 +36,14 @@ pub(super) struct Estimator<'a> {
 }
 
 impl<'a> Estimator<'a> {
-    pub fn new(settings: &'a Npvar, workspace: &'a Workspace<'a>) -> Result<Self> {
+    pub fn new(settings: &'a Variant, seed: u64, workspace: &'a Workspace<'a>) -> Result<Self> {
         let width = workspace.frame.width();
         let direct =
             settings.screening && (settings.split, settings.estimate) == (Split::Auto, Estimate::SquaredResidual);
         Ok(Self {
             settings,
             workspace,
-            rng: ChaCha8Rng::seed_from_u64(settings.seed),
+            rng: ChaCha8Rng::seed_from_u64(seed),
             placed: Vec::new(),
             remaining: (0..width).collect(),
             layers: Vec::new(),
@@ -147,7 +148,7 @@ impl<'a> Estimator<'a> {
         // Single steps with screening leave an order and its predictors, from which the layers follow.
         let settled = self.settings.one_at_a_time && self.estimates.is_none();
         if let Some(screening) = self.screening.as_mut().filter(|_| self.settings.one_at_a_time) {
-            let mut arrangement = Arrangement::new(self.placed.clone(), screening.families.clone(), Effort::Single);
+            let mut arrangement = Arrangement::new(self.placed.clone(), screening.families.clone(), Interactions::None);
             if settled {
                 self.close_calls = close_calls::settle(self.workspace, &mut arrangement)?;
             }

@@ -4,37 +4,25 @@ mod assumption;
 mod close_calls;
 mod estimator;
 mod grouping;
+mod if_equal;
 mod peel;
-mod result;
+mod peeling;
 mod screening;
+mod variant;
 
 use std::sync::Arc;
 
 pub(crate) use assumption::{Noise as NoiseEstimate, Spread};
-pub(crate) use peel::Peel;
-pub(crate) use result::Peeling;
-pub use result::{Layer, Layering};
+pub(crate) use peeling::{Peel, Peeling};
+pub use variant::Estimate;
+use variant::Variant;
 
-use crate::data::{AsDataset, DataTable, Diagnostic, Frame, inspect};
-use crate::error::{Result, check_option, check_positive};
-use crate::graph::{Allowed, Knowledge};
+use crate::data::{AsTable, Diagnostic, inspect};
+use crate::error::{Result, Setting, check_option, check_value};
 use crate::numeric::parallel;
-use crate::progress::{Observer, SharedObserver};
-use crate::regress::{Regressor, Spline};
-use crate::score::{Split, Workspace, check_speed, score_for};
-
-/// How a residual variance is estimated from a regressor's predictions f of a variable X.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Estimate {
-    /// mean(X²) − mean(f²), as published. Its error is first order in the regressor's, and it
-    /// can be negative.
-    PlugIn,
-    /// mean((X − f)²), whose error is second order.
-    SquaredResidual,
-}
-
-crate::named_options!(Estimate, "the estimate": PlugIn = "plug-in", SquaredResidual = "squared-residual");
+use crate::options::{Options, common_setters};
+use crate::regress::{Regressor, Spline, Split};
+use crate::score::{Workspace, with_regressor};
 
 /// NPVAR (Gao, Ding and Aragam, 2020): a causal order from residual variances.
 ///
@@ -65,16 +53,8 @@ crate::named_options!(Estimate, "the estimate": PlugIn = "plug-in", SquaredResid
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Npvar {
-    pub(crate) regressor: Arc<dyn Regressor>,
-    pub(crate) eta: Option<f64>,
-    pub(crate) split: Split,
-    pub(crate) estimate: Estimate,
-    pub(crate) screening: bool,
-    pub(crate) one_at_a_time: bool,
-    pub(crate) seed: u64,
-    pub(crate) knowledge: Knowledge,
-    observer: SharedObserver,
-    allow_slow: bool,
+    pub(crate) variant: Variant,
+    pub(crate) options: Options,
 }
 
 /// [`Npvar::tuned`] with the [`Spline`] model.
@@ -87,18 +67,16 @@ impl Default for Npvar {
 impl Npvar {
     /// The published algorithm, step for step.
     pub fn new(regressor: impl Regressor + 'static) -> Self {
-        Self {
+        let (split, estimate) = (Split::Half, Estimate::PlugIn);
+        let variant = Variant {
             regressor: Arc::new(regressor),
             eta: None,
-            split: Split::Half,
-            estimate: Estimate::PlugIn,
+            split,
+            estimate,
             screening: false,
             one_at_a_time: false,
-            seed: 0,
-            knowledge: Knowledge::new(),
-            observer: SharedObserver::default(),
-            allow_slow: false,
-        }
+        };
+        Self { variant, options: Options::default() }
     }
 
     /// The same loop with the settings that measure best.
@@ -109,26 +87,26 @@ impl Npvar {
     /// Fixes η, in the data's units squared: a layer holds the variables whose residual variance
     /// is less than η above the least. By default it is 2.5 standard errors of such a difference.
     pub fn eta(mut self, eta: f64) -> Self {
-        self.eta = Some(eta);
+        self.variant.eta = Some(eta);
         self
     }
 
     /// Which rows are fitted on, and which are estimated on.
     pub fn split(mut self, split: Split) -> Self {
-        self.split = split;
+        self.variant.split = split;
         self
     }
 
     /// How the residual variance is estimated.
     pub fn estimate(mut self, estimate: Estimate) -> Self {
-        self.estimate = estimate;
+        self.variant.estimate = estimate;
         self
     }
 
     /// Whether each variable is regressed on only the few earlier ones that lower its error, in
     /// place of all of them.
     pub fn screening(mut self, screening: bool) -> Self {
-        self.screening = screening;
+        self.variant.screening = screening;
         self
     }
 
@@ -138,53 +116,29 @@ impl Npvar {
     /// variable is a layer. With all the settings of [`Npvar::tuned`], each weak edge is also tried
     /// the other way round, and goes the way that fits better.
     pub fn one_at_a_time(mut self, one_at_a_time: bool) -> Self {
-        self.one_at_a_time = one_at_a_time;
+        self.variant.one_at_a_time = one_at_a_time;
         self
     }
 
-    /// The seed of the random splits.
-    pub fn seed(mut self, seed: u64) -> Self {
-        self.seed = seed;
-        self
-    }
-
-    /// What is known of the graph beforehand.
-    pub fn knowledge(mut self, knowledge: Knowledge) -> Self {
-        self.knowledge = knowledge;
-        self
-    }
-
-    /// Sees the progress, and may cancel the run.
-    pub fn observer(mut self, observer: impl Observer + 'static) -> Self {
-        self.observer = SharedObserver::new(observer);
-        self
-    }
-
-    /// Whether to go ahead when the regressor would take more than a few minutes on the table.
-    pub fn allow_slow(mut self, allow_slow: bool) -> Self {
-        self.allow_slow = allow_slow;
-        self
-    }
+    common_setters!();
 
     /// Checks the settings, and runs `stages` on the table, with the faults that show without a graph.
     pub(crate) fn in_workspace<T>(
         &self,
-        data: &impl AsDataset,
+        data: &impl AsTable,
         stages: impl FnOnce(&Workspace, Vec<Diagnostic>) -> Result<T>,
     ) -> Result<T> {
-        self.eta.map_or(Ok(()), |eta| check_positive("eta", eta))?;
-        if let Split::CrossFit(folds) = self.split {
-            check_option(folds >= 2, "the number of folds", folds, "at least 2")?;
+        if let Some(eta) = self.variant.eta {
+            check_option(eta > 0.0 && eta.is_finite(), Setting::Eta, eta, "positive and finite")?;
         }
-        let frame = Frame::new(DataTable::from(&*data.as_dataset()?))?;
-        let allowed = Allowed::new(&self.knowledge, &frame)?;
-        if !self.allow_slow {
-            check_speed(&self.regressor, &frame)?;
+        if let Split::CrossFit(folds) = self.variant.split {
+            check_value(folds >= 2, "the number of folds", folds, "at least 2")?;
         }
-        let watch = self.observer.watch();
-        let (mut diagnostics, score) =
-            parallel::alongside(|| inspect(&frame), || score_for(&frame, &self.regressor, &watch, self.seed));
-        diagnostics.extend(allowed.diagnostic());
-        stages(&Workspace { frame: &frame, allowed: &allowed, watch, score: &*score? }, diagnostics)
+        with_regressor(data, &self.variant.regressor, &self.options, |workspace| {
+            let (mut diagnostics, built) =
+                parallel::alongside(|| inspect(workspace.frame), || workspace.build_columns());
+            diagnostics.extend(workspace.allowed.diagnostic());
+            built.and_then(|()| stages(workspace, diagnostics))
+        })
     }
 }

@@ -6,14 +6,14 @@ use super::assumption::{LARGE_MISFIT, SMALL_MISFIT};
 use crate::error::Result;
 use crate::numeric::parallel;
 use crate::numeric::stats::median;
-use crate::score::{Candidates, Change, Effort, Family, Request, Workspace};
+use crate::score::{Candidates, Change, Family, Interactions, Request, Workspace};
 
 /// A screen sees only the simplest part of an interaction. The whole may be this many times that.
 const UNSEEN_INTERACTION: f64 = 6.0;
 
 /// What is known of the interactions that a family lacks.
 #[derive(Clone, Copy, Default)]
-struct Promise {
+struct Screened {
     /// How many of the placed variables have been screened for them.
     screened: usize,
     /// How far the best of those would lower the cost.
@@ -26,14 +26,14 @@ pub(super) struct Screening<'a> {
     seen: usize,
     /// Each variable's predictors.
     pub families: Vec<Arc<Family>>,
-    promises: Vec<Promise>,
+    expected_gains: Vec<Screened>,
 }
 
 impl<'a> Screening<'a> {
     pub fn new(workspace: &'a Workspace<'a>) -> Result<Self> {
         let width = workspace.frame.width();
         let families = parallel::try_map(0..width, |v| workspace.bare(v))?;
-        Ok(Self { workspace, seen: 0, families, promises: vec![Promise::default(); width] })
+        Ok(Self { workspace, seen: 0, families, expected_gains: vec![Screened::default(); width] })
     }
 
     pub fn variance(&self, v: usize) -> f64 {
@@ -47,10 +47,10 @@ impl<'a> Screening<'a> {
         }
         let fresh = Some(&placed[std::mem::replace(&mut self.seen, placed.len())..]);
         let request = |&v: &usize| Request { family: self.families[v].clone(), candidates: placed, fresh };
-        let improved = self.workspace.improve_all(remaining.iter().map(request).collect(), Effort::Single)?;
+        let improved = self.workspace.improve_all(remaining.iter().map(request).collect(), Interactions::None)?;
         for (&v, family) in remaining.iter().zip(improved) {
-            if !Arc::ptr_eq(&family, &self.families[v]) && family.formula != self.families[v].formula {
-                (self.families[v], self.promises[v]) = (family, Promise::default());
+            if !family.is_same(&self.families[v]) {
+                (self.families[v], self.expected_gains[v]) = (family, Screened::default());
             }
         }
 
@@ -64,7 +64,7 @@ impl<'a> Screening<'a> {
         let rows = self.workspace.frame.height() as f64;
         let contends = |&v: &usize| {
             let at_best = |gain: f64| self.variance(v) * (-UNSEEN_INTERACTION * gain / rows).exp();
-            self.promises[v].gain.is_some_and(|gain| at_best(gain) < (1.0 + LARGE_MISFIT) * least)
+            self.expected_gains[v].gain.is_some_and(|gain| at_best(gain) < (1.0 + LARGE_MISFIT) * least)
         };
         self.fit_interactions(placed, ready.iter().copied().filter(contends).collect())
     }
@@ -75,7 +75,10 @@ impl<'a> Screening<'a> {
             return Ok(());
         }
         self.screen_interactions(placed, layer);
-        self.fit_interactions(placed, layer.iter().copied().filter(|&v| self.promises[v].gain.is_some()).collect())
+        self.fit_interactions(
+            placed,
+            layer.iter().copied().filter(|&v| self.expected_gains[v].gain.is_some()).collect(),
+        )
     }
 
     /// Whether a variance is within chance and this much misfit of the noise's, while no interaction
@@ -89,11 +92,11 @@ impl<'a> Screening<'a> {
             && recent.iter().all(|&v| self.families[v].formula.is_additive())
     }
 
-    /// Notes what interactions promise these variables.
+    /// Notes what interactions are expected to gain for these variables.
     fn screen_interactions(&mut self, placed: &[usize], variables: &[usize]) {
         let Workspace { score, allowed, .. } = self.workspace;
         let gains = parallel::map(variables, |&v| {
-            let Promise { screened, gain } = self.promises[v];
+            let Screened { screened, gain } = self.expected_gains[v];
             let permitted = |parent| allowed.is_candidate(parent, v);
             let candidates = Candidates { all: placed, fresh: &placed[screened..], permitted: &permitted };
             let proposals = (screened < placed.len())
@@ -101,14 +104,14 @@ impl<'a> Screening<'a> {
             proposals.into_iter().flatten().map(|proposal| proposal.gain).chain(gain).reduce(f64::max)
         });
         for (&v, gain) in variables.iter().zip(gains) {
-            self.promises[v] = Promise { screened: placed.len(), gain };
+            self.expected_gains[v] = Screened { screened: placed.len(), gain };
         }
     }
 
     fn fit_interactions(&mut self, placed: &[usize], variables: Vec<usize>) -> Result<()> {
         let requests = variables.iter().map(|&v| Request::anew(self.families[v].clone(), placed)).collect();
-        for (v, family) in variables.into_iter().zip(self.workspace.improve_all(requests, Effort::Full)?) {
-            (self.families[v], self.promises[v]) = (family, Promise { screened: placed.len(), gain: None });
+        for (v, family) in variables.into_iter().zip(self.workspace.improve_all(requests, Interactions::Joint)?) {
+            (self.families[v], self.expected_gains[v]) = (family, Screened { screened: placed.len(), gain: None });
         }
         Ok(())
     }

@@ -155,8 +155,14 @@ impl WithSimd for CrossProduct<'_> {
 fn inner_products<S: Simd>(simd: S, left: [&[f64]; DEPTH], right: [&[f64]; PANEL]) -> [[f64; DEPTH]; PANEL] {
     let (rows, mut sums) = (left[0].len(), [[simd.splat_f64s(0.0); DEPTH]; PANEL]);
     let steps = rows / S::F64_LANES;
-    let a = [0, 1, 2].map(#[inline(always)] |i: usize| &S::as_simd_f64s(left[i]).0[..steps]);
-    let b = [0, 1, 2, 3].map(#[inline(always)] |j: usize| &S::as_simd_f64s(right[j]).0[..steps]);
+    let a = [0, 1, 2].map(
+        #[inline(always)]
+        |i: usize| &S::as_simd_f64s(left[i]).0[..steps],
+    );
+    let b = [0, 1, 2, 3].map(
+        #[inline(always)]
+        |j: usize| &S::as_simd_f64s(right[j]).0[..steps],
+    );
     for step in 0..steps {
         for j in 0..PANEL {
             for i in 0..DEPTH {

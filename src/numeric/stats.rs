@@ -99,6 +99,10 @@ pub fn spread_rows(rows: usize, count: usize) -> Vec<usize> {
     (0..count).map(|i| start(i) + offset(i)).collect()
 }
 
+pub fn picked(values: &[f64], rows: &[usize]) -> Vec<f64> {
+    rows.iter().map(|&row| values[row]).collect()
+}
+
 /// The values, each repeated so that they fill the rows.
 pub fn stretched(values: &[f64], rows: usize) -> Cow<'_, [f64]> {
     if values.len() >= rows || values.is_empty() {

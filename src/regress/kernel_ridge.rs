@@ -4,7 +4,7 @@ use nalgebra::DMatrix;
 
 use super::standard::{StandardFit, Training};
 use super::{Fitted, Regressor};
-use crate::error::{Result, check_option, check_positive};
+use crate::error::{Result, check_positive, check_value};
 use crate::numeric::gaussian::{Bumps, RIDGES, Solution};
 
 /// The length scales that are tried, as multiples of √p standard deviations. Typical distances
@@ -92,7 +92,7 @@ impl Regressor for KernelRidge {
 
     fn validate(&self) -> Result<()> {
         let rank = self.rank.unwrap_or(DEFAULT_RANK);
-        check_option((1..=MOST_RANK).contains(&rank), "the rank", rank, "from 1 to 4,096")?;
+        check_value((1..=MOST_RANK).contains(&rank), "the rank", rank, "from 1 to 4,096")?;
         self.length_scale.map_or(Ok(()), |scale| check_positive("the length scale", scale))?;
         self.ridge.map_or(Ok(()), |ridge| check_positive("the ridge", ridge))
     }

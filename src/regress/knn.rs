@@ -5,7 +5,7 @@ use nalgebra::DMatrix;
 use super::points::{Points, Queries, by_target, trial_rows};
 use super::standard::{StandardFit, Training};
 use super::{Fitted, Regressor};
-use crate::error::{Result, check_option};
+use crate::error::{Result, check_value};
 use crate::numeric::dense::{column, column_mut};
 use crate::numeric::kd_tree::KdTree;
 use crate::numeric::parallel;
@@ -85,7 +85,7 @@ impl Regressor for Knn {
     }
 
     fn validate(&self) -> Result<()> {
-        check_option(self.k != Some(0), "k", 0, "at least 1")
+        check_value(self.k != Some(0), "k", 0, "at least 1")
     }
 
     fn comparisons(&self, rows: usize) -> f64 {

@@ -12,7 +12,9 @@ mod nadaraya_watson;
 mod points;
 mod smoother;
 mod spline;
+mod split;
 mod standard;
+mod subsets;
 mod window;
 
 use std::sync::Arc;
@@ -26,6 +28,10 @@ pub use least_squares::LeastSquares;
 pub use local_polynomial::LocalPolynomial;
 pub use nadaraya_watson::NadarayaWatson;
 pub use spline::Spline;
+pub use split::Split;
+pub(crate) use split::{check_predictions, held_out_predictions};
+pub use subsets::{Columns, Subset, SubsetFit, Subsets};
+pub(crate) use subsets::{CrossProducts, Judged};
 
 use crate::error::{Error, Result};
 
@@ -89,10 +95,11 @@ pub trait Regressor: Send + Sync {
         paths.filter_map(|path| path.rsplit("::").next()).collect()
     }
 
-    /// Hands over the spline model, which scores parent sets without a fit on the rows.
-    #[doc(hidden)]
-    fn as_spline(&self) -> Option<&Spline> {
-        None
+    /// The fast path. A tuned run tries thousands of sets of predictors on one table, and asks this how
+    /// well each does. By default each is fitted on the rows. Override it if work on the whole table can
+    /// be shared among them, as [`Spline`] shares its cross-products.
+    fn subsets<'a>(&'a self, columns: &'a Columns) -> Box<dyn Subsets + 'a> {
+        Box::new(subsets::HeldOut { regressor: self, columns })
     }
 }
 
@@ -117,10 +124,7 @@ impl std::str::FromStr for Box<dyn Regressor> {
             "local-polynomial" => Box::new(LocalPolynomial::default()),
             "kernel-ridge" => Box::new(KernelRidge::default()),
             "least-squares" => Box::new(LeastSquares),
-            _ => {
-                let expected = "one of spline, nadaraya-watson, knn, local-polynomial, kernel-ridge, least-squares";
-                return Err(Error::InvalidOption { option: "the regressor", value: format!("{name:?}"), expected });
-            }
+            _ => return Err(Error::NotAChoice { text: name.to_owned(), names: NAMES }),
         })
     }
 }
@@ -154,8 +158,8 @@ macro_rules! forward_regressor {
                 (**self).name()
             }
 
-            fn as_spline(&self) -> Option<&Spline> {
-                (**self).as_spline()
+            fn subsets<'a>(&'a self, columns: &'a Columns) -> Box<dyn Subsets + 'a> {
+                (**self).subsets(columns)
             }
         }
     )*};

@@ -9,7 +9,7 @@ use super::Fitted;
 use super::points::{Queries, squared_error, trial_rows};
 use super::standard::{StandardFit, Training};
 use super::window::{Window, terms};
-use crate::error::{Error, Result, check_option, check_positive};
+use crate::error::{Error, Result, check_positive, check_value};
 use crate::numeric::stats::least_by;
 
 /// A given bandwidth gets the exact estimator up to this many rows. A chosen one moves predictions
@@ -39,7 +39,7 @@ impl Smoother {
     }
 
     pub fn validate(&self) -> Result<()> {
-        check_option(self.degree <= 2, "the degree", self.degree, "0, 1 or 2")?;
+        check_value(self.degree <= 2, "the degree", self.degree, "0, 1 or 2")?;
         self.bandwidth.map_or(Ok(()), |bandwidth| check_positive("the bandwidth", bandwidth))?;
         check_positive("the ridge", self.ridge)
     }

@@ -3,10 +3,10 @@
 use nalgebra::DMatrix;
 
 use super::standard::{StandardFit, Training};
-use super::{Fitted, Regressor};
+use super::{Columns, CrossProducts, Fitted, Regressor, Subsets};
 use crate::data::Frame;
-use crate::error::{Result, check_option};
-use crate::features::{Design, Formula, Function, Options};
+use crate::error::{Result, check_value};
+use crate::features::{Design, FitSettings, Formula, Function};
 use crate::numeric::basis::MOST_FUNCTIONS;
 use crate::numeric::parallel;
 use crate::numeric::simd::dot;
@@ -56,13 +56,17 @@ impl Spline {
         self
     }
 
-    pub(crate) fn options(&self) -> Options {
-        Options { degrees_of_freedom: self.degrees_of_freedom, interactions: self.interactions, ..Options::default() }
+    fn settings(&self) -> FitSettings {
+        FitSettings {
+            degrees_of_freedom: self.degrees_of_freedom,
+            interactions: self.interactions,
+            ..FitSettings::default()
+        }
     }
 
     fn tune(&self, Training { predictors, targets, .. }: &Training) -> Tuned {
         let columns = predictors.iter().chain(targets).map(|column| (&column[..], false));
-        let design = Design::new(Frame::of_values(columns), self.options());
+        let design = Design::new(Frame::of_values(columns), self.settings());
         Tuned(parallel::map(targets.iter().enumerate(), |(t, target)| {
             let mut parents: Vec<usize> = (0..predictors.len()).collect();
             if parents.len() > design.most_parents() {
@@ -83,15 +87,15 @@ impl Regressor for Spline {
 
     fn validate(&self) -> Result<()> {
         let df = self.degrees_of_freedom.unwrap_or(1);
-        check_option((1..=MOST_FUNCTIONS).contains(&df), "the degrees of freedom", df, "from 1 to 32")
+        check_value((1..=MOST_FUNCTIONS).contains(&df), "the degrees of freedom", df, "from 1 to 32")
     }
 
     fn name(&self) -> String {
         format!("{self:?}")
     }
 
-    fn as_spline(&self) -> Option<&Spline> {
-        Some(self)
+    fn subsets<'a>(&'a self, columns: &'a Columns) -> Box<dyn Subsets + 'a> {
+        Box::new(CrossProducts(columns.design(self.settings()).clone()))
     }
 }
 

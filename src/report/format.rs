@@ -2,9 +2,24 @@
 
 use std::path::Path;
 
+use crate::error::{Error, Result};
+
 /// A form in which [`Report::render`](super::Report::render) writes a result.
 /// [Files and limits](crate::manual::files) describes each.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = crate::Error, parse_err_fn = crate::Error::not_a_choice::<Self>)]
 #[non_exhaustive]
 pub enum Format {
     /// Plain text, for reading.
@@ -32,17 +47,34 @@ pub enum Format {
     Html,
 }
 
-crate::named_options!(Format, "the format": Table = "table", Csv = "csv", Json = "json", Dot = "dot", Graphml = "graphml",
-    Mermaid = "mermaid", Matrix = "matrix", Svg = "svg", Dagitty = "dagitty", Tetrad = "tetrad", Html = "html");
+/// The endings of formats that people ask for, and that nothing here writes.
+const FOREIGN: [&str; 18] = [
+    "png", "jpg", "jpeg", "gif", "tif", "tiff", "eps", "pdf", "xlsx", "xls", "ods", "docx", "pptx", "parquet", "gml",
+    "tsv", "gz", "zip",
+];
 
 impl Format {
-    /// The format that a file's extension stands for, if any: each format's name, and `gv`, `mmd` and `htm`.
-    pub fn of_path(path: impl AsRef<Path>) -> Option<Self> {
-        match &path.as_ref().extension()?.to_str()?.to_lowercase()[..] {
+    /// All of them, the default first.
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
+
+    /// The format to write to a file: the one `asked` for, or else the one that its ending names, or else the first of
+    /// those `offered`. The endings are the formats' names, and `gv`, `mmd` and `htm`.
+    ///
+    /// # Errors
+    ///
+    /// If the ending promises a format that is not offered, such as `.png`.
+    pub fn for_path(path: impl AsRef<Path>, asked: Option<Self>, offered: &[Self]) -> Result<Self> {
+        let ending = path.as_ref().extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let named = match &ending[..] {
             "gv" => Some(Self::Dot),
             "mmd" => Some(Self::Mermaid),
             "htm" => Some(Self::Html),
             name => name.parse().ok(),
+        };
+        let format = asked.or(named).or(offered.first().copied()).unwrap_or_default();
+        if FOREIGN.contains(&&ending[..]) || !offered.contains(&format) {
+            return Err(Error::NotWritten { format: ending, offered: offered.iter().map(Self::to_string).collect() });
         }
+        Ok(format)
     }
 }

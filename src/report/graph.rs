@@ -4,9 +4,9 @@ use askama::Template;
 
 use super::labels::{drawable, short_names, text_width};
 use super::layout::{Layout, lay_out};
-use crate::discover::{Discovery, Edge, Sign};
 use crate::graph::Link;
-use crate::io::stroke_width;
+use crate::io::{embedded, stroke_width};
+use crate::model::{Discovery, Edge, Sign};
 
 /// More edges than this cannot be followed by eye, and take long to lay out.
 const MOST_EDGES: usize = 250;
@@ -30,6 +30,8 @@ pub(super) struct Picture {
     sample_lines: Vec<Line>,
     sample_signs: Vec<Text>,
     notes: Vec<Text>,
+    /// The graph itself, for a reader.
+    metadata: String,
 }
 
 struct Text {
@@ -80,7 +82,7 @@ struct DrawnEdge {
     to: usize,
     title: String,
     line: Line,
-    sign: Option<Text>,
+    sign: Text,
 }
 
 /// The graph's nodes and edges, in coordinates along and across the layers.
@@ -188,7 +190,7 @@ impl<'a> Drawing<'a> {
             (sign_at, across) = (self.point(along, across + (next - across) * t * t * (3.0 - 2.0 * t)), next);
         }
         path += &format!("L{}", at(tip - link.pick([ARROW, 0.0, ARROW]), port));
-        let (arrow, explanation) = (link.pick(["→", "—", "↔"]), edge.explanation().unwrap_or_default());
+        let (arrow, explanation) = (link.pick(["→", "—", "↔"]), edge.explanation());
         let title =
             drawable(&format!("{} {arrow} {}: strength {:.3}. {explanation}", edge.from, edge.to, edge.strength));
         DrawnEdge {
@@ -196,7 +198,7 @@ impl<'a> Drawing<'a> {
             to,
             title,
             line: Line { link, path, width, heads },
-            sign: edge.sign.map(|sign| Text::new(sign_at, sign.symbol())),
+            sign: Text::new(sign_at, edge.sign.symbol()),
         }
     }
 }
@@ -212,7 +214,12 @@ impl Picture {
             drawing = if downwards.crowding() < drawing.crowding() { downwards } else { drawing };
         }
         let (width, height) = drawing.size();
-        let mut picture = Self { width: (width + MARGIN).max(LEGEND_WIDTH).ceil(), height, ..Self::default() };
+        let mut picture = Self {
+            width: (width + MARGIN).max(LEGEND_WIDTH).ceil(),
+            height,
+            metadata: embedded::write(found),
+            ..Self::default()
+        };
         picture.edges = (0..edges.len()).rev().map(|number| drawing.edge(number)).collect();
         let node = |v: usize, at: (f64, f64)| Node {
             variable: v,

@@ -1,5 +1,7 @@
 //! A result as one HTML page.
 
+use std::borrow::Cow;
+
 use askama::Template;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
@@ -8,22 +10,16 @@ use super::Format;
 use super::graph::Picture;
 use super::labels::short_names;
 use super::plots::{self, Plot};
-use crate::check::Check;
-use crate::data::{ColumnSummary, DataTable, Dataset, Diagnostic, TableSummary};
-use crate::diagnose::Reason;
-use crate::discover::{Discovery, Edge, Noise};
-use crate::effect::Effect;
-use crate::error::{Error, Result};
+use crate::data::{ColumnSummary, DataTable, Diagnostic, TableSummary};
+use crate::error::{Result, Spelling};
 use crate::graph::Link;
-use crate::mechanism::FittedMechanism;
+use crate::model::{CausalModel, Discovery, Edge, Reason};
 use crate::numeric::parallel;
-use crate::numeric::stats::spread_rows;
-use crate::regress::Spline;
+use crate::options::Noise;
+use crate::query::{Check, Effect};
 
 /// The edges that get a plot, the strongest first. Each takes about 5 KB.
 const MOST_PLOTS: usize = 300;
-/// The rows on which the curves are fitted.
-const CURVE_ROWS: usize = 20_000;
 
 /// One self-contained page: what was found, how far to trust it, what acts on each variable, and how
 /// the table was read. It needs no network, and reads without its script.
@@ -41,33 +37,30 @@ const CURVE_ROWS: usize = 20_000;
 #[must_use]
 pub struct Report<'a> {
     found: &'a Discovery,
-    data: DataTable,
+    model: &'a CausalModel,
+    /// The table that the model's curves are drawn on, unless it is its own.
+    other_table: Option<DataTable>,
     title: String,
     command: Option<String>,
     effect: Option<&'a Effect>,
     check: Option<&'a Check>,
     details: bool,
-    wording: fn(&str) -> String,
+    spelling: Spelling,
 }
 
 impl<'a> Report<'a> {
-    /// A report on a result and the table that it came from.
-    pub fn new(found: &'a Discovery, data: &'a Dataset) -> Self {
-        Self::of_table(found, &data.into())
-    }
-
-    /// The same for a table with labels or gaps.
-    pub fn of_table(found: &'a Discovery, table: &DataTable) -> Self {
-        let title = "Causal graph".to_owned();
+    /// A report on a model, with plots of this table. For a stored result, see [`Discovery::refit`].
+    pub fn new(model: &'a CausalModel, data: &DataTable) -> Self {
         Self {
-            found,
-            data: table.clone(),
-            title,
+            found: model,
+            model,
+            other_table: (!data.shares_values_with(model.data())).then(|| data.clone()),
+            title: "Causal graph".to_owned(),
             command: None,
             effect: None,
             check: None,
             details: false,
-            wording: str::to_owned,
+            spelling: Spelling::default(),
         }
     }
 
@@ -101,20 +94,22 @@ impl<'a> Report<'a> {
         self
     }
 
-    /// Rewrites each warning, so that a front end can name its own options in place of the library's methods.
-    pub fn wording(mut self, wording: fn(&str) -> String) -> Self {
-        self.wording = wording;
+    /// How warnings spell the options that they name.
+    pub fn spelling(mut self, spelling: Spelling) -> Self {
+        self.spelling = spelling;
         self
     }
 
-    /// The result in any format. Only the page can fail.
+    /// The result in any format. If the report has an answer, that is what the table and the JSON hold.
     pub fn render(&self, format: Format) -> Result<String> {
         let found = self.found;
+        let of_effect = self.effect.map(|effect| (effect.to_string(), effect.to_json()));
+        let answer = of_effect.or(self.check.map(|check| (check.to_string(), check.to_json())));
         Ok(match format {
-            Format::Table => found.to_string(),
+            Format::Table => answer.map_or_else(|| found.to_string(), |(text, _)| text),
             Format::Csv if self.details => found.to_detailed_csv(),
             Format::Csv => found.to_csv(),
-            Format::Json => found.to_json(),
+            Format::Json => answer.map_or_else(|| found.to_json(), |(_, json)| json),
             Format::Dot => found.to_dot(),
             Format::Graphml => found.to_graphml(),
             Format::Mermaid => found.to_mermaid(),
@@ -126,56 +121,21 @@ impl<'a> Report<'a> {
         })
     }
 
-    /// The page. Its curves are fits of the [`Spline`] model. Fails if the table lacks a variable.
+    /// The page. Fails if the table is not valid, or lacks a variable.
     pub fn to_html(&self) -> Result<String> {
         let (found, names) = (self.found, self.found.dag().names());
+        let model = self.other_table.as_ref().map_or(Ok(Cow::Borrowed(self.model)), |table| self.model.on(table))?;
         let mut edges: Vec<_> = found.indexed_edges().map(|(from, to, edge)| Row { from, to, edge }).collect();
         edges.sort_by(|a, b| b.edge.strength.total_cmp(&a.edge.strength));
-        let columns: Vec<usize> = names.iter().map(|name| self.data.names.require(name)).collect::<Result<_>>()?;
-        let plots = self.plots(&edges[..edges.len().min(MOST_PLOTS)], &columns)?;
-        let table = found.table().cloned().unwrap_or_else(|| self.data.summary());
-        Ok(Page { report: self, found, names, edges, plots, picture: Picture::new(found), table }.to_string() + "\n")
-    }
-
-    /// The plot of each edge whose ends have rows in common. `columns` are the variables' places in the table.
-    fn plots(&self, edges: &[Row<'a>], columns: &[usize]) -> Result<Vec<(Row<'a>, Plot)>> {
-        let (data, dag) = (&self.data, self.found.dag());
-        let mut rows = spread_rows(data.nrows(), CURVE_ROWS);
-        for diagnostic in self.found.diagnostics() {
-            if let Diagnostic::OutliersSetAside { rows: wild, .. } = diagnostic
-                && wild.len() < rows.len() / 2
-            {
-                rows.retain(|row| wild.binary_search(row).is_err());
-            }
-        }
-        let fit =
-            |child: &str, parents: &[&str]| match FittedMechanism::new(data, &rows, child, parents, &Spline::default())
-            {
-                Ok(mechanism) if mechanism.rows().len() >= Dataset::MIN_ROWS / 2 => Ok(Some(mechanism)),
-                Ok(_) | Err(Error::TooFewRows { .. }) => Ok(None),
-                Err(error) => Err(error),
-            };
-        let by_shares = parallel::map(columns, |&j| plots::is_shown_by_shares(data, j));
-        let mechanisms = parallel::try_map(dag.names().iter().enumerate(), |(v, name)| {
-            if by_shares[v] || !edges.iter().any(|row| row.to == v) { Ok(None) } else { fit(name, &dag.parents(name)?) }
+        let labels = short_names(names, Some(17));
+        let plots = parallel::try_map(&edges[..edges.len().min(MOST_PLOTS)], |&row| {
+            let mechanism = model.mechanisms().get(&row.edge.to)?;
+            Ok(plots::of_edge(mechanism, mechanism.cause_named(&row.edge.from)?, [&labels[row.from], &labels[row.to]])?
+                .map(|plot| (row, plot)))
         })?;
-        let labels = short_names(dag.names(), Some(17));
-        let plots = parallel::try_map(edges, |&row| {
-            let (ends, titles) = ([columns[row.from], columns[row.to]], [&labels[row.from][..], &labels[row.to]]);
-            if by_shares[row.to] {
-                let both: Vec<usize> =
-                    rows.iter().copied().filter(|&i| ends.iter().all(|&j| !data.column_at(j)[i].is_nan())).collect();
-                return Ok((!both.is_empty()).then(|| (row, plots::shares(data, ends, &both, titles))));
-            }
-            // Where gaps leave too few rows with all the causes, this one is shown alone.
-            let alone = if mechanisms[row.to].is_none() { fit(&row.edge.to, &[&row.edge.from])? } else { None };
-            mechanisms[row.to]
-                .as_ref()
-                .or(alone.as_ref())
-                .map(|mechanism| Ok((row, plots::partial(data, mechanism, ends[0], titles)?)))
-                .transpose()
-        });
-        plots.map(|plots: Vec<_>| plots.into_iter().flatten().collect())
+        let (plots, table) =
+            (plots.into_iter().flatten().collect(), found.table().cloned().unwrap_or_else(|| model.data().summary()));
+        Ok(Page { report: self, found, names, edges, plots, picture: Picture::new(found), table }.to_string() + "\n")
     }
 }
 
@@ -197,7 +157,7 @@ impl Row<'_> {
     }
 
     fn sign(&self) -> String {
-        self.edge.sign.map_or_else(String::new, |sign| sign.symbol().to_string())
+        self.edge.sign.symbol().to_string()
     }
 }
 
@@ -242,7 +202,7 @@ impl Page<'_> {
     /// Each reason that occurs, with its number of edges, the commonest first.
     fn reasons(&self) -> Vec<(Reason, usize)> {
         let mut reasons: Vec<(Reason, usize)> = Vec::new();
-        for reason in self.edges.iter().filter_map(|row| row.edge.reason) {
+        for reason in self.edges.iter().map(|row| row.edge.reason) {
             match reasons.iter_mut().find(|(other, _)| *other == reason) {
                 Some((_, count)) => *count += 1,
                 None => reasons.push((reason, 1)),
@@ -255,8 +215,7 @@ impl Page<'_> {
     /// Each warning, and its whole text if a list in it was cut short.
     fn warnings(&self) -> Vec<(String, Option<String>)> {
         let warning = |diagnostic: &Diagnostic| {
-            let [brief, whole] =
-                [format!("{diagnostic}"), format!("{diagnostic:#}")].map(|text| (self.report.wording)(&text));
+            let [brief, whole] = [false, true].map(|whole| diagnostic.text(self.report.spelling, whole));
             (brief.clone(), (whole != brief).then_some(whole))
         };
         self.found.diagnostics().iter().map(warning).collect()
@@ -290,7 +249,7 @@ impl Page<'_> {
     fn how_read(&self, column: &ColumnSummary) -> String {
         match column.left_out {
             Some(reason) => format!("left out: {reason}"),
-            None if column.labels.is_empty() => column.kind.to_string(),
+            None if column.labels.is_empty() => column.unit.clone().unwrap_or_else(|| column.kind.to_string()),
             None if column.merged.is_empty() => format!("{}: {}", column.kind, column.labels.join(", ")),
             None => format!("{}: {}; also spelled {:?}", column.kind, column.labels.join(", "), column.merged),
         }

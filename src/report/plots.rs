@@ -4,13 +4,15 @@ use askama::Template;
 
 use super::axis::{Axis, bulk};
 use super::labels::{short_names, text_width};
-use crate::data::{DataTable, Kind, Levels};
-use crate::effect::{Effect, Value};
+use crate::data::{Frame, Kind, Levels};
 use crate::error::Result;
-use crate::layering::Layer;
-use crate::mechanism::{FittedMechanism, even_steps};
+use crate::model::Layer;
+use crate::model::{Mechanism, even_steps};
 use crate::numeric::stats::{Scale, range, sorted, spread_rows};
+use crate::query::{Effect, Value};
 
+/// The rows that a plot is made from.
+const CURVE_ROWS: usize = 20_000;
 /// The points in a plot.
 const POINTS: usize = 250;
 /// A cause with at most this many values gets a mean or shares at each, and labels past so many share a bar.
@@ -136,19 +138,23 @@ fn has_few_values(values: &[f64], most: usize) -> bool {
     sorted(values.to_vec()).chunk_by(|a, b| a == b).count() <= most
 }
 
-/// Whether an effect is shown by the shares of its values, for which no mechanism is needed.
-pub(super) fn is_shown_by_shares(data: &DataTable, effect: usize) -> bool {
-    data.described(effect).levels.kind != Kind::Number
-        || has_few_values(&crate::data::observed(data.column_at(effect)), 2)
+/// An effect against one of its causes, in the rows that have both.
+pub(super) fn of_edge(mechanism: &Mechanism, cause: usize, names: [&str; 2]) -> Result<Option<Plot>> {
+    let (frame, child) = (&mechanism.frame, mechanism.child);
+    let both = frame.rows_with(&[cause, child]);
+    let frame = frame.with_rows(&spread_rows(both.len(), CURVE_ROWS).into_iter().map(|i| both[i]).collect::<Vec<_>>());
+    match frame.height() {
+        0 => Ok(None),
+        _ if frame.levels(child).kind != Kind::Number || has_few_values(&frame.raw(child), 2) => {
+            Ok(Some(shares(&frame, [cause, child], names)))
+        }
+        _ => partial(&frame, mechanism, cause, names).map(Some),
+    }
 }
 
-fn column_on(data: &DataTable, j: usize, rows: &[usize]) -> Vec<f64> {
-    rows.iter().map(|&row| data.column_at(j)[row]).collect()
-}
-
-/// The shares of an effect's labels at each level of a cause, in these rows.
-pub(super) fn shares(data: &DataTable, [cause, effect]: [usize; 2], rows: &[usize], names: [&str; 2]) -> Plot {
-    let [causes, effects] = [cause, effect].map(|j| Groups::new(&column_on(data, j, rows), &data.described(j).levels));
+/// The shares of an effect's labels at each level of a cause.
+fn shares(frame: &Frame, ends: [usize; 2], names: [&str; 2]) -> Plot {
+    let [causes, effects] = ends.map(|v| Groups::new(&frame.recorded(v), frame.levels(v)));
     let mut plot =
         Plot::new(causes.axis(), Axis::of_numbers((0.0, 1.0), UP), [names[0], &format!("share of {}", names[1])]);
     let mut counts = vec![vec![0.0; effects.names.len()]; causes.names.len()];
@@ -167,10 +173,10 @@ pub(super) fn shares(data: &DataTable, [cause, effect]: [usize; 2], rows: &[usiz
 }
 
 /// An effect against one cause, with its other causes' part taken out: a curve, or a mean at each level.
-pub(super) fn partial(data: &DataTable, mechanism: &FittedMechanism, cause: usize, names: [&str; 2]) -> Result<Plot> {
-    let (parent, levels) = (&data.names()[cause], &data.described(cause).levels);
-    let causes = column_on(data, cause, mechanism.rows());
-    let with_residual = |mean: f64, i: usize| (mean + mechanism.residuals()[i]).clamp(f64::MIN, f64::MAX);
+fn partial(frame: &Frame, mechanism: &Mechanism, cause: usize, names: [&str; 2]) -> Result<Plot> {
+    let (parent, levels) = (frame.name(cause), frame.levels(cause));
+    let (causes, residuals) = (frame.to_cells(cause, frame.raw(cause).into(), None), mechanism.residuals_in(frame)?);
+    let with_residual = |mean: f64, i: usize| (mean + residuals[i]).clamp(f64::MIN, f64::MAX);
     if levels.kind != Kind::Number || has_few_values(&causes, LEVELS) {
         let mut distinct = sorted(causes.clone());
         distinct.dedup();

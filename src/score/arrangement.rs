@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::greedy::LEAST_GAIN;
-use super::{Effort, Family, Request, Workspace};
+use super::{Family, Interactions, Request, Workspace};
 use crate::error::Result;
-use crate::graph::positions;
+use crate::graph::{positions, topological_order};
 use crate::numeric::parallel;
 
 #[derive(Clone, Default)]
@@ -16,30 +16,36 @@ pub(crate) struct Arrangement {
     pub families: Vec<Arc<Family>>,
     /// The sum of their costs.
     pub cost: f64,
-    /// How hard a family that changes looks for a better model.
-    pub effort: Effort,
+    /// Those that a family may take on when it changes.
+    pub interactions: Interactions,
     /// The work of all the changes so far; see [`Workspace::improve_counting`].
     pub work: usize,
 }
 
 impl Arrangement {
     /// These families, as they are.
-    pub fn new(order: Vec<usize>, families: Vec<Arc<Family>>, effort: Effort) -> Self {
+    pub fn new(order: Vec<usize>, families: Vec<Arc<Family>>, interactions: Interactions) -> Self {
         let cost = families.iter().map(|family| family.cost).sum();
-        Self { positions: positions(&order), order, families, cost, effort, work: 0 }
+        Self { positions: positions(&order), order, families, cost, interactions, work: 0 }
+    }
+
+    /// These families in some order of theirs, or else a cycle.
+    pub fn of_families(families: Vec<Arc<Family>>) -> Result<Self, Vec<usize>> {
+        let order = topological_order(&families.iter().map(|family| family.parents().to_vec()).collect::<Vec<_>>())?;
+        Ok(Self::new(order, families, Interactions::None))
     }
 
     /// The same order and formulas, under this workspace's score.
     pub fn refitted(&self, workspace: &Workspace) -> Result<Self> {
         let families = parallel::try_map(&self.families, |family| workspace.score.fit(&family.formula))?;
-        Ok(Self::new(self.order.clone(), families, self.effort))
+        Ok(Self::new(self.order.clone(), families, self.interactions))
     }
 
-    /// The same order, with every family improved at this effort.
-    pub fn improved(&self, workspace: &Workspace, effort: Effort) -> Result<Self> {
+    /// The same order, with every family improved with these interactions.
+    pub fn improved(&self, workspace: &Workspace, interactions: Interactions) -> Result<Self> {
         let request = |family: &Arc<Family>| Request::anew(family.clone(), self.before(family.child()));
-        let families = workspace.improve_all(self.families.iter().map(request).collect(), effort)?;
-        Ok(Self { work: self.work, ..Self::new(self.order.clone(), families, effort) })
+        let families = workspace.improve_all(self.families.iter().map(request).collect(), interactions)?;
+        Ok(Self { work: self.work, ..Self::new(self.order.clone(), families, interactions) })
     }
 
     pub fn position(&self, v: usize) -> usize {
@@ -75,8 +81,7 @@ impl Arrangement {
 
     /// The variables whose model is not the one that they have in `other`.
     pub fn changed_from(&self, other: &Self) -> impl Iterator<Item = usize> {
-        let differs = |a: &Arc<Family>, b: &Arc<Family>| !Arc::ptr_eq(a, b) && a.formula != b.formula;
-        (0..self.order.len()).filter(move |&v| differs(&self.families[v], &other.families[v]))
+        (0..self.order.len()).filter(move |&v| !self.families[v].is_same(&other.families[v]))
     }
 
     pub fn beats(&self, other: &Self) -> bool {
@@ -132,7 +137,7 @@ impl Arrangement {
             return Ok(());
         }
         let without = workspace.score.fit(&self.families[child].formula.without(parent))?;
-        let improved = workspace.improve_counting(Request::anew(without, self.before(child)), self.effort)?;
+        let improved = workspace.improve_counting(Request::anew(without, self.before(child)), self.interactions)?;
         self.replace(improved);
         Ok(())
     }
@@ -142,7 +147,7 @@ impl Arrangement {
         if fresh.iter().any(|&parent| workspace.allowed.is_candidate(parent, child)) {
             let request =
                 Request { family: self.families[child].clone(), candidates: self.before(child), fresh: Some(fresh) };
-            self.replace(workspace.improve_counting(request, self.effort)?);
+            self.replace(workspace.improve_counting(request, self.interactions)?);
         }
         Ok(())
     }

@@ -8,20 +8,20 @@ use crate::numeric::parallel;
 
 /// A change must lower the cost by more than rounding could. Equivalent linear models tie, and
 /// without this the choice among them would depend on the columns' units.
-pub(super) const LEAST_GAIN: f64 = 0.05;
+pub(crate) const LEAST_GAIN: f64 = 0.05;
 /// Once this many of the likeliest additions have failed, the rest would too.
 const MOST_TRIES: usize = 4;
 
-/// How hard to look for a better model.
+/// The interactions that a model may have.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Effort {
-    /// One parent at a time.
+pub(crate) enum Interactions {
+    /// No new ones.
     #[default]
-    Single,
-    /// Also parents that act in pairs.
+    None,
+    /// Terms in two parents.
     Pairs,
-    /// Also a joint smooth of all parents.
-    Full,
+    /// Those, or a joint smooth of all parents.
+    Joint,
 }
 
 /// A family to improve.
@@ -43,7 +43,7 @@ impl<'a> Request<'a> {
 /// One family's descent. It hands out one formula at a time, so that several can go in step.
 struct Descent<'a> {
     request: Request<'a>,
-    effort: Effort,
+    interactions: Interactions,
     /// The parents that it must keep, besides those that the knowledge requires.
     kept: &'a [usize],
     next_change: Option<Change>,
@@ -51,8 +51,8 @@ struct Descent<'a> {
 }
 
 impl<'a> Descent<'a> {
-    fn new(request: Request<'a>, effort: Effort) -> Self {
-        Self { request, effort, kept: &[], next_change: Some(Change::AddParent), queue: Vec::new().into_iter() }
+    fn new(request: Request<'a>, interactions: Interactions) -> Self {
+        Self { request, interactions, kept: &[], next_change: Some(Change::AddParent), queue: Vec::new().into_iter() }
     }
 
     fn propose(&mut self, Workspace { score, allowed, .. }: &Workspace) -> Option<Formula> {
@@ -60,7 +60,8 @@ impl<'a> Descent<'a> {
         let child = family.child();
         let candidates =
             Candidates { all, fresh: fresh.unwrap_or(all), permitted: &|parent| allowed.is_candidate(parent, child) };
-        let combine = (self.effort != Effort::Single).then_some(Change::Combine { joint: self.effort == Effort::Full });
+        let combine = (self.interactions != Interactions::None)
+            .then_some(Change::Combine { joint: self.interactions == Interactions::Joint });
         loop {
             let keeps_required = |proposal: &Proposal| {
                 let mut needed = allowed.required(child).iter().chain(self.kept);
@@ -87,31 +88,38 @@ impl<'a> Descent<'a> {
 
     fn consider(&mut self, family: Arc<Family>) {
         if family.cost < self.request.family.cost - LEAST_GAIN {
-            *self = Self { kept: self.kept, ..Self::new(Request::anew(family, self.request.candidates), self.effort) };
+            *self = Self {
+                kept: self.kept,
+                ..Self::new(Request::anew(family, self.request.candidates), self.interactions)
+            };
         }
     }
 }
 
 impl Workspace<'_> {
     /// The family at which no proposed change lowers the cost.
-    pub fn improve(&self, request: Request, effort: Effort) -> Result<Arc<Family>> {
-        Ok(self.improve_counting(request, effort)?.0)
+    pub fn improve(&self, request: Request, interactions: Interactions) -> Result<Arc<Family>> {
+        Ok(self.improve_counting(request, interactions)?.0)
     }
 
     /// [`Workspace::improve`], with a measure of the work that does not depend on what is cached:
     /// the sum of [`Formula::work`] over the formulas tried.
-    pub(super) fn improve_counting(&self, request: Request, effort: Effort) -> Result<(Arc<Family>, usize)> {
-        self.descend(Descent::new(request, effort))
+    pub(super) fn improve_counting(
+        &self,
+        request: Request,
+        interactions: Interactions,
+    ) -> Result<(Arc<Family>, usize)> {
+        self.descend(Descent::new(request, interactions))
     }
 
     /// Exactly a formula's parents, on their best scale and with whatever interactions pay.
-    pub fn best_form(&self, formula: &Formula, effort: Effort) -> Result<Arc<Family>> {
-        self.extend(Request::anew(self.score.fit(formula)?, &[]), &formula.parents, effort)
+    pub fn best_form(&self, formula: &Formula, interactions: Interactions) -> Result<Arc<Family>> {
+        self.extend(Request::anew(self.score.fit(formula)?, &[]), &formula.parents, interactions)
     }
 
     /// [`Workspace::improve`], without the loss of any parent that is to be `kept`.
-    pub fn extend(&self, request: Request, kept: &[usize], effort: Effort) -> Result<Arc<Family>> {
-        Ok(self.descend(Descent { kept, ..Descent::new(request, effort) })?.0)
+    pub fn extend(&self, request: Request, kept: &[usize], interactions: Interactions) -> Result<Arc<Family>> {
+        Ok(self.descend(Descent { kept, ..Descent::new(request, interactions) })?.0)
     }
 
     fn descend(&self, mut descent: Descent) -> Result<(Arc<Family>, usize)> {
@@ -125,11 +133,12 @@ impl Workspace<'_> {
     }
 
     /// [`Workspace::improve`] for many families, in step if the score can share fits among them.
-    pub fn improve_all(&self, requests: Vec<Request>, effort: Effort) -> Result<Vec<Arc<Family>>> {
+    pub fn improve_all(&self, requests: Vec<Request>, interactions: Interactions) -> Result<Vec<Arc<Family>>> {
         if self.score.fit_together(&[]).is_none() {
-            return parallel::try_map(requests, |request| self.improve(request, effort));
+            return parallel::try_map(requests, |request| self.improve(request, interactions));
         }
-        let mut descents: Vec<Descent> = requests.into_iter().map(|request| Descent::new(request, effort)).collect();
+        let mut descents: Vec<Descent> =
+            requests.into_iter().map(|request| Descent::new(request, interactions)).collect();
         loop {
             let proposals =
                 parallel::map(&mut descents, |descent| descent.propose(self).map(|formula| (descent, formula)));

@@ -2,28 +2,24 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::categorical::Categorical;
-use super::cells::Cells;
-use super::ordered::Ordered;
-use super::{
-    Candidates, Change, Family, Formula, LeastSquaresScore, Proposal, Score, continuous, glm, screen, table,
-    usual_changes,
-};
-use crate::data::{Frame, Study};
+use super::{Candidates, Change, Family, Formula, Proposal, RegressorScore, Score, screen, usual_changes};
+use crate::data::{Dataset, Frame, Study};
 use crate::error::Result;
-use crate::features::{Design, Options, Ties, Transformation};
+use crate::features::{Design, FitSettings, Ties, Transformation};
+use crate::model::likelihood::{self, Cells, SCALE_FOR_LEVELS, cost_of_table, other_scales};
 use crate::numeric::memo::Memo;
 use crate::numeric::parallel;
+use crate::numeric::stats::spread_rows;
 use crate::progress::{Stage, Watch};
 
-/// Parents of a few-valued child are taken as normal scores, which gives no far row much leverage.
-const SCALE_FOR_LEVELS: Transformation = Transformation::NormalScores;
+/// However dependent the rows, a model needs a few to be fitted at all.
+const LEAST_ROWS: f64 = (Dataset::MIN_ROWS / 2) as f64;
 
 pub(crate) struct Likelihood<'a> {
     shared: Arc<Design>,
     /// For a variable that experiments set, the design of the other rows.
     own: Vec<OnceLock<Design>>,
-    options: Options,
+    settings: FitSettings,
     study: &'a Study,
     families: Memo<Formula, Family>,
     /// Those without parents are never forgotten: on a wide table, their screens are most of the work.
@@ -33,28 +29,27 @@ pub(crate) struct Likelihood<'a> {
 impl<'a> Likelihood<'a> {
     /// It does no work until it is asked. The frame must have no gaps left in what is asked about.
     pub fn new(frame: &Frame, study: &'a Study, penalty: f64) -> Self {
-        // However dependent the rows, a model needs a few to be fitted at all.
-        let weight = study.weight.max(10.0 / frame.height() as f64).min(1.0);
-        let options = Options { penalty, weight, ..Options::default() };
-        let shared = Arc::new(Design::new(frame.clone(), options));
+        let weight = study.weight.max(LEAST_ROWS / frame.height() as f64).min(1.0);
+        let settings = FitSettings { penalty, weight, ..FitSettings::default() };
+        let shared = Arc::new(Design::new(frame.clone(), settings));
         let own = (0..frame.width()).map(|_| OnceLock::new()).collect();
         Self {
             families: Memo::new(shared.cache_capacity()),
             without_parents: Memo::new(usize::MAX),
             shared,
             own,
-            options,
+            settings,
             study,
         }
     }
 
     /// The same score on other rows or values.
     pub fn on(&self, frame: &Frame) -> Self {
-        Self::new(frame, self.study, self.options.penalty)
+        Self::new(frame, self.study, self.settings.penalty)
     }
 
     pub fn penalty(&self) -> f64 {
-        self.options.penalty
+        self.settings.penalty
     }
 
     /// Builds every variable's columns, in parallel.
@@ -73,34 +68,30 @@ impl<'a> Likelihood<'a> {
     }
 
     /// NPVAR's score, on the same cross-products.
-    pub fn least_squares(&self) -> LeastSquaresScore {
-        LeastSquaresScore::new(Arc::clone(&self.shared))
+    pub fn least_squares(&self) -> RegressorScore<'static> {
+        RegressorScore::of_splines(Arc::clone(&self.shared))
     }
 
     /// A variable's levels, if it has a probability for each and no density.
     pub fn levels(&self, child: usize) -> Option<&Ties> {
-        self.design(child).variable(child, Transformation::Recorded).ties()
+        self.design(child).ties(child)
     }
 
     /// Whether a variable has unordered classes, or just two values.
     pub fn is_categorical(&self, child: usize) -> bool {
-        self.frame().classes(child).is_some() || self.levels(child).is_some_and(|ties| ties.counts.len() <= 2)
+        self.design(child).is_categorical(child)
     }
 
-    fn fit_levels(&self, formula: &Formula, levels: &Ties) -> Family {
-        let (design, cells) = (self.design(formula.child), Cells::of(self.design(formula.child), &formula.parents));
-        let mut family = match self.is_categorical(formula.child) {
-            true => glm::fit::<Categorical>(design, formula, levels, cells.as_ref()),
-            false => glm::fit::<Ordered>(design, formula, levels, cells.as_ref()),
-        };
-        if let Some(cells) = cells.filter(|_| !formula.parents.is_empty()) {
-            let (cost, variance) = table::fit(design, &cells, levels, formula.parents.len());
-            if cost < family.cost {
-                (family.cost, family.variance) = (cost, variance);
-                family.doubtful = formula.parents.iter().map(|&parent| formula.without(parent)).collect();
-            }
+    /// How far a parent lowers its child's cost, in the rows in which both were observed.
+    pub fn observed_gain(&self, family: &Family, parent: usize) -> Result<f64> {
+        let rows = self.frame().rows_with(&[parent, family.child()]);
+        if (rows.len() as f64) < LEAST_ROWS {
+            return Ok(0.0);
         }
-        family
+        // No more rows are needed than a design's sample, which shows the least effect.
+        let some = spread_rows(rows.len(), self.design(family.child()).sample().len());
+        let observed = self.on(&self.frame().with_rows(&some.into_iter().map(|i| rows[i]).collect::<Vec<_>>()));
+        Ok(observed.fit(&family.formula.without(parent))?.cost - observed.fit(&family.formula)?.cost)
     }
 
     /// What parents pay beyond their price, for being more persistent with the child than most pairs are.
@@ -119,10 +110,10 @@ impl Score for Likelihood<'_> {
         self.own[child].get_or_init(|| {
             let mut rows = self.study.natural_rows(self.frame(), child);
             // A variable that was nearly always set has no mechanism to learn: one row leaves it a constant.
-            if (rows.len() as f64) < 10.0 / self.options.weight {
-                rows = vec![0; (10.0 / self.options.weight) as usize];
+            if (rows.len() as f64) < LEAST_ROWS / self.settings.weight {
+                rows = vec![0; (LEAST_ROWS / self.settings.weight) as usize];
             }
-            Design::new(self.frame().with_rows(&rows), self.options)
+            Design::new(self.frame().with_rows(&rows), self.settings)
         })
     }
 
@@ -133,10 +124,8 @@ impl Score for Likelihood<'_> {
         }
         let cache = if formula.parents.is_empty() { &self.without_parents } else { &self.families };
         Ok(cache.get_or(formula, || {
-            let mut family = match levels {
-                Some(levels) => self.fit_levels(&formula.with_terms_only(), levels),
-                None => continuous::fit(self.design(formula.child), formula),
-            };
+            let formula = &if levels.is_some() { formula.with_terms_only() } else { formula.clone() };
+            let mut family = likelihood::fit(self.design(formula.child), formula);
             family.cost += self.surcharge(formula);
             family
         }))
@@ -149,15 +138,15 @@ impl Score for Likelihood<'_> {
         let cells = std::sync::LazyLock::new(|| Cells::of(design, family.parents()));
         let by_table = |candidate: usize| {
             let (levels, cells) = (levels?, cells.as_ref()?.split_by(design, candidate)?);
-            Some(family.cost - table::fit(design, &cells, levels, family.parents().len() + 1).0)
+            Some(family.cost - cost_of_table(design, &cells, levels, family.parents().len() + 1))
         };
         screen(self, family, candidates, |candidate| by_table(candidate).unwrap_or(f64::NEG_INFINITY))
     }
 
     fn changes(&self, family: &Family, change: Change, candidates: Candidates) -> Vec<Proposal> {
         match change {
-            Change::Rescale if family.fit.is_some() => {
-                continuous::other_scales(self.design(family.child()), &family.formula)
+            Change::Rescale if family.least_squares().is_some() => {
+                other_scales(self.design(family.child()), &family.formula)
             }
             _ => usual_changes(self, family, change, candidates),
         }

@@ -2,15 +2,24 @@
 
 use std::sync::Arc;
 
-use super::held_out::HeldOutScore;
-use super::{Effort, Family, Formula, LeastSquaresScore, Request, Score, noise};
-use crate::data::Frame;
+use super::{Family, Formula, Interactions, RegressorScore, Request, Score};
+use crate::data::{AsTable, Frame};
 use crate::error::{COMPARISONS_PER_MINUTE, Error, Result};
-use crate::features::{Design, Options, Transformation};
+use crate::features::Transformation;
 use crate::graph::Allowed;
+use crate::model::likelihood::noise;
+use crate::model::{Mechanism, Mechanisms};
 use crate::numeric::parallel;
+use crate::options::Options;
 use crate::progress::{Stage, Watch};
-use crate::regress::Regressor;
+use crate::regress::{Columns, Regressor};
+
+/// Screened runs on simulated tables need about so many regressions for each variable.
+const REGRESSIONS: f64 = 10.0;
+/// A run that would take longer than this needs leave.
+const MOST_MINUTES: f64 = 3.0;
+/// Two-valued noise has a kurtosis near 1, but its variance is still not known exactly.
+const LEAST_KURTOSIS: f64 = 1.5;
 
 /// The table, the allowed parents, the observer and the score.
 #[derive(Clone)]
@@ -29,7 +38,7 @@ impl Workspace<'_> {
 
     /// A formula's parents or fewer, on their best scale.
     pub fn refit(&self, formula: &Formula) -> Result<Arc<Family>> {
-        self.improve(Request::anew(self.score.fit(formula)?, &[]), Effort::Single)
+        self.improve(Request::anew(self.score.fit(formula)?, &[]), Interactions::None)
     }
 
     /// For each family, the share of its variance that is left without each of its parents in turn.
@@ -47,8 +56,8 @@ impl Workspace<'_> {
 
     /// The standard error of that, as a share of it. It allows for the noise's tails.
     pub fn relative_error(&self, family: &Family) -> f64 {
-        // Two-valued noise has a kurtosis near 1, but its variance is still not known exactly.
-        let kurtosis = self.score.residuals(family).first().map_or(3.0, |residuals| residuals.kurtosis()).max(1.5);
+        let kurtosis =
+            self.score.residuals(family).first().map_or(3.0, |residuals| residuals.kurtosis()).max(LEAST_KURTOSIS);
         ((kurtosis - 1.0) / self.score.design(family.child()).evidence()).sqrt()
     }
 
@@ -56,39 +65,48 @@ impl Workspace<'_> {
     pub fn unevenness(&self, family: &Family) -> f64 {
         let of_residuals =
             |_| noise::unevenness(self.score.design(family.child()), &family.formula, &self.score.residuals(family)[0]);
-        family.fit.as_ref().map_or(0.0, of_residuals)
+        family.least_squares().map_or(0.0, of_residuals)
     }
 
     /// How far the cost of a Gaussian family would fall if its noise had its best spread and shape.
     pub fn noise_gain(&self, family: &Family) -> f64 {
         let design = self.score.design(family.child());
-        self.score.residuals(family).iter().map(|residuals| noise::gain(design, &family.formula, residuals, 0.0)).sum()
+        self.score
+            .residuals(family)
+            .iter()
+            .map(|residuals| noise::fit(design, &family.formula, residuals, 0.0).gain)
+            .sum()
+    }
+
+    /// The mechanisms of a family for each variable.
+    pub fn mechanisms(&self, families: &[Arc<Family>]) -> Mechanisms {
+        let of_family = |family: &Arc<Family>| Mechanism::of_family(self.score.design(family.child()), family);
+        Mechanisms::of_frame(self.frame, parallel::map(families, of_family))
+    }
+
+    /// Builds every variable's basis, in parallel.
+    pub fn build_columns(&self) -> Result<()> {
+        self.watch.begin(Stage::Preparing, self.frame.width())?;
+        let build = |v: usize| _ = self.score.design(v).variable(v, Transformation::Recorded);
+        parallel::try_map(0..self.frame.width(), |v| self.watch.advance(1).map(|()| build(v))).map(drop)
     }
 }
 
-/// The score by which NPVAR screens and selects for this regressor.
-pub(crate) fn score_for<'a>(
-    frame: &Frame,
-    regressor: &'a dyn Regressor,
-    watch: &Watch,
-    seed: u64,
-) -> Result<Box<dyn Score + 'a>> {
+/// Runs `stages` on a table of complete numbers, with the score by which NPVAR screens and selects for this regressor.
+pub(crate) fn with_regressor<T>(
+    data: &impl AsTable,
+    regressor: &dyn Regressor,
+    options: &Options,
+    stages: impl FnOnce(&Workspace) -> Result<T>,
+) -> Result<T> {
+    let frame = Frame::new(data.as_table()?.to_dataset()?.as_table()?)?;
+    let allowed = Allowed::new(&options.knowledge, &frame)?;
+    let comparisons = regressor.comparisons(frame.height()) * REGRESSIONS * frame.width() as f64;
+    if comparisons > MOST_MINUTES * COMPARISONS_PER_MINUTE && !options.allow_slow {
+        return Err(Error::TooSlow { comparisons });
+    }
     regressor.validate()?;
-    let design =
-        Design::new(frame.clone(), regressor.as_spline().map_or_else(Options::default, |spline| spline.options()));
-    watch.begin(Stage::Preparing, frame.width())?;
-    parallel::try_map(0..frame.width(), |v| {
-        watch.advance(1).map(|()| _ = design.variable(v, Transformation::Recorded))
-    })?;
-    Ok(match regressor.as_spline() {
-        Some(_) => Box::new(LeastSquaresScore::new(Arc::new(design))),
-        None => Box::new(HeldOutScore::new(design, regressor, watch.clone(), seed)),
-    })
-}
-
-/// Refuses a run that would take more than three minutes with this regressor.
-pub(crate) fn check_speed(regressor: &dyn Regressor, frame: &Frame) -> Result<()> {
-    // Screened runs on simulated tables need about ten regressions for each variable.
-    let comparisons = regressor.comparisons(frame.height()) * 10.0 * frame.width() as f64;
-    if comparisons > 3.0 * COMPARISONS_PER_MINUTE { Err(Error::TooSlow { comparisons }) } else { Ok(()) }
+    let (columns, watch) = (Columns::new(frame.clone(), options.seed), options.observer.watch());
+    let score = RegressorScore::new(regressor, &columns, watch.clone());
+    stages(&Workspace { frame: &frame, allowed: &allowed, watch, score: &score })
 }

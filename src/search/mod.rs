@@ -21,7 +21,7 @@ use crate::error::Result;
 use crate::graph::Allowed;
 use crate::numeric::parallel;
 use crate::numeric::stats::least_by;
-use crate::score::{Arrangement, DECISIVE, Effort, FIRM, Workspace};
+use crate::score::{Arrangement, DECISIVE, FIRM, Interactions, Workspace};
 
 /// The steps that [`search`] reports to its observer.
 pub(crate) const STEPS: usize = 1000;
@@ -49,12 +49,12 @@ pub(crate) fn search(
     seed: u64,
 ) -> Result<Arrangement> {
     let (mut best, mut rng) = (start.clone(), ChaCha8Rng::seed_from_u64(seed));
-    best.effort = Effort::Single;
+    best.interactions = Interactions::None;
     let mut allowed = associations.shortlisted(workspace, Some(&best));
     best = Search::new(workspace, &allowed).phase(best, STEPS / 4, Search::descend_all)?;
     if allowed.is_some() {
         // On a wide table, the first descent shows which pairs the shortlist lacks.
-        best = best.improved(workspace, Effort::Single)?;
+        best = best.improved(workspace, Interactions::None)?;
         allowed = associations.shortlisted(workspace, Some(&best));
     }
     let (mut search, first_cost) = (Search::new(workspace, &allowed), best.cost);
@@ -68,7 +68,7 @@ pub(crate) fn search(
 
     // Interactions are dear, so they come in last, and only their neighbourhoods move again.
     search.phase(best, STEPS / 4, |search, additive| {
-        let with_pairs = additive.improved(&search.workspace, Effort::Pairs)?;
+        let with_pairs = additive.improved(&search.workspace, Interactions::Pairs)?;
         let unsettled = around(&with_pairs, (0..additive.order.len()).filter(|&v| with_pairs.families[v].is_joint));
         let moved = search.descend(with_pairs, unsettled, parallel::tasks_to_keep_busy())?;
         if moved.cost < additive.cost - FIRM { search.perturb_each_edge(moved) } else { Ok(moved) }
@@ -95,7 +95,7 @@ pub(crate) fn first_guess(workspace: &Workspace, associations: &Associations) ->
 /// An order with each variable's best parents, one at a time.
 pub(crate) fn arrange(workspace: &Workspace, order: Vec<usize>) -> Result<Arrangement> {
     let families = parallel::try_map(0..order.len(), |v| workspace.bare(v))?;
-    Arrangement::new(order, families, Effort::Single).improved(workspace, Effort::Single)
+    Arrangement::new(order, families, Interactions::None).improved(workspace, Interactions::None)
 }
 
 /// The variables by a key, as far as the knowledge allows.

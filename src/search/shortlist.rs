@@ -10,11 +10,11 @@ use crate::score::{Arrangement, Candidates, Workspace};
 /// The variables that each one puts on the shortlist. With at most twice as many, all pairs are on it.
 const NEIGHBOURS: usize = 16;
 
-/// What each variable, on its own, promises to explain of each other.
+/// What each variable, on its own, is expected to explain of each other.
 pub(crate) struct Associations {
-    /// For each child, its likeliest parents, with their promise.
+    /// For each child, its likeliest parents, with their expected gain.
     likely: Vec<Vec<(usize, f64)>>,
-    /// For each variable, the sum of its promises to all others.
+    /// For each variable, the sum of its expected gains to all others.
     pub explains: Vec<f64>,
     pub is_explained: Vec<f64>,
 }
@@ -29,9 +29,9 @@ impl Associations {
                 likely_parents(workspace, batch.start + some.start..batch.start + some.end, &all)
             })?;
             for mut ranked in ranked.into_iter().flatten() {
-                for &(parent, promise) in &ranked {
-                    explains[parent] += promise;
-                    is_explained[likely.len()] += promise;
+                for &(parent, expected_gain) in &ranked {
+                    explains[parent] += expected_gain;
+                    is_explained[likely.len()] += expected_gain;
                 }
                 ranked.truncate(NEIGHBOURS);
                 likely.push(ranked.to_vec());

@@ -4,7 +4,7 @@ use super::{Associations, first_guess, search};
 use crate::data::{Frame, Study};
 use crate::graph::Allowed;
 use crate::progress::Watch;
-use crate::score::{Effort, Formula, Likelihood, Request, Workspace};
+use crate::score::{Formula, Interactions, Likelihood, Request, Workspace};
 use crate::simulate::{Mechanism, Simulation};
 
 const WIDTH: usize = 5;
@@ -14,7 +14,7 @@ fn failures(holds: impl Fn(&Workspace) -> bool) -> usize {
     let fails = |&seed: &u64| {
         let mechanism = if seed % 2 == 0 { Mechanism::AdditiveGp } else { Mechanism::Linear };
         let simulation = Simulation::erdos_renyi(WIDTH, 6).mechanism(mechanism).labels(0.2).counts(0.2).seed(seed);
-        let (frame, study) = (Frame::new(simulation.sample_table(500).unwrap().table).unwrap(), Study::default());
+        let (frame, study) = (Frame::new(simulation.sample_table(500).unwrap().data).unwrap(), Study::default());
         let score = Likelihood::new(&frame, &study, 1.0);
         !holds(&Workspace { frame: &frame, allowed: &Allowed::all(WIDTH), watch: Watch::default(), score: &score })
     };
@@ -24,7 +24,7 @@ fn failures(holds: impl Fn(&Workspace) -> bool) -> usize {
 /// The least cost of a child over every set of these candidates.
 fn least_cost(workspace: &Workspace, child: usize, candidates: &[usize]) -> f64 {
     let subset = |bits: usize| (0..candidates.len()).filter(|k| bits >> k & 1 == 1).map(|k| candidates[k]).collect();
-    let cost = |bits: usize| workspace.best_form(&Formula::new(child, subset(bits)), Effort::Single).unwrap().cost;
+    let cost = |bits: usize| workspace.best_form(&Formula::new(child, subset(bits)), Interactions::None).unwrap().cost;
     (0..1 << candidates.len()).map(cost).fold(f64::INFINITY, f64::min)
 }
 
@@ -43,7 +43,7 @@ fn the_greedy_choice_matches_every_parent_set() {
         (0..WIDTH).all(|child| {
             let others: Vec<usize> = (0..WIDTH).filter(|&v| v != child).collect();
             let chosen =
-                workspace.improve(Request::anew(workspace.bare(child).unwrap(), &others), Effort::Single).unwrap();
+                workspace.improve(Request::anew(workspace.bare(child).unwrap(), &others), Interactions::None).unwrap();
             chosen.cost < least_cost(workspace, child, &others) + 6.0
         })
     });

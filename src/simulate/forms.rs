@@ -8,7 +8,7 @@ use rand::seq::SliceRandom;
 use rand_distr::{Exp1, Poisson};
 
 use crate::data::Column;
-use crate::error::{Result, check_option};
+use crate::error::{Result, check_value};
 use crate::numeric::stats::least_by;
 
 const LABELS: [&str; 4] = ["red", "green", "blue", "white"];
@@ -33,8 +33,8 @@ impl Forms {
     pub fn validate(self) -> Result<()> {
         let are_chances = self.labels >= 0.0 && self.counts >= 0.0 && self.labels + self.counts <= 1.0;
         let value = format!("{} and {}", self.labels, self.counts);
-        check_option(are_chances, "the chance of labels and of counts", value, "at least 0, and together at most 1")?;
-        check_option((0.0..1.0).contains(&self.gaps), "the chance of a gap", self.gaps, "at least 0 and below 1")
+        check_value(are_chances, "the chance of labels and of counts", value, "at least 0, and together at most 1")?;
+        check_value((0.0..1.0).contains(&self.gaps), "the chance of a gap", self.gaps, "at least 0 and below 1")
     }
 
     pub fn draw(self, rng: &mut ChaCha8Rng) -> Form {

@@ -4,7 +4,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::seq::{IndexedRandom, index};
 
 use crate::data::{Dataset, Names};
-use crate::error::{Result, check_option};
+use crate::error::{Result, check_value};
 use crate::graph::Dag;
 
 #[derive(Debug, Clone)]
@@ -33,7 +33,7 @@ impl Shape {
         match *self {
             Self::ErdosRenyi(_, edges) => {
                 let pairs = d * d.saturating_sub(1) / 2;
-                check_option(edges <= pairs, "the number of edges", edges, "at most the number of pairs of variables")?;
+                check_value(edges <= pairs, "the number of edges", edges, "at most the number of pairs of variables")?;
                 for pair in index::sample(rng, pairs, edges) {
                     // Pairs are numbered child by child: child c has the c numbers from c(c − 1)/2.
                     let child = (8 * pair + 1).isqrt().div_ceil(2);

@@ -30,8 +30,6 @@ pub enum Mechanism {
     Custom(Arc<Function>),
 }
 
-crate::named_options!(Mechanism, "the mechanism": Linear = "linear", Sine = "sine", AdditiveGp = "additive-gp", JointGp = "joint-gp");
-
 impl Mechanism {
     /// A function of one row of a variable's parents, which come in the order of
     /// [`Dag::parents`](crate::Dag::parents). It is not called for a variable without parents.
@@ -98,5 +96,21 @@ impl std::fmt::Debug for Mechanism {
             Self::JointGp => "JointGp",
             Self::Custom(_) => "Custom(..)",
         })
+    }
+}
+
+impl strum::VariantNames for Mechanism {
+    const VARIANTS: &[&str] = &["linear", "sine", "additive-gp", "joint-gp"];
+}
+
+/// Any but a custom one, by its name in lower case with hyphens.
+impl std::str::FromStr for Mechanism {
+    type Err = crate::Error;
+
+    fn from_str(name: &str) -> crate::Result<Self> {
+        let all = [Self::Linear, Self::Sine, Self::AdditiveGp, Self::JointGp];
+        let named =
+            <Self as strum::VariantNames>::VARIANTS.iter().zip(all).find(|(own, _)| own.eq_ignore_ascii_case(name));
+        named.map(|(_, mechanism)| mechanism).ok_or_else(|| crate::Error::not_a_choice::<Self>(name))
     }
 }

@@ -29,8 +29,8 @@ use graphs::Shape;
 pub use mechanism::Mechanism;
 pub use noise::NoiseLaw;
 
-use crate::data::{DataTable, Dataset};
-use crate::error::{Error, Result, check_option, check_positive};
+use crate::data::{AsTable, DataTable, Dataset};
+use crate::error::{Error, Result, check_positive, check_value};
 use crate::graph::Dag;
 use crate::numeric::dense::{column, column_mut};
 use crate::numeric::stats::Scale;
@@ -38,33 +38,18 @@ use crate::numeric::stats::Scale;
 /// A table with the graph that made it.
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
-pub struct Sample {
+pub struct Sample<Table = Dataset> {
     /// The table. Its columns are shuffled, so their order gives nothing away.
-    pub data: Dataset,
+    pub data: Table,
     /// The true graph.
     pub dag: Dag,
 }
 
 /// Shows the graph and the table's size, so that a failing property test stays readable.
-impl std::fmt::Debug for Sample {
+impl<Table: AsTable> std::fmt::Debug for Sample<Table> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Sample").field("dag", &self.dag).field("rows", &self.data.nrows()).finish_non_exhaustive()
-    }
-}
-
-/// A table with labels, counts or gaps, and the graph that made it.
-#[derive(Clone, PartialEq)]
-#[non_exhaustive]
-pub struct TableSample {
-    /// The table. Its columns are shuffled.
-    pub table: DataTable,
-    /// The true graph.
-    pub dag: Dag,
-}
-
-impl std::fmt::Debug for TableSample {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("TableSample").field("dag", &self.dag).field("table", &self.table.summary().to_string()).finish()
+        let rows = self.data.as_table().map_or(0, |table| table.nrows());
+        f.debug_struct("Sample").field("dag", &self.dag).field("rows", &rows).finish_non_exhaustive()
     }
 }
 
@@ -86,6 +71,9 @@ pub struct Simulation {
 }
 
 impl Simulation {
+    /// The most cells that are drawn. That takes about 1 GB.
+    pub const MAX_CELLS: usize = 50_000_000;
+
     fn new(shape: Shape) -> Self {
         Self {
             shape,
@@ -192,7 +180,7 @@ impl Simulation {
     pub fn sample(&self, rows: usize) -> Result<Sample> {
         let expected = "0 for a `Dataset`; use `sample_table`";
         let chance = self.forms.labels.max(self.forms.gaps);
-        check_option(chance == 0.0, "the chance of labels or gaps", chance, expected)?;
+        check_value(chance == 0.0, "the chance of labels or gaps", chance, expected)?;
         let Drawn { dag, names, values, .. } = self.draw(rows)?;
         Ok(Sample { data: Dataset::new(names, values)?, dag })
     }
@@ -201,30 +189,31 @@ impl Simulation {
     ///
     /// ```
     /// let sample = npvar::simulate::Simulation::chain(6).labels(0.5).counts(0.2).gaps(0.1).sample_table(500)?;
-    /// assert!(sample.table.summary().missing_cells() > 200);
+    /// assert!(sample.data.summary().missing_cells() > 200);
     /// # Ok::<(), npvar::Error>(())
     /// ```
-    pub fn sample_table(&self, rows: usize) -> Result<TableSample> {
+    pub fn sample_table(&self, rows: usize) -> Result<Sample<DataTable>> {
         let (Drawn { dag, names, values, forms }, mut rng) = (self.draw(rows)?, self.rng(4));
         if let Some(cell) = values.iter().position(|value| !value.is_finite()) {
             return Err(Error::NotFinite { row: cell % rows, column: names[cell / rows].clone(), value: values[cell] });
         }
         let columns =
             forms.into_iter().enumerate().map(|(j, form)| form.column(column(&values, j), self.forms.gaps, &mut rng));
-        Ok(TableSample { table: DataTable::from_columns(names.into_iter().zip(columns))?, dag })
+        Ok(Sample { data: DataTable::from_columns(names.into_iter().zip(columns))?, dag })
     }
 
     fn draw(&self, rows: usize) -> Result<Drawn> {
         let (low, high) = self.variances;
         check_positive("the noise variance", low)?;
         check_positive("the noise variance", high)?;
-        check_option(low <= high, "the lowest noise variance", low, "at most the highest")?;
+        check_value(low <= high, "the lowest noise variance", low, "at most the highest")?;
         self.forms.validate()?;
         let width = self.shape.variables();
-        Dataset::check_limits(rows, width)?;
-        if rows < Dataset::MIN_ROWS {
-            return Err(Error::TooFewRows { found: rows, needed: Dataset::MIN_ROWS });
+        Dataset::check_limits(0, width)?;
+        if rows.saturating_mul(width) > Self::MAX_CELLS {
+            return Err(Error::TooLarge { what: "cells to simulate", limit: Self::MAX_CELLS });
         }
+        Dataset::check_rows(rows)?;
         let (dag, mut model, mut noise, mut of_forms) = (self.dag()?, self.rng(1), self.rng(2), self.rng(3));
         let mut places: Vec<usize> = (0..width).collect();
         places.shuffle(&mut model);

@@ -5,7 +5,9 @@ use rand::rngs::ChaCha8Rng;
 use rand_distr::{Exp1, StandardNormal};
 
 /// The shape of simulated noise. Each has mean 0, and is scaled to the variance asked for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = crate::Error, parse_err_fn = crate::Error::not_a_choice::<Self>)]
 #[non_exhaustive]
 pub enum NoiseLaw {
     /// The normal law.
@@ -17,8 +19,6 @@ pub enum NoiseLaw {
     /// Skewed to the right.
     Exponential,
 }
-
-crate::named_options!(NoiseLaw, "the noise law": Gaussian = "gaussian", Uniform = "uniform", Laplace = "laplace", Exponential = "exponential");
 
 impl NoiseLaw {
     /// One value with variance 1.

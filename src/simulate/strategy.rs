@@ -14,8 +14,8 @@ use std::ops::RangeInclusive;
 use proptest::collection::vec;
 use proptest::prelude::{Strategy, any};
 
-use super::{Sample, Simulation, TableSample};
-use crate::data::Names;
+use super::{Sample, Simulation};
+use crate::data::{DataTable, Names};
 use crate::graph::Dag;
 
 /// The most parents that a variable is given, which keeps graphs learnable.
@@ -65,7 +65,7 @@ pub fn tables(
     variables: RangeInclusive<usize>,
     rows: usize,
     configure: impl Fn(Simulation) -> Simulation,
-) -> impl Strategy<Value = TableSample> {
+) -> impl Strategy<Value = Sample<DataTable>> {
     (dags(variables), any::<u64>().no_shrink()).prop_filter_map(
         "Simulation::sample_table refused the settings",
         move |(dag, seed)| {

@@ -1,7 +1,9 @@
 //! A user's graph, against the table.
 
+use npvar::graph::{Link, MixedGraph};
+use npvar::query::{Check, Objection};
 use npvar::simulate::{Mechanism, Sample, Simulation};
-use npvar::{Discover, Error, Link, MixedGraph, Objection, Reason};
+use npvar::{CausalModel, Dataset, Error, Reason};
 
 use crate::common::{dag, table};
 
@@ -14,6 +16,10 @@ fn sample(seed: u64) -> Sample {
         .unwrap()
 }
 
+fn checked(data: &Dataset, graph: impl Into<MixedGraph>) -> npvar::Result<Check> {
+    npvar::check(data, &CausalModel::fit(data, graph)?)
+}
+
 fn has(list: &[Objection], a: &str, b: &str) -> bool {
     list.iter().any(|edge| [[a, b], [b, a]].contains(&[&edge.from[..], &edge.to]))
 }
@@ -22,7 +28,7 @@ fn has(list: &[Objection], a: &str, b: &str) -> bool {
 fn a_true_graph_gets_next_to_no_objection() {
     let objections = |seed| {
         let Sample { data, dag, .. } = sample(seed);
-        let check = Discover::new().check(&data, &dag).unwrap();
+        let check = checked(&data, &dag).unwrap();
         check.missing.len() + check.unsupported.len() + check.reversed.len()
     };
     assert!((0..10).map(objections).sum::<usize>() <= 5);
@@ -37,7 +43,7 @@ fn a_removed_and_an_added_edge_are_both_named() {
         let added = pairs.filter(|(a, b)| !dag.has_edge(a, b)).nth(seed as usize).unwrap();
         drawn.remove_edge(removed.0, removed.1);
         drawn.add_edge(added.0, added.1).unwrap();
-        let check = Discover::new().check(&data, &drawn).unwrap();
+        let check = checked(&data, &drawn).unwrap();
         has(&check.missing, removed.0, removed.1) && has(&check.unsupported, added.0, added.1)
     };
     assert!((0..20).filter(names_both).count() >= 18);
@@ -46,18 +52,25 @@ fn a_removed_and_an_added_edge_are_both_named() {
 #[test]
 fn an_arrow_is_turned_only_on_evidence_that_decides() {
     let data = table(["a", "b", "c", "d"], 1000, 1, |[a, b, c, d]| [a, a * a + a + b, c, c + d]);
-    let check = Discover::new().check(&data, &dag("abcd", "b>a d>c")).unwrap();
+    let check = checked(&data, &dag("abcd", "b>a d>c")).unwrap();
     assert!(matches!(&check.reversed[..], [edge] if edge.from == "b" && edge.reason == Some(Reason::Curve)), "{check}");
     assert!(check.missing.is_empty() && check.unsupported.is_empty());
     let open = MixedGraph::new("abcd".chars(), [("b", "a", Link::Undecided), ("c", "d", Link::Confounded)]).unwrap();
-    assert!(Discover::new().check(&data, open).unwrap().is_clear());
+    assert!(checked(&data, open).unwrap().is_clear());
 }
 
 #[test]
 fn an_unknown_name_is_refused_and_an_unnamed_column_is_noted() {
     let data = table(["a", "b"], 100, 1, |row| row);
-    assert!(
-        matches!(Discover::new().check(&data, &dag("az", "a>z")), Err(Error::UnknownName { name, .. }) if name == "z")
-    );
-    assert_eq!(Discover::new().check(&data, &dag("a", "")).unwrap().unnamed, ["b"]);
+    assert!(matches!(checked(&data, &dag("az", "a>z")), Err(Error::UnknownName { name, .. }) if name == "z"));
+    assert_eq!(checked(&data, &dag("a", "")).unwrap().unnamed, ["b"]);
+}
+
+#[test]
+fn a_learned_graph_gets_no_objection_from_its_own_table() {
+    for seed in 0..6 {
+        let data = sample(seed).data;
+        let check = npvar::check(&data, &npvar::discover(&data).unwrap()).unwrap();
+        assert!(check.is_clear(), "{check}");
+    }
 }

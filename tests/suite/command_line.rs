@@ -95,7 +95,8 @@ fn notes_and_warnings_go_to_standard_error_with_no_bar() {
     let output = folder.command("fit gaps.csv --missing drop-rows --format csv").output().unwrap();
     let messages = String::from_utf8(output.stderr).unwrap();
     assert!(
-        messages.starts_with("note: 1 row with missing values was dropped.\nwarning: The columns look standardised.")
+        messages.starts_with("note: 1 row with missing values was dropped.\n")
+            && messages.contains("\nwarning: The columns look standardised.")
     );
     assert!(output.status.success() && !messages.contains('\u{1b}'));
 }
@@ -240,4 +241,22 @@ fn an_interrupted_write_leaves_nothing() {
     }
     Command::new("sh").args(["-c", &format!("kill -TERM {}", run.id())]).status().unwrap();
     assert_eq!((run.wait().unwrap().code(), fs::read_dir(&folder.0).unwrap().count()), (None, 2));
+}
+
+#[test]
+fn an_output_is_what_its_name_says_or_is_refused() {
+    let folder = Folder::new();
+    for name in ["x.png", "x.pdf", "x.xlsx"] {
+        assert!(
+            folder.messages(&format!("discover table.csv -o {name}")).starts_with("error")
+                && !folder.0.path().join(name).exists()
+        );
+    }
+    folder.output("effect table.csv --cause x0 --on x1 -o e.html");
+    assert!(folder.read("e.html").starts_with("<!DOCTYPE"));
+    let mut permissions = fs::metadata(folder.0.path().join("e.html")).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(folder.0.path().join("e.html"), permissions).unwrap();
+    assert!(folder.messages("discover table.csv -o e.html").contains("read-only"));
+    assert!(folder.messages("fit table.csv").starts_with("note: Read 1000 rows"));
 }

@@ -72,7 +72,7 @@ pub const AWKWARD_NAMES: [&str; 10] = [
 
 /// `bytes` as they are, or with a few of them replaced, removed or repeated, or else any bytes.
 #[cfg(feature = "csv")]
-pub fn damaged(bytes: Vec<u8>) -> impl proptest::strategy::Strategy<Value = Vec<u8>> {
+fn damaged(bytes: Vec<u8>) -> impl proptest::strategy::Strategy<Value = Vec<u8>> {
     use proptest::collection::vec;
     use proptest::prelude::*;
 
@@ -87,6 +87,21 @@ pub fn damaged(bytes: Vec<u8>) -> impl proptest::strategy::Strategy<Value = Vec<
         bytes
     });
     prop_oneof![3 => edited, 1 => vec(byte, 0..200)]
+}
+
+/// The share of the damaged copies of a file that `read` accepts. It must accept the file itself, and it asserts what
+/// holds of all that it accepts.
+#[cfg(feature = "csv")]
+pub fn share_accepted(file: &[u8], read: impl Fn(&[u8]) -> Option<()>) -> f64 {
+    assert!(read(file).is_some());
+    let (tried, accepted) = (std::cell::Cell::new(0.0), std::cell::Cell::new(0.0));
+    let count = |copy: Vec<u8>| {
+        tried.set(tried.get() + f64::from(copy != file));
+        accepted.set(accepted.get() + f64::from(copy != file && read(&copy).is_some()));
+        Ok(())
+    };
+    proptest::test_runner::TestRunner::new(cases(1500)).run(&damaged(file.to_vec()), count).unwrap();
+    accepted.get() / tried.get()
 }
 
 /// A value that is uniform on (−1, 1), from a standard normal one.

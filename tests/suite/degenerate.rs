@@ -17,11 +17,11 @@ fn assert_finite(found: &Discovery) {
 }
 
 /// The result of every method, tuned and as published, under every regressor.
-fn all_results(data: &Dataset) -> Vec<Discovery> {
+fn all_results(data: &Dataset) -> Vec<npvar::CausalModel> {
     let regressors = || flexible_regressors().into_iter().chain([Box::new(LeastSquares) as Box<dyn Regressor>]);
     let fits = regressors().map(Npvar::tuned).chain(regressors().map(Npvar::new)).map(|npvar| npvar.fit_graph(data));
     let searches = [Noise::Auto, Noise::Free].map(|noise| Discover::new().noise(noise).bootstrap(2).fit(data));
-    fits.chain(searches).map(Result::unwrap).inspect(assert_finite).collect()
+    fits.chain(searches).map(Result::unwrap).inspect(|model| assert_finite(model)).collect()
 }
 
 #[test]

@@ -1,13 +1,14 @@
 //! The reasons of edges, hidden causes, experiments and dependent rows.
 
+use npvar::data::Dependence;
 use npvar::nalgebra::DMatrix;
 use npvar::simulate::{Mechanism, Simulation};
-use npvar::{Column, Dataset, Dependence, Diagnostic, Discover, Discovery, Knowledge, Noise, Reason, Sign, discover};
+use npvar::{Column, Dataset, Diagnostic, Discover, Discovery, Knowledge, Noise, Reason, Sign, discover};
 
 use crate::common::{coin, dag, gaussian, table, uniform, with_column};
 
 fn reason(found: &Discovery, from: &str, to: &str) -> Reason {
-    found.edge(from, to).and_then(|edge| edge.reason).unwrap_or_else(|| panic!("no {from} -> {to} in\n{found}"))
+    found.edge(from, to).map(|edge| edge.reason).unwrap_or_else(|| panic!("no {from} -> {to} in\n{found}"))
 }
 
 fn dependence(found: &Discovery) -> Option<Dependence> {
@@ -27,7 +28,7 @@ fn each_kind_of_evidence_gives_its_reason() {
     );
     let found = free(table(["a", "b", "c", "d"], 1000, 1, |[a, b, c, d]| [a, b, a + b + c, a + b + c + d]));
     assert_eq!([reason(&found, "a", "c"), reason(&found, "c", "d")], [Reason::Collider, Reason::Forced]);
-    assert!(found.edge("c", "d").unwrap().explanation().unwrap().starts_with("If d caused c"));
+    assert!(found.edge("c", "d").unwrap().explanation().starts_with("If d caused c"));
     let chain = Simulation::chain(10).mechanism(Mechanism::Linear).sample(2000).unwrap().data;
     assert_eq!(reason(&discover(&chain).unwrap(), "x0", "x1"), Reason::Variances);
 }
@@ -88,7 +89,7 @@ fn a_decided_edge_seldom_turns_round_in_the_bootstrap() {
                 .iter()
                 .all(|edge| !edge.decided || 4.0 * edge.reverse_frequency.unwrap() <= edge.frequency.unwrap())
         );
-        unstable += found.edges().iter().filter(|edge| edge.reason == Some(Reason::Unstable)).count();
+        unstable += found.edges().iter().filter(|edge| edge.reason == Reason::Unstable).count();
     }
     assert!(unstable > 0);
 }
@@ -100,7 +101,7 @@ fn signs_say_whether_a_cause_raises_or_lowers() {
     });
     let found = discover(&data).unwrap();
     assert_eq!(
-        ["a", "b", "c"].map(|from| found.edge(from, "y").unwrap().sign.unwrap()),
+        ["a", "b", "c"].map(|from| found.edge(from, "y").unwrap().sign),
         [Sign::Positive, Sign::Negative, Sign::Mixed]
     );
 }

@@ -1,13 +1,14 @@
 //! `discover`: the choice of noise model, directions, warnings and the bootstrap.
 
+use npvar::model::NoiseReason;
 use npvar::simulate::{Mechanism, NoiseLaw, Simulation};
-use npvar::{Dataset, Diagnostic, Discover, Discovery, Noise, NoiseReason, Npvar, discover, metrics};
+use npvar::{Dataset, Diagnostic, Discover, Noise, Npvar, discover, metrics};
 
 use crate::common::{changed, dag, gaussian, table};
 
 const LAWS: [NoiseLaw; 4] = [NoiseLaw::Gaussian, NoiseLaw::Uniform, NoiseLaw::Laplace, NoiseLaw::Exponential];
 
-fn free(data: &Dataset) -> Discovery {
+fn free(data: &Dataset) -> npvar::CausalModel {
     Discover::new().noise(Noise::Free).fit(data).unwrap()
 }
 

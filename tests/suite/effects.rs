@@ -1,6 +1,8 @@
 //! Effects, against what an intervention would do.
 
-use npvar::{Caveat, Column, Contrast, DataTable, Dataset, Discover, Effect, Error, Link, MixedGraph, Question, Value};
+use npvar::graph::{Link, MixedGraph};
+use npvar::query::{Caveat, Contrast, Effect, Value};
+use npvar::{Column, DataTable, Dataset, Discover, Error, Question};
 
 use crate::common::{coin, columns, dag, gaussian, table, uniform, with_column};
 
@@ -16,8 +18,8 @@ fn confounded(seed: u64, rows: usize) -> Dataset {
 
 const TRUE_GRAPH: &str = "w>x w>y x>m m>y x>y x>c y>c";
 
-fn effect(data: &impl npvar::AsTable, question: Question) -> Effect {
-    Discover::new().effect(data, &question).unwrap()
+fn effect(data: &impl npvar::data::AsTable, graph: impl Into<MixedGraph>, question: Question) -> Effect {
+    npvar::effect(data, &npvar::CausalModel::fit(data, graph).unwrap(), &question).unwrap()
 }
 
 fn covers(contrast: &Contrast, truth: f64) -> bool {
@@ -26,8 +28,9 @@ fn covers(contrast: &Contrast, truth: f64) -> bool {
 
 #[test]
 fn the_interval_covers_and_is_no_wider_than_it_must_be() {
-    let question = Question::new("x", "y").from(0.0).to(1.0).graph(&dag("wxmyc", TRUE_GRAPH));
-    let effects: Vec<Effect> = (0..100).map(|seed| effect(&confounded(seed, 600), question.clone())).collect();
+    let question = Question::new("x", "y").from(0.0).to(1.0);
+    let effects: Vec<Effect> =
+        (0..100).map(|seed| effect(&confounded(seed, 600), &dag("wxmyc", TRUE_GRAPH), question.clone())).collect();
     assert!(effects.iter().all(|effect| effect.adjusted_for == ["w"] && effect.caveats.is_empty()));
     let contrasts = || effects.iter().map(|effect| &effect.contrasts[0]);
     let covered = contrasts().filter(|contrast| covers(contrast, 1.5)).count();
@@ -38,12 +41,12 @@ fn the_interval_covers_and_is_no_wider_than_it_must_be() {
 
 #[test]
 fn a_learned_graph_gives_the_effect_at_the_quartiles_and_its_curve() {
-    let effect = effect(&confounded(1, 3000), Question::new("x", "y"));
+    let effect = Discover::new().effect(&confounded(1, 3000), &Question::new("x", "y")).unwrap();
     let truth = |contrast: &Contrast| match (&contrast.from, &contrast.to) {
         (Value::Number(a), Value::Number(b)) => 0.5 * (b * b - a * a) + b - a,
         _ => panic!("{contrast:?}"),
     };
-    assert!(effect.adjusted_for == ["w"] && effect.curve.len() == 19 && effect.discovery.is_some());
+    assert!(effect.adjusted_for == ["w"] && effect.curve.len() == 19);
     assert!(
         effect.contrasts.iter().chain(&effect.curve).all(|point| (point.estimate - truth(point)).abs() < 0.3),
         "{effect:?}"
@@ -58,8 +61,7 @@ fn weak_confounders_that_the_graph_lacks_are_adjusted_for() {
     let x = |row: usize| coin(0.15 * weak[row], noise[(row, 0)]);
     let values = noise.map_with_location(|row, j, value| [x(row), x(row) + 0.2 * weak[row] + value, value][j.min(2)]);
     let names = Dataset::from_matrix(values.clone()).unwrap().names().to_vec();
-    let effect =
-        effect(&values, Question::new("x0", "x1").graph(&npvar::Dag::from_edges(names, [("x0", "x1")]).unwrap()));
+    let effect = effect(&values, &npvar::Dag::from_edges(names, [("x0", "x1")]).unwrap(), Question::new("x0", "x1"));
     assert!(effect.adjusted_for.len() == 10 && covers(&effect.contrasts[0], 1.0), "{effect}");
 }
 
@@ -69,7 +71,7 @@ fn an_effect_that_differs_between_rows_is_averaged_over_them() {
         let data = table(["w", "x", "y"], 1000, seed, |[w, x, y]| {
             [w, coin(w - 1.0, x), coin(w - 1.0, x) * (1.0 + 2.0 * w) + w + y]
         });
-        covers(&effect(&data, Question::new("x", "y").graph(&dag("wxy", "w>x w>y x>y"))).contrasts[0], 1.0)
+        covers(&effect(&data, &dag("wxy", "w>x w>y x>y"), Question::new("x", "y")).contrasts[0], 1.0)
     };
     assert!((0..40).filter(is_covered).count() >= 34);
 }
@@ -86,8 +88,7 @@ fn each_label_is_compared_with_the_commonest_and_gaps_are_used() {
         ("k", Column::labels(cells("k").map(|(&k, _)| ["none", "diet", "drug"][k as usize]))),
         ("y", Column::numbers(cells("y").map(|(&y, &gap)| (gap < 1.5).then_some(y)))),
     ];
-    let effect =
-        effect(&DataTable::from_columns(all).unwrap(), Question::new("k", "y").graph(&dag("wky", "w>k w>y k>y")));
+    let effect = effect(&DataTable::from_columns(all).unwrap(), &dag("wky", "w>k w>y k>y"), Question::new("k", "y"));
     let [diet, drug] = &effect.contrasts[..] else { panic!("{effect}") };
     assert_eq!([&diet.from, &diet.to, &drug.to], [&"none".into(), &"diet".into(), &"drug".into()]);
     assert!((diet.estimate - 2.0).abs() < 0.15 && (drug.estimate + 1.0).abs() < 0.2, "{effect}");
@@ -113,8 +114,9 @@ fn subjects_own_levels_do_not_confound_it() {
         "id",
         Column::numbers((0..1000).map(|row| f64::from(row / 10))),
     );
-    let question = Question::new("x", "y").from(0.0).to(1.0).graph(&dag("xy", "x>y"));
-    let contrast = &Discover::new().group("id").effect(&table, &question).unwrap().contrasts[0];
+    let question = Question::new("x", "y").from(0.0).to(1.0);
+    let model = Discover::new().group("id").fit_to(&table, &dag("xy", "x>y")).unwrap();
+    let contrast = &npvar::effect(&table, &model, &question).unwrap().contrasts[0];
     assert!(covers(contrast, 0.5) && contrast.high < 1.0, "{contrast:?}");
 }
 
@@ -122,10 +124,7 @@ fn subjects_own_levels_do_not_confound_it() {
 fn it_says_what_the_graph_leaves_in_doubt() {
     let data = table(["a", "b", "c"], 1000, 1, |[a, b, c]| [a, a + b, c]);
     let ask = |cause: &str, outcome: &str, link| {
-        effect(
-            &data,
-            Question::new(cause, outcome).graph(MixedGraph::new(["a", "b", "c"], [("a", "b", link)]).unwrap()),
-        )
+        effect(&data, MixedGraph::new(["a", "b", "c"], [("a", "b", link)]).unwrap(), Question::new(cause, outcome))
     };
     let upstream = ask("b", "a", Link::Directed);
     assert!(
@@ -145,7 +144,7 @@ fn it_says_what_the_graph_leaves_in_doubt() {
 fn it_says_when_the_values_hardly_overlap() {
     let is_poor = |slope: f64, to: f64| {
         let data = table(["w", "x", "y"], 1000, 1, |[w, x, y]| [w, slope * w + uniform(x), w + y]);
-        let effect = effect(&data, Question::new("x", "y").from(-0.5).to(to).graph(&dag("wxy", "w>x w>y x>y")));
+        let effect = effect(&data, &dag("wxy", "w>x w>y x>y"), Question::new("x", "y").from(-0.5).to(to));
         effect.caveats.iter().any(|caveat| matches!(caveat, Caveat::PoorOverlap { .. }))
     };
     assert_eq!([is_poor(0.3, 0.5), is_poor(3.0, 4.0), is_poor(0.3, 50.0)], [false, true, true]);
@@ -162,5 +161,4 @@ fn a_bad_question_is_refused() {
     assert!(matches!(error(Question::new("same", "a")), Error::NotAVariable { .. }));
     assert!(matches!(error(Question::new("a", "a")), Error::InvalidOption { .. }));
     assert!(matches!(error(Question::new("a", "b").to("much")), Error::InvalidOption { .. }));
-    assert!(matches!(error(Question::new("a", "b").graph(&dag("a", ""))), Error::MissingName { .. }));
 }

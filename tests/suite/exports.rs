@@ -1,18 +1,36 @@
 //! What is written, and what of it reads back.
 
-use npvar::io::{JsonError, TableReader, read_edges};
-use npvar::report::Report;
+use npvar::graph::MixedGraph;
+use npvar::io::{JsonError, TableReader};
+use npvar::report::{Format, Report};
 use npvar::simulate::Simulation;
-use npvar::{Dag, Dataset, Discover, Discovery, Error};
+use npvar::{CausalModel, Dag, Dataset, Discover, Discovery, Error};
 use petgraph::graph::DiGraph;
 use proptest::prelude::*;
+use serde_json::Value;
 
-use crate::common::{AWKWARD_NAMES, cases, dag, damaged};
+use crate::common::{AWKWARD_NAMES, cases, dag, share_accepted};
 
 /// A result in format version 1, with every kind of diagnostic. It must open in every release.
 const STORED: &str = include_str!("stored/result-v1.json");
 
-fn awkward() -> (Dataset, Discovery) {
+/// One of the same version with signs, reasons and the table's summary.
+const STORED_WIDE: &str = include_str!("stored/result-v1-wide.json");
+
+/// Whether everything that `old` says is still in `new`.
+fn holds(new: &Value, old: &Value) -> bool {
+    match (new, old) {
+        (Value::Object(new), Value::Object(old)) => {
+            old.iter().all(|(key, old)| new.get(key).is_some_and(|new| holds(new, old)))
+        }
+        (Value::Array(new), Value::Array(old)) => {
+            new.len() == old.len() && new.iter().zip(old).all(|(new, old)| holds(new, old))
+        }
+        _ => new == old,
+    }
+}
+
+fn awkward() -> (Dataset, CausalModel) {
     let chain = Dag::from_edges(AWKWARD_NAMES, AWKWARD_NAMES.iter().zip(&AWKWARD_NAMES[1..])).unwrap();
     let data = Simulation::from_dag(chain.clone()).sample(600).unwrap().data;
     let found = Discover::new().bootstrap(3).fit(&data).unwrap();
@@ -23,11 +41,11 @@ fn awkward() -> (Dataset, Discovery) {
 #[test]
 fn names_come_back_from_csv_and_json() {
     let (data, found) = awkward();
-    assert_eq!(&read_edges(found.to_csv().as_bytes(), Default::default()).unwrap().dag, found.dag());
-    assert_eq!(Discovery::from_json(&found.to_json()).unwrap(), found);
+    assert_eq!(&found.to_csv().parse::<MixedGraph>().unwrap().to_dag().unwrap(), found.dag());
+    assert_eq!(Discovery::from_json(&found.to_json()).unwrap(), *found);
     let mut table = Vec::new();
     data.write_csv(&mut table).unwrap();
-    assert_eq!(TableReader::new().read(&table[..]).unwrap().data, data);
+    assert_eq!(TableReader::new().read(&table[..]).unwrap(), data);
 
     for text in [found.to_csv(), found.dag().to_matrix_csv(), String::from_utf8(table).unwrap()] {
         assert!(text.contains("'=1+1") && !text.replace("'=", "").contains('='));
@@ -80,8 +98,11 @@ fn a_stored_result_opens_whole() {
     let found = Discovery::from_json(STORED).unwrap();
     assert_eq!(found.dag(), &dag("abcd", "a>b b>c"));
     assert_eq!((found.edge("a", "b").unwrap().frequency, found.diagnostics().len()), (Some(0.95), 9));
-    let value = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
-    assert_eq!(value(&found.to_json()), value(STORED));
+    let value = |text: &str| serde_json::from_str::<Value>(text).unwrap();
+    for stored in [STORED, STORED_WIDE] {
+        let again = Discovery::from_json(stored).unwrap().to_json();
+        assert!(holds(&value(&again), &value(stored)), "{again}");
+    }
 
     let later = STORED.replace("\"format_version\": 1", "\"format_version\": 99");
     assert!(matches!(Discovery::from_json(&later), Err(JsonError::Version { found: 99 })));
@@ -91,16 +112,15 @@ fn a_stored_result_opens_whole() {
     ));
 }
 
-proptest! {
-    #![proptest_config(cases(2000))]
-
-    #[test]
-    fn damaged_json_is_refused_or_can_be_used(file in damaged(STORED.into())) {
-        if let Ok(found) = Discovery::from_json(&String::from_utf8_lossy(&file)) {
-            prop_assert!(!(found.to_string() + &found.to_svg()).contains("NaN"));
-            prop_assert_eq!(Discovery::from_json(&found.to_json())?, found);
-        }
-    }
+#[test]
+fn damaged_json_is_refused_or_can_be_used() {
+    let accepted = share_accepted(STORED.as_bytes(), |file| {
+        let found = Discovery::from_json(&String::from_utf8_lossy(file)).ok()?;
+        assert!(!(found.to_string() + &found.to_svg()).contains("NaN"));
+        assert_eq!(Discovery::from_json(&found.to_json()).unwrap(), found);
+        Some(())
+    });
+    assert!(accepted > 0.02, "{accepted}");
 }
 
 proptest! {
@@ -127,11 +147,7 @@ fn graphs_and_orders_go_through_serde_and_options_through_their_names() {
     assert_eq!(serde_json::from_str::<npvar::Order>(r#"[["a","c"],["b"]]"#).unwrap(), graph.order());
     assert_eq!((&graph).into_iter().collect::<Vec<_>>(), [("a", "b")]);
 
-    assert!(
-        npvar::report::Format::NAMES
-            .iter()
-            .all(|name| &name.parse::<npvar::report::Format>().unwrap().to_string() == name)
-    );
+    assert!(Format::ALL.iter().all(|format| format.to_string().parse::<Format>().unwrap() == *format));
     assert!(npvar::regress::NAMES.iter().all(|name| name.parse::<Box<dyn npvar::Regressor>>().is_ok()));
     assert_eq!(
         "loud".parse::<npvar::Noise>().unwrap_err().to_string(),

@@ -1,7 +1,7 @@
 //! What must not change a result.
 
 use npvar::simulate::{Mechanism, Sample, Simulation};
-use npvar::{Dataset, Discover, Discovery, Knn, NadarayaWatson, Noise, Npvar, metrics};
+use npvar::{Dataset, Discover, Knn, NadarayaWatson, Noise, Npvar, metrics};
 use proptest::prelude::*;
 
 use crate::common::{cases, changed};
@@ -13,7 +13,7 @@ fn samples() -> impl Strategy<Value = Sample> {
     })
 }
 
-fn results(data: &Dataset) -> [Discovery; 5] {
+fn results(data: &Dataset) -> [npvar::CausalModel; 5] {
     [
         Npvar::default().fit_graph(data),
         Npvar::new(Knn::default()).fit_graph(data),

@@ -1,8 +1,9 @@
 //! Tables with labels, counts, gaps and columns that are no variables.
 
+use npvar::data::{Kind, LeftOut};
 use npvar::nalgebra::dmatrix;
 use npvar::simulate::{Mechanism, Simulation};
-use npvar::{Column, DataTable, Discover, Discovery, Error, Kind, LeftOut, Mechanisms, Spline, discover, metrics};
+use npvar::{Column, DataTable, Discover, Discovery, Error, Mechanisms, Spline, discover, metrics};
 use proptest::prelude::*;
 
 use crate::common::{cases, coin, columns, dag, gaussian, table, uniform, with_column};
@@ -29,34 +30,34 @@ proptest! {
 
     #[test]
     fn renaming_the_labels_changes_nothing(seed in any::<u64>(), gaps in prop_oneof![Just(0.0), Just(0.1)]) {
-        let table = mixed(seed).gaps(gaps).sample_table(400)?.table;
+        let table = mixed(seed).gaps(gaps).sample_table(400)?.data;
         let renamed = recoded(&table, |labels, cells| match labels {
             [] => Column::numbers(cells.iter().copied()),
             _ => Column::labels(cells.iter().map(|&place| if place.is_nan() { "" } else { ["z", "m", "x", "a"][place as usize] })),
         });
-        prop_assert_eq!(marks(&discover(&table)?), marks(&discover(&renamed)?));
+        prop_assert_eq!(marks(&*discover(&table)?), marks(&*discover(&renamed)?));
     }
 
     #[test]
     fn two_values_give_one_graph_however_they_are_written(seed in any::<u64>()) {
         let data = table(["a", "b", "c"], 400, seed, |[a, b, c]| [a, coin(2.0 * a, b), coin(2.0 * a, b) + 0.5 * c]);
-        let (expected, bits) = (marks(&discover(&data)?), data.column("b").unwrap());
+        let (expected, bits) = (marks(&*discover(&data)?), data.column("b").unwrap());
         let words = |no, yes| Column::labels(bits.iter().map(|&bit| if bit == 0.0 { no } else { yes }));
         for written in [Column::numbers(bits.iter().map(|bit| bit + 1.0)), words("no", "yes"), words("well", "ill")] {
             let mut all = columns(&data);
             all[1].1 = written;
-            prop_assert_eq!(&marks(&discover(&DataTable::from_columns(all)?)?), &expected);
+            prop_assert_eq!(&marks(&*discover(&DataTable::from_columns(all)?)?), &expected);
         }
     }
 
     #[test]
     fn the_order_of_the_rows_changes_nothing(seed in any::<u64>(), gaps in prop_oneof![Just(0.0), Just(0.1)]) {
-        let table = mixed(seed).gaps(gaps).sample_table(401)?.table;
+        let table = mixed(seed).gaps(gaps).sample_table(401)?.data;
         let shuffled = recoded(&table, |labels, cells| {
             let cells = (0..401).map(|row| cells[row * 153 % 401]);
             if labels.is_empty() { Column::numbers(cells) } else { Column::labels(cells.map(|place| if place.is_nan() { "" } else { &labels[place as usize] })) }
         });
-        prop_assert_eq!(marks(&discover(&table)?), marks(&discover(&shuffled)?));
+        prop_assert_eq!(marks(&*discover(&table)?), marks(&*discover(&shuffled)?));
     }
 }
 
@@ -66,11 +67,11 @@ proptest! {
 
     #[test]
     fn any_small_table_gives_a_finite_result(sample in npvar::simulate::strategy::tables(2..=6, 40, |simulation| simulation.gaps(0.3))) {
-        let found = Discover::new().bootstrap(2).fit(&sample.table)?;
+        let found = Discover::new().bootstrap(2).fit(&sample.data)?;
         prop_assert!(found.edges().iter().all(|edge| (0.0..=1.0).contains(&edge.strength)));
         prop_assert!(found.layers().iter().flat_map(|layer| &layer.residual_variances).all(|variance| variance.is_finite()));
         #[cfg(feature = "report")]
-        prop_assert!(!npvar::report::Report::of_table(&found, &sample.table).to_html()?.contains("NaN "));
+        prop_assert!(!npvar::report::Report::new(&found, &sample.data).to_html()?.contains("NaN "));
     }
 }
 
@@ -78,7 +79,7 @@ proptest! {
 fn simulated_labels_counts_and_gaps_are_learned() {
     let shd = |seed| {
         let sample = mixed(seed).gaps(0.15).sample_table(2000).unwrap();
-        let found = discover(&sample.table).unwrap();
+        let found = discover(&sample.data).unwrap();
         assert_eq!(found.settings().rows, 2000);
         let counts = metrics::compare(found.dag(), &sample.dag).unwrap();
         counts.missing + counts.extra
@@ -191,7 +192,7 @@ fn mechanisms_take_labels_and_gaps() {
     }
     assert_eq!(y.rows().len() + table.summary().missing_cells(), 3000);
     approx::assert_abs_diff_eq!(
-        y.predict_rows(&table).unwrap()[0].unwrap(),
+        y.predict(&dmatrix![table.column("k").unwrap()[0]]).unwrap()[0],
         [5.0, 1.0, 3.0][place(x[0])],
         epsilon = 0.05
     );

@@ -1,11 +1,10 @@
 //! `Npvar` and `EdgeSelector` on small graphs whose answer is known.
 
+use npvar::layering::Estimate;
 use npvar::nalgebra::DMatrix;
+use npvar::regress::Split;
 use npvar::simulate::{Mechanism, Sample, Simulation};
-use npvar::{
-    Diagnostic, EdgeSelector, Error, Estimate, Fitted, LeastSquares, NadarayaWatson, Npvar, Order, Regressor, Split,
-    metrics,
-};
+use npvar::{Diagnostic, EdgeSelector, Error, Fitted, LeastSquares, NadarayaWatson, Npvar, Order, Regressor, metrics};
 
 use crate::common::{dag, flexible_regressors, gaussian, layer_sets, table};
 
@@ -131,7 +130,7 @@ fn a_weak_linear_edge_is_reported_as_a_close_call() {
 fn bad_settings_and_orders_are_refused() {
     let data = gaussian(50, 2, 1);
     for npvar in [0.0, -1.0, f64::NAN, f64::INFINITY].map(|eta| Npvar::default().eta(eta)) {
-        assert!(matches!(npvar.fit(&data), Err(Error::InvalidOption { option: "eta", .. })));
+        assert!(matches!(npvar.fit(&data), Err(Error::InvalidOption { option: npvar::error::Setting::Eta, .. })));
     }
     assert!(matches!(Npvar::default().split(Split::CrossFit(1)).fit(&data), Err(Error::InvalidOption { .. })));
 

@@ -3,14 +3,15 @@
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 
+use npvar::progress::{Progress, Stage};
 use npvar::simulate::Simulation;
-use npvar::{Discover, Error, Progress, Stage};
+use npvar::{Discover, Error};
 
 const STAGES: [Stage; 6] =
     [Stage::Preparing, Stage::Layering, Stage::Searching, Stage::Selecting, Stage::Orienting, Stage::Bootstrapping];
 
 /// Runs until the observer sees `stop`, and returns all that it saw.
-fn run(stop: Option<Stage>) -> (npvar::Result<npvar::Discovery>, Vec<Progress>) {
+fn run(stop: Option<Stage>) -> (npvar::Result<npvar::CausalModel>, Vec<Progress>) {
     let data = Simulation::chain(6).noise_variance_between(0.05, 3.0).sample(500).unwrap().data;
     let seen = Arc::new(Mutex::new(Vec::new()));
     let log = seen.clone();

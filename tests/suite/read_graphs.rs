@@ -1,10 +1,10 @@
 //! Graphs in each format that is read.
 
+use npvar::graph::{Link, MixedGraph};
 use npvar::io::ReadError;
-use npvar::{Error, Link, MixedGraph, metrics};
-use proptest::prelude::*;
+use npvar::{Dag, Error, metrics};
 
-use crate::common::{AWKWARD_NAMES, cases, dag, damaged};
+use crate::common::{AWKWARD_NAMES, dag, share_accepted};
 
 const DAGITTY: &str = r#"dag {
 bb="-3,-0.5,2,1.2"
@@ -37,11 +37,11 @@ fn dagitty_is_read_as_its_site_saves_it() {
         ("age", "diet", Link::Directed),
         ("diet", "Blood pressure", Link::Directed),
         ("diet", "weight", Link::Confounded),
-        ("weight", "sleep", Link::Undecided),
+        ("sleep", "weight", Link::Undecided),
     ];
     assert_eq!(edges(&drawn.without_latent()), expected);
     assert_eq!([graph(&drawn.to_dagitty()), graph(&DAGITTY.replace('\n', "\r\n"))], [drawn.clone(), drawn]);
-    assert_eq!(graph("dag{a->b<-c}").to_dag(), dag("abc", "a>b c>b"));
+    assert_eq!(graph("dag{a->b<-c}").to_dag().unwrap(), dag("abc", "a>b c>b"));
 }
 
 #[test]
@@ -59,17 +59,31 @@ fn awkward_names_and_every_kind_of_edge_come_back() {
     let chain = AWKWARD_NAMES.iter().zip(&AWKWARD_NAMES[1..]).zip(links).map(|((from, to), link)| (from, to, link));
     let written = MixedGraph::new(AWKWARD_NAMES, chain).unwrap();
     assert_eq!([graph(&written.to_dagitty()), graph(&written.to_tetrad())], [written.clone(), written.clone()]);
-    assert_eq!(graph(&written.to_dag().to_matrix_csv()).to_dag(), written.to_dag());
+    let chain = Dag::from_edges(AWKWARD_NAMES, AWKWARD_NAMES.iter().zip(&AWKWARD_NAMES[1..])).unwrap();
+    for text in [chain.to_dot(), chain.to_graphml(), chain.to_mermaid()] {
+        assert_eq!(graph(&text).to_dag().unwrap(), chain, "{text}");
+    }
+    assert_eq!(graph(&chain.to_matrix_csv()).to_dag().unwrap(), chain);
 }
 
 #[test]
 fn a_result_comes_back_from_each_format_with_its_marks() {
     let data = crate::common::table(["a", "b", "c", "d"], 1000, 1, |[a, b, c, d]| [a, a * a + 0.5 * b, c, c + 0.5 * d]);
     let found = npvar::discover(&data).unwrap();
-    let mut texts = vec![found.to_csv(), found.to_detailed_csv(), found.to_dagitty(), found.to_tetrad()];
+    let mut texts = vec![
+        found.to_csv(),
+        found.to_detailed_csv(),
+        found.to_dagitty(),
+        found.to_tetrad(),
+        found.to_dot(),
+        found.to_graphml(),
+        found.to_mermaid(),
+    ];
+    #[cfg(feature = "report")]
+    texts.push(found.to_svg());
     #[cfg(feature = "serde")]
     texts.push(found.to_json());
-    texts.iter_mut().for_each(|text| assert_eq!(edges(&graph(text)), edges(&(&found).into()), "{text}"));
+    texts.iter().for_each(|text| assert_eq!(graph(text), (&found).into(), "{text}"));
 
     let agreement = metrics::agreement(&(&found).into(), &(&dag("abcd", "a>b c>d b>d")).into()).unwrap();
     assert_eq!((agreement.adjacency_precision, agreement.adjacency_recall), (1.0, 2.0 / 3.0));
@@ -79,7 +93,7 @@ fn a_result_comes_back_from_each_format_with_its_marks() {
 #[test]
 fn a_bad_graph_shows_its_fault() {
     let error = |text: &str| text.parse::<MixedGraph>().unwrap_err();
-    assert!(matches!(error("dag { a -> b -> c -> a }"), ReadError::Invalid(Error::Cycle { path }) if path.len() == 4));
+    assert!(matches!(graph("dag { a -> b -> c -> a }").to_dag(), Err(Error::Cycle { path }) if path.len() == 4));
     assert!(matches!(error("dag {\na -> b\nb => c }"), ReadError::Syntax { line: 3, .. }));
     assert!(matches!(error("dag {\na -> b"), ReadError::Syntax { line: 2, .. }));
     assert!(matches!(error("dag {\n\"a -> b\n}"), ReadError::UnclosedQuote { line: 2 }));
@@ -88,15 +102,60 @@ fn a_bad_graph_shows_its_fault() {
     assert!(matches!(error("from\\to,a,b\na,0,2\nb,0,0\n"), ReadError::Syntax { line: 2, .. }));
 }
 
-proptest! {
-    #![proptest_config(cases(1500))]
+#[test]
+fn the_forms_of_other_programs_are_read() {
+    let forms = [
+        "a -> b\nb -> c\n",
+        "strict digraph G { rankdir=LR; node [shape=box]; a -> b -> c [color=red] /* end */ }",
+        "graph [ directed 1 node [ id 0 label \"a\" ] node [ id 1 label \"b\" ] node [ id 2 label \"c\" ]\n edge [ source 0 target 1 ] edge [ source 1 target 2 ] ]",
+        "\"\",\"a\",\"b\",\"c\"\n\"a\",0,1,0\n\"b\",0,0,1\n\"c\",0,0,0\n",
+        "\"a\" \"b\" \"c\"\n\"a\" 0 1 0\n\"b\" 0 0 1\n\"c\" 0 0 0\n",
+        "a,b,c\n0,1,0\n0,0,1\n0,0,0\n",
+        "from,to,decided,confounded\na,b,1.0,\nb,c,,0.0\n",
+        "Graph Nodes:\na;b;c\n\nGraph Edges:\n1. a --> b [a --> b]:0.9000;[no edge]:0.1000;\n2. b --> c [b --> c]:1.0000;\n",
+    ];
+    for text in forms {
+        assert_eq!(graph(text), (&dag("abc", "a>b b>c")).into(), "{text}");
+    }
+}
 
-    #[test]
-    fn a_damaged_graph_is_refused_or_can_be_written_back(file in prop_oneof![damaged(DAGITTY.into()), damaged(TETRAD.into())]) {
-        if let Ok(read) = String::from_utf8_lossy(&file).parse::<MixedGraph>() {
-            let again = graph(&read.to_dagitty());
-            prop_assert_eq!(edges(&again), edges(&read));
-            prop_assert!(read.without_latent().to_dag().names().len() <= read.names().len());
-        }
+#[test]
+fn a_mark_that_cannot_be_honoured_is_refused_by_name() {
+    for (text, mark) in [
+        (&TETRAD.replace("-->", "o->")[..], "o->"),
+        ("a o-> b\n", "o->"),
+        ("pag { a @-> b }", "pag"),
+        ("mag { a -> b }", "mag"),
+    ] {
+        let error = text.parse::<MixedGraph>().unwrap_err();
+        assert!(matches!(error, ReadError::UnsupportedMark { .. }) && error.to_string().contains(mark), "{error}");
+    }
+}
+
+#[test]
+fn an_undirected_edge_has_no_direction_and_makes_no_cycle() {
+    let path = graph("pdag { p -- q -- r }");
+    for same in ["pdag { r -- q -- p }", ",p,q,r\np,0,1,0\nq,1,0,1\nr,0,1,0\n", "graph { q -- p; q -- r }"] {
+        assert_eq!((&graph(same), metrics::agreement(&graph(same), &path).unwrap().edges.shd()), (&path, 0));
+    }
+    let agreement = metrics::agreement(&graph("a -> b\nb -> c\n"), &graph("dag { a -> b -> c -> a }")).unwrap();
+    assert_eq!((agreement.edges.shd(), agreement.sid), (1, None));
+}
+
+#[test]
+fn a_name_that_is_a_keyword_is_quoted() {
+    let written = MixedGraph::new(["node", "graph"], [("node", "graph", Link::Directed)]).unwrap();
+    assert!(written.to_dagitty().contains("\"node\" -> \"graph\"") && graph(&written.to_dagitty()) == written);
+}
+
+#[test]
+fn a_damaged_graph_is_refused_or_can_be_written_back() {
+    for file in [DAGITTY, TETRAD] {
+        let accepted = share_accepted(file.as_bytes(), |file| {
+            let read = String::from_utf8_lossy(file).parse::<MixedGraph>().ok()?;
+            assert_eq!(graph(&read.to_dagitty()), read);
+            Some(())
+        });
+        assert!(accepted > 0.05, "{accepted}");
     }
 }

@@ -1,10 +1,10 @@
 //! What is read as numbers, labels and gaps, and what is skipped around them.
 
-use npvar::io::{Missing, Note, ReadError, TableReader};
-use npvar::{DataTable, Diagnostic, Discover, Kind, discover};
-use proptest::prelude::*;
+use npvar::data::Kind;
+use npvar::io::{Missing, ReadError, TableReader};
+use npvar::{DataTable, Diagnostic, Discover, discover};
 
-use crate::common::{cases, damaged, gaussian};
+use crate::common::{gaussian, share_accepted};
 
 /// A file whose column `x` cycles through these cells, between two columns of numbers.
 fn file(cells: &[&str], rows: usize) -> String {
@@ -23,9 +23,9 @@ fn error(text: &str) -> ReadError {
     TableReader::new().read_table(text.as_bytes()).unwrap_err()
 }
 
-fn numbers_and_notes(text: &str) -> (DataTable, Vec<Note>) {
+fn numbers_and_notes(text: &str) -> (DataTable, Vec<String>) {
     let table = TableReader::new().read(text.as_bytes()).unwrap();
-    ((&table.data).into(), table.notes)
+    (DataTable::clone(&table), table.summary().notes)
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn a_table_with_no_gaps_is_the_same_under_every_policy() {
     let text = file(&["red", "green", "None"], 90);
     for missing in [Missing::Use, Missing::Refuse, Missing::DropRows] {
         let table = TableReader::new().missing(missing).read_table(text.as_bytes()).unwrap();
-        assert_eq!(discover(&table).unwrap(), discover(&read(&text)).unwrap());
+        assert_eq!(*discover(&table).unwrap(), *discover(&read(&text)).unwrap());
     }
     let with_gaps =
         |missing| TableReader::new().missing(missing).read_table(file(&["red", "green", ""], 90).as_bytes());
@@ -140,18 +140,21 @@ fn units_footnotes_totals_and_empty_rows_are_skipped_with_a_note() {
     let clean = read(&text);
     let sums = ["a", "x", "b"].map(|name| format!("{:.2}", clean.column(name).unwrap().iter().sum::<f64>())).join(",");
     let forms = [
-        (text.replacen('\n', "\nkg,,m/s\n", 1), vec![Note::UnitsSkipped { line: 2 }]),
-        (text.replacen('\n', "\n,,\n", 3), vec![Note::EmptyRows { count: 3 }]),
-        (format!("{text}\nSource: the 2020 survey, second wave\n"), vec![Note::FootnoteSkipped { line: 33 }]),
-        (
-            format!("{text}{sums}\n* provisional,,"),
-            vec![Note::TotalsSkipped { line: 32 }, Note::FootnoteSkipped { line: 33 }],
-        ),
-        (format!("{text}Total,70,\n"), vec![Note::TotalsSkipped { line: 32 }]),
+        (text.replacen('\n', "\nkg,,m/s\n", 1), vec!["ine 2"]),
+        (text.replacen('\n', "\n,,\n", 3), vec!["3 "]),
+        (format!("{text}\nSource: the 2020 survey, second wave\n"), vec!["ine 33"]),
+        (format!("{text}{sums}\n* provisional,,"), vec!["ine 32", "ine 33"]),
+        (format!("{text}Total,70,\n"), vec!["ine 32"]),
     ];
     for (text, notes) in forms {
-        assert_eq!(numbers_and_notes(&text), (clean.clone(), notes.clone()));
-        assert_eq!(numbers_and_notes(&text.replace('\n', "\r\n")).1, notes);
+        let (table, said) = numbers_and_notes(&text);
+        assert!(
+            table == clean
+                && said.len() == notes.len()
+                && said.iter().zip(notes).all(|(said, part)| said.contains(part)),
+            "{said:?}"
+        );
+        assert_eq!(numbers_and_notes(&text.replace('\n', "\r\n")).1, said);
     }
     assert!(matches!(error(&format!("{text}oops,2,3\n")), ReadError::NotANumber { .. }));
     assert!(matches!(error(&format!("{text}1,2\n")), ReadError::Ragged { .. }));
@@ -173,7 +176,7 @@ fn a_quote_that_is_never_closed_is_an_error_even_in_an_excluded_column() {
 fn a_byte_order_mark_wins_over_the_encoding() {
     let text = format!("\u{feff}{}", file(&["1", "2"], 30).replacen('x', "größe", 1));
     let table = TableReader::new().encoding("windows-1252".parse().unwrap()).read(text.as_bytes()).unwrap();
-    assert_eq!(table.data.names()[1], "größe");
+    assert_eq!(table.names()[1], "größe");
 }
 
 #[test]
@@ -212,16 +215,111 @@ fn warnings_name_a_code_for_no_answer_and_the_file_s_own_lines() {
     assert!(warning.starts_with("16 rows have") && warning.contains("9 were set aside (line 102, 103,"), "{warning}");
 }
 
-proptest! {
-    #![proptest_config(cases(1000))]
+#[test]
+fn a_damaged_table_of_labels_is_refused_or_can_be_written_back() {
+    let accepted = share_accepted(file(&["red", "", "\"a, b\"", "=1"], 40).as_bytes(), |text| {
+        let (table, mut written) = (TableReader::new().read_table(text).ok()?, Vec::new());
+        table.write_csv(&mut written).unwrap();
+        assert!(table.nrows() >= 30 || !table.summary().notes.is_empty(), "{}", String::from_utf8_lossy(text));
+        assert!(!String::from_utf8(written).unwrap().contains(",=1"));
+        Some(())
+    });
+    assert!(accepted > 0.03, "{accepted}");
+}
 
-    #[test]
-    fn a_damaged_table_of_labels_is_refused_or_can_be_written_back(text in damaged(file(&["red", "", "\"a, b\"", "=1"], 40).into())) {
-        if let Ok(table) = TableReader::new().read_table(&text[..]) {
-            let mut written = Vec::new();
-            table.write_csv(&mut written)?;
-            prop_assert!(table.nrows() >= 30 || !table.summary().notes.is_empty(), "{}", String::from_utf8_lossy(&text));
-            prop_assert!(!String::from_utf8(written)?.contains(",=1"));
+#[test]
+fn labels_that_look_like_something_else_stay_as_they_are() {
+    let kinds: [(&[&str], usize, Kind); 9] = [
+        (&["NA", "EU", "AS"], 3, Kind::Labels),
+        (&["aa", "Aa", "AA"], 3, Kind::Labels),
+        (&["Yes", "No", "Yes", "No", "Yes", "No", "yes"], 2, Kind::Labels),
+        (&["250.1", "250.10", "V45"], 3, Kind::Labels),
+        (&["caf\u{e9}", "cafe\u{301}", "tea"], 2, Kind::Labels),
+        (&["yes", ""], 2, Kind::Labels),
+        (&["9", "10", "11", "12", "other"], 5, Kind::Labels),
+        (&["None", "1", "2"], 3, Kind::Labels),
+        (&["7+", "2", "<2", "3"], 4, Kind::Ordered),
+    ];
+    for (cells, count, kind) in kinds {
+        let table = read(&file(cells, 140));
+        let seen = (table.labels("x").map(<[String]>::len), table.kind("x"), table.summary().missing_cells());
+        assert_eq!(seen, (Some(count), Some(kind), 0), "{cells:?}");
+    }
+    assert_eq!(read(&file(&["7+", "2", "<2", "3"], 40)).labels("x").unwrap(), ["<2", "2", "3", "7+"]);
+    let plain = TableReader::new().no_default_missing(true).read_table(file(&["NA", "null", "x"], 30).as_bytes());
+    assert_eq!(plain.unwrap().labels("x").unwrap().len(), 3);
+}
+
+#[test]
+fn a_mark_that_may_part_thousands_is_read_rightly_or_asked_about() {
+    let rows = |delimiter: &str, cells: [&str; 3]| -> String {
+        format!("a{delimiter}x\n")
+            + &(0..30).map(|k| format!("{}{delimiter}{}\n", 50 + k * k % 7, cells[k % 3])).collect::<String>()
+    };
+    for text in [
+        rows("\t", ["717", "1.369", "2.050"]),
+        rows(";", ["717 €", "1.369 €", "2.050 €"]),
+        rows(";", ["717", "1,369", "2,050"]),
+    ] {
+        match TableReader::new().read_table(text.as_bytes()) {
+            Ok(table) => assert_eq!(table.column("x").unwrap()[..3], [717.0, 1369.0, 2050.0]),
+            Err(error) => {
+                assert!(error.to_string().contains("`decimal`") && error.to_string().contains("369"), "{error}")
+            }
         }
+    }
+    let settled =
+        TableReader::new().decimal(npvar::io::Decimal::Comma).read(rows("\t", ["717", "1.369", "2.050"]).as_bytes());
+    assert_eq!(settled.unwrap().column("x").unwrap()[1], 1369.0);
+}
+
+#[test]
+fn a_full_row_is_no_comment() {
+    let rows: String = (0..40).map(|k| format!("#{},{k},{}\n", k % 4, k * k % 11)).collect();
+    assert_eq!([read(&rows).nrows(), read(&format!("rank,a,b\n{rows}")).nrows()], [40, 40]);
+    assert_eq!(read(&file(&["1", "2"], 30).replacen('a', "# of kids", 1)).names()[0], "# of kids");
+}
+
+#[test]
+fn a_summary_row_is_known_by_its_arithmetic() {
+    let rows: String = (0..41).map(|k| format!("{},{k},{}\n", ["part", "total"][k % 2], 2 * k)).collect();
+    let summed = read(&format!("kind,a,b\n{rows}Mean,20,40\nSD,11.98,23.96\n"));
+    assert_eq!((summed.nrows(), summed.labels("kind").unwrap().len(), summed.summary().notes.len()), (41, 2, 2));
+    assert_eq!(read(&format!("kind,a,b\n{rows}total,7,9\n")).nrows(), 42);
+}
+
+#[test]
+fn dates_and_times_are_numbers() {
+    let steps = |cells: &[&str]| {
+        let table = read(&file(cells, 30));
+        table.column("x").unwrap()[1] - table.column("x").unwrap()[0]
+    };
+    assert_eq!(steps(&["2024-02-28", "2024-03-01", "2023-01-01"]), 2.0);
+    assert_eq!(steps(&["2024-02-28 06:00:00", "2024-02-28T18:00:00Z", "2023-01-01 00:00:00"]), 0.5);
+    assert_eq!(
+        [steps(&["31/01/2024", "02/02/2024", "05/01/2024"]), steps(&["1/31/2024", "2/2/2024", "5/1/2024"])],
+        [2.0; 2]
+    );
+    let either = file(&["01/02/2024", "03/02/2024", "07/11/2024"], 30);
+    assert!(error(&either).to_string().contains("`dates`"));
+    let table = TableReader::new().dates(npvar::data::DateOrder::DayFirst).read_table(either.as_bytes()).unwrap();
+    assert_eq!(table.column("x").unwrap()[0], 19754.0);
+}
+
+#[test]
+fn r_sas_and_pandas_are_read_as_they_write() {
+    let lines = |line: &dyn Fn(usize) -> String| (0..30).map(line).collect::<String>();
+    let of_r = read(
+        &("\"x\" \"a\"\n".to_owned()
+            + &lines(&|k| format!("\"7.{k}\" {} {k}\n", [r#""5\" nail""#, "\"NA\"", "NA"][k % 3]))),
+    );
+    assert_eq!((of_r.ncols(), of_r.summary().missing_cells()), (2, 10));
+    assert_eq!(of_r.labels("x").unwrap(), ["5\" nail", "NA"]);
+    let indexed = read(
+        &(",,a,b\n".to_owned() + &lines(&|k| format!("{},{},{},{}\n", ["p", "q"][k / 15], k % 15, k * k % 7, k % 4))),
+    );
+    assert_eq!(indexed.names(), ["a", "b"]);
+    for mark in [".A", "._", "#NV"] {
+        assert_eq!(read(&file(&["1", "2", mark], 30)).summary().missing_cells(), 10, "{mark}");
     }
 }

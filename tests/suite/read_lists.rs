@@ -1,10 +1,9 @@
 //! Knowledge files and edge lists.
 
-use npvar::io::{ReadError, read_edges, read_knowledge};
+use npvar::io::{ReadError, read_graph, read_knowledge};
 use npvar::{Dag, Discover, Error, Knowledge};
-use proptest::prelude::*;
 
-use crate::common::{cases, dag, damaged, gaussian};
+use crate::common::{dag, gaussian, share_accepted};
 
 const KNOWLEDGE: &str = "/knowledge\naddtemporal\n1* x0 x1\n2 x2 x3\n\nforbiddirect\nx0 x2\n\nrequiredirect\nx2 x3\n";
 const EDGES: &str = "from,to\na,b\nb,c\na,d\n";
@@ -14,7 +13,7 @@ fn knowledge(file: impl AsRef<[u8]>) -> Result<Knowledge, ReadError> {
 }
 
 fn edges(file: impl AsRef<[u8]>) -> Result<Dag, ReadError> {
-    read_edges(file.as_ref(), Default::default()).map(|list| list.dag)
+    Ok(read_graph(file.as_ref(), Default::default())?.graph.to_dag()?)
 }
 
 /// The text as various programs would save it.
@@ -70,29 +69,28 @@ fn a_bad_edge_list_is_refused() {
     assert!(matches!(edges(EDGES.to_owned() + "c,a\n"), Err(ReadError::Invalid(Error::Cycle { .. }))));
     assert!(matches!(edges(""), Err(ReadError::Empty)));
     assert!(matches!(
-        read_edges(std::io::repeat(b'a'), Default::default()),
+        read_graph(std::io::repeat(b'a'), Default::default()),
         Err(ReadError::Invalid(Error::TooLarge { .. }))
     ));
 }
 
-proptest! {
-    #![proptest_config(cases(1000))]
+#[test]
+fn damaged_knowledge_is_refused_or_obeyed() {
+    let accepted = share_accepted(KNOWLEDGE.as_bytes(), |file| {
+        let knowledge = knowledge(file).ok()?;
+        let found = Discover::new().knowledge(knowledge.clone()).fit(&gaussian(30, 4, 1)).ok()?;
+        assert!(knowledge.required().all(|(from, to)| found.dag().has_edge(from, to)));
+        Some(())
+    });
+    assert!(accepted > 0.01, "{accepted}");
+}
 
-    #[test]
-    fn damaged_knowledge_is_refused_or_obeyed(file in damaged(KNOWLEDGE.into())) {
-        if let Ok(knowledge) = knowledge(file)
-            && let Ok(found) = Discover::new().knowledge(knowledge.clone()).fit(&gaussian(30, 4, 1))
-        {
-            prop_assert!(knowledge.required().all(|(from, to)| found.dag().has_edge(from, to)));
-        }
-    }
-
-    #[test]
-    fn a_damaged_edge_list_is_refused_or_can_be_written_back(file in damaged(EDGES.repeat(2).into())) {
-        if let Ok(dag) = edges(file) {
-            prop_assert_eq!(edges(dag.to_csv())?, dag);
-        }
-    }
+#[test]
+fn a_damaged_edge_list_is_refused_or_can_be_written_back() {
+    let accepted = share_accepted(EDGES.repeat(2).as_bytes(), |file| {
+        edges(file).ok().map(|dag| assert_eq!(edges(dag.to_csv()).unwrap(), dag))
+    });
+    assert!(accepted > 0.05, "{accepted}");
 }
 
 #[test]
@@ -121,6 +119,6 @@ fn knowledge_of_an_excluded_column_is_skipped_with_a_note() {
     let mut file = Vec::new();
     npvar::Dataset::from_matrix(gaussian(30, 4, 1)).unwrap().write_csv(&mut file).unwrap();
     let table = npvar::io::TableReader::new().exclude(["x1"]).read(&file[..]).unwrap();
-    let found = Discover::new().knowledge(knowledge(KNOWLEDGE).unwrap()).fit(&table.data).unwrap();
+    let found = Discover::new().knowledge(knowledge(KNOWLEDGE).unwrap()).fit(&table).unwrap();
     assert!(found.dag().has_edge("x2", "x3") && found.diagnostics()[0].to_string().contains("\"x1\" was skipped"));
 }

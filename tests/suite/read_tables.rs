@@ -2,11 +2,10 @@
 
 use std::io::Read;
 
-use npvar::io::{Decimal, Missing, Note, ReadError, TableReader};
+use npvar::io::{Decimal, Missing, ReadError, TableReader};
 use npvar::{Dataset, Error};
-use proptest::prelude::*;
 
-use crate::common::{cases, damaged, gaussian};
+use crate::common::{gaussian, share_accepted};
 
 const HEADER: &str = "dose,größe,effect\n";
 
@@ -28,7 +27,7 @@ fn with_line(text: &str) -> String {
 }
 
 fn read(file: impl AsRef<[u8]>) -> Result<Dataset, ReadError> {
-    TableReader::new().read(file.as_ref()).map(|table| table.data)
+    TableReader::new().read(file.as_ref())
 }
 
 fn message(file: impl AsRef<[u8]>) -> String {
@@ -82,7 +81,7 @@ fn every_way_of_saving_gives_the_same_table() {
 #[test]
 fn a_table_without_a_header_keeps_its_first_row() {
     let table = TableReader::new().read(body(30).as_bytes()).unwrap();
-    assert_eq!((table.data.values(), &table.notes[..]), (naive(&clean()).values(), &[Note::NoHeader][..]));
+    assert!(table.values() == naive(&clean()).values() && table.summary().notes[0].contains("no header"));
 }
 
 #[test]
@@ -90,28 +89,28 @@ fn an_encoding_that_the_bytes_do_not_give_is_asked_for() {
     let file: Vec<u8> = clean().chars().map(|c| c as u8).collect();
     assert!(message(&file).contains("line 1 is not UTF-8") && message(&file).contains("`encoding`"));
     let table = TableReader::new().encoding("windows-1252".parse().unwrap()).read(&file[..]).unwrap();
-    assert_eq!(table.data, naive(&clean()));
+    assert_eq!(table, naive(&clean()));
 }
 
 #[test]
 fn an_ambiguous_file_names_the_option_that_settles_it() {
     let years = format!("2019,2020,2021\n{}", body(30));
-    assert!(message(&years).contains("`header(true)`"));
-    assert_eq!(TableReader::new().header(true).read(years.as_bytes()).unwrap().data.names(), ["2019", "2020", "2021"]);
-    assert_eq!(TableReader::new().header(false).read(years.as_bytes()).unwrap().data.nrows(), 31);
+    assert!(message(&years).contains("`header`"));
+    assert_eq!(TableReader::new().header(true).read(years.as_bytes()).unwrap().names(), ["2019", "2020", "2021"]);
+    assert_eq!(TableReader::new().header(false).read(years.as_bytes()).unwrap().nrows(), 31);
 
     let marks = "a\tb\n".to_owned() + &(100..130).map(|i| format!("1,{i}\t2,{}\n", 999 - i)).collect::<String>();
-    assert!(message(&marks).contains("`decimal("));
-    let first = |decimal| TableReader::new().decimal(decimal).read(marks.as_bytes()).unwrap().data.values()[0];
+    assert!(message(&marks).contains("`decimal`"));
+    let first = |decimal| TableReader::new().decimal(decimal).read(marks.as_bytes()).unwrap().values()[0];
     assert_eq!([first(Decimal::Comma), first(Decimal::Point)], [1.1, 1100.0]);
 }
 
 #[test]
 fn columns_are_chosen_by_name() {
-    let file = each_line(|i, line| format!("{line},{}", if i == 0 { "day" } else { "2024-01-31" }));
+    let file = each_line(|i, line| format!("{line},{}", if i == 0 { "day" } else { "Monday" }));
     assert!(message(&file).contains("line 2, column 4") && message(&file).contains("`exclude`"));
-    assert_eq!(TableReader::new().exclude(["day"]).read(file.as_bytes()).unwrap().data, naive(&clean()));
-    assert_eq!(TableReader::new().columns(["effect"]).read(file.as_bytes()).unwrap().data.names(), ["effect"]);
+    assert_eq!(TableReader::new().exclude(["day"]).read(file.as_bytes()).unwrap(), naive(&clean()));
+    assert_eq!(TableReader::new().columns(["effect"]).read(file.as_bytes()).unwrap().names(), ["effect"]);
     assert!(matches!(
         TableReader::new().exclude(["Day"]).read(file.as_bytes()),
         Err(ReadError::Invalid(Error::UnknownName { .. }))
@@ -125,9 +124,9 @@ fn a_missing_value_is_refused_or_its_row_is_counted() {
             [(format!("{missing},1,2"), 1), (format!("1,{missing},2"), 2), (format!("1,2,{missing}"), 3)]
         {
             let (file, place) = (with_line(&line), format!("line 8, column {column}"));
-            assert!(message(&file).starts_with(&place) && message(&file).contains("Missing::DropRows"), "{line}");
+            assert!(message(&file).starts_with(&place) && message(&file).contains("drop-rows"), "{line}");
             let table = TableReader::new().missing(Missing::DropRows).read(file.as_bytes()).unwrap();
-            assert_eq!((table.data.nrows(), table.notes), (29, vec![Note::RowsDropped { count: 1 }]));
+            assert_eq!((table.nrows(), table.summary().rows_dropped, table.summary().notes.len()), (29, 1, 1));
         }
     }
 }
@@ -198,16 +197,16 @@ fn input_past_a_limit_is_refused_without_reading_on() {
     assert!(matches!(read(wide), Err(ReadError::Invalid(Error::TooLarge { what: "columns", .. }))));
 }
 
-proptest! {
-    #![proptest_config(cases(1500))]
-
-    #[test]
-    fn a_damaged_table_is_refused_or_loses_no_row_in_silence(file in damaged(clean().into_bytes())) {
-        if let Ok(table) = TableReader::new().missing(Missing::DropRows).read(&file[..]) {
-            prop_assert!(table.data.values().iter().all(|value| value.is_finite()));
-            let (text, original) = (String::from_utf8_lossy(&file), body(30));
-            let intact = text.lines().filter(|line| original.lines().any(|other| other == *line)).count();
-            prop_assert!(table.data.nrows() >= intact || !table.notes.is_empty(), "{}", text);
-        }
-    }
+#[test]
+fn a_damaged_table_is_refused_or_loses_no_row_in_silence() {
+    let original = body(30);
+    let accepted = share_accepted(clean().as_bytes(), |file| {
+        let table = TableReader::new().missing(Missing::DropRows).read(file).ok()?;
+        assert!(table.values().iter().all(|value| value.is_finite()));
+        let text = String::from_utf8_lossy(file);
+        let intact = text.lines().filter(|line| original.lines().any(|other| other == *line)).count();
+        assert!(table.nrows() >= intact || !table.summary().notes.is_empty(), "{text}");
+        Some(())
+    });
+    assert!(accepted > 0.03, "{accepted}");
 }

@@ -1,0 +1,305 @@
+//! The command line's arguments.
+
+use std::path::PathBuf;
+
+use crate::Options;
+use crate::data::DateOrder;
+use crate::io::{Decimal, Delimiter, Encoding, Missing};
+use crate::report::Format;
+use crate::simulate::{Mechanism, NoiseLaw};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// Parses one of the library's options, and lists its names in the help.
+fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: strum::VariantNames + std::str::FromStr<Err = crate::Error> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse())
+}
+
+fn format_among(names: &'static [&'static str]) -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<Format>())
+}
+
+/// Learn a causal graph from a table, without assuming linear or additive effects.
+#[derive(Parser)]
+#[command(name = "npvar", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// The number of threads [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Learn a graph from any table
+    Discover(Discover),
+    /// Estimate how much one variable moves another
+    Effect(Effect),
+    /// Hold a graph of your own against a table
+    Check(Check),
+    /// Learn a graph with NPVAR, which takes complete numbers and assumes equal noise variances
+    Fit(Fit),
+    /// Draw a table from a random graph
+    Simulate(Simulate),
+    /// Measure how far one graph is from another
+    Compare(Compare),
+}
+
+#[derive(Args)]
+pub struct Fit {
+    /// How to estimate each variable's mean from others
+    #[arg(long, default_value = "spline", value_parser = PossibleValuesParser::new(crate::regress::NAMES))]
+    pub regressor: String,
+    /// The width of a layer, in the data's units squared [default: from standard errors]
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    pub eta: Option<f64>,
+    /// Run the algorithm exactly as published, without the tuning
+    #[arg(long)]
+    pub published: bool,
+    /// Go ahead even if the regressor will take many minutes
+    #[arg(long)]
+    pub allow_slow: bool,
+    /// The seed of all random choices
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    #[command(flatten)]
+    pub run: Run,
+    #[command(flatten)]
+    pub form: GraphForm,
+}
+
+#[derive(Args)]
+pub struct Discover {
+    #[command(flatten)]
+    pub learning: Learning,
+    #[command(flatten)]
+    pub form: GraphForm,
+}
+
+#[derive(Args)]
+pub struct Effect {
+    /// The variable that is set [default: the graph's exposure]
+    #[arg(long, value_name = "NAME", required_unless_present = "graph")]
+    pub cause: Option<String>,
+    /// The variable whose mean is asked for [default: the graph's outcome]
+    #[arg(long, value_name = "NAME", required_unless_present = "graph")]
+    pub on: Option<String>,
+    /// The value that the cause is moved from [default: its lower quartile, or its commonest label]
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
+    pub from: Option<String>,
+    /// The value that it is moved to [default: its upper quartile, or each other label]
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
+    pub to: Option<String>,
+    /// The graph to rely on [default: one that is learned]
+    #[arg(long, value_name = "FILE")]
+    pub graph: Option<PathBuf>,
+    #[command(flatten)]
+    pub learning: Learning,
+    /// The form of the result [default: by the output's name, or else table]
+    #[arg(long, value_parser = format_among(&["table", "json", "html"]), help_heading = "Output")]
+    pub format: Option<Format>,
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    pub learning: Learning,
+    /// Your graph: lines such as a -> b, a file of DAGitty, Tetrad or Graphviz, an edge list, a matrix or a saved result
+    #[arg(help_heading = "Arguments")]
+    pub graph: PathBuf,
+    /// The form of the result [default: by the output's name, or else table]
+    #[arg(long, value_parser = format_among(&["table", "json", "html"]), help_heading = "Output")]
+    pub format: Option<Format>,
+}
+
+/// What `discover`, `effect` and `check` share.
+#[derive(Args)]
+pub struct Learning {
+    #[command(flatten)]
+    pub options: Options,
+    /// Read these columns as unordered labels, though they are coded as numbers
+    #[arg(long, value_name = "NAMES", help_heading = "Reading the table")]
+    pub categorical: Vec<String>,
+    /// Read a column as labels in this order; may be repeated
+    #[arg(long, value_name = "NAME=LOW,...,HIGH", value_parser = parse_ordinal, help_heading = "Reading the table")]
+    pub ordinal: Vec<(String, String)>,
+    #[command(flatten)]
+    pub run: Run,
+}
+
+fn parse_ordinal(text: &str) -> Result<(String, String), &'static str> {
+    let (name, levels) =
+        text.split_once('=').ok_or("expected a name, = and its levels, as in size=small,medium,large")?;
+    Ok((name.trim().to_owned(), levels.to_owned()))
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct GraphForm {
+    /// The form of the result [default: by the output's name, or else table]
+    #[arg(long, value_parser = one_of::<Format>())]
+    pub format: Option<Format>,
+    /// Add each edge's sign and its reason to CSV
+    #[arg(long)]
+    pub details: bool,
+}
+
+/// What every command that reads a table shares.
+#[derive(Args)]
+pub struct Run {
+    /// A table with a column for each variable, or - for standard input
+    pub table: PathBuf,
+    /// Tiers, forbidden edges and required edges, in Tetrad's format
+    #[arg(long, value_name = "FILE")]
+    pub knowledge: Option<PathBuf>,
+    /// Variables that come before all others, such as age and sex
+    #[arg(long, value_name = "NAMES")]
+    pub first: Vec<String>,
+    /// Variables that come after all others, such as outcomes
+    #[arg(long, value_name = "NAMES")]
+    pub last: Vec<String>,
+    /// Write the result here, and not to standard output
+    #[arg(long, short, value_name = "FILE", help_heading = "Output")]
+    pub output: Option<PathBuf>,
+    /// Also write a self-contained page with the graph, the plots and the warnings
+    #[arg(long, value_name = "FILE.html", help_heading = "Output")]
+    pub report: Option<PathBuf>,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading the table")]
+pub struct Reading {
+    /// What to do about a missing value [default: use; for fit, refuse]
+    #[arg(long, value_parser = one_of::<Missing>())]
+    pub missing: Option<Missing>,
+    /// A further mark for a missing value, such as -999; may be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub missing_code: Vec<String>,
+    /// Take only an empty cell and --missing-code for a gap, so that NA is a label
+    #[arg(long)]
+    pub no_default_missing: bool,
+    /// Which comes first in a date such as 01/02/2024 [default: worked out]
+    #[arg(long, value_parser = one_of::<DateOrder>())]
+    pub dates: Option<DateOrder>,
+    /// The sheet of a workbook [default: its first]
+    #[arg(long, value_name = "NAME")]
+    pub sheet: Option<String>,
+    /// Read only these columns; separate them with commas, or repeat the option
+    #[arg(long, value_name = "NAMES")]
+    pub columns: Vec<String>,
+    /// Leave out these columns; separate them with commas, or repeat the option
+    #[arg(long, value_name = "NAMES")]
+    pub exclude: Vec<String>,
+    /// The encoding of files that are not UTF-8 and have no byte-order mark, such as windows-1252
+    #[arg(long, value_name = "LABEL")]
+    pub encoding: Option<Encoding>,
+    /// What separates the cells [default: worked out]
+    #[arg(long, value_parser = one_of::<Delimiter>())]
+    pub delimiter: Option<Delimiter>,
+    /// The decimal mark [default: worked out]
+    #[arg(long, value_parser = one_of::<Decimal>())]
+    pub decimal: Option<Decimal>,
+    /// Whether there is a header [default: worked out]
+    #[arg(long, value_enum)]
+    pub header: Option<Answer>,
+    /// Skip this many lines at the top
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub skip_lines: usize,
+}
+
+#[derive(Args)]
+pub struct Simulate {
+    /// The kind of graph
+    #[arg(long, value_enum, default_value = "erdos-renyi")]
+    pub graph: Graph,
+    /// The number of variables
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    pub variables: usize,
+    /// The edges for each variable, except in a chain
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub degree: usize,
+    /// The number of rows
+    #[arg(long, value_name = "N", default_value_t = 1000)]
+    pub rows: usize,
+    /// How a variable depends on its parents
+    #[arg(long, default_value = "sine", value_parser = one_of::<Mechanism>())]
+    pub mechanism: Mechanism,
+    /// The shape of the noise
+    #[arg(long, default_value = "gaussian", value_parser = one_of::<NoiseLaw>())]
+    pub noise_law: NoiseLaw,
+    /// The noise variance, or a range LOW,HIGH from which each variable draws its own
+    #[arg(long, value_name = "X", default_value = "0.5", value_parser = parse_range)]
+    pub noise_variance: (f64, f64),
+    /// Give every column mean 0 and variance 1
+    #[arg(long)]
+    pub standardise: bool,
+    /// The chance that a variable is unordered labels
+    #[arg(long, value_name = "X", default_value_t = 0.0)]
+    pub labels: f64,
+    /// The chance that a variable is a count
+    #[arg(long, value_name = "X", default_value_t = 0.0)]
+    pub counts: f64,
+    /// The chance that a cell is missing
+    #[arg(long, value_name = "X", default_value_t = 0.0)]
+    pub gaps: f64,
+    /// The seed of the graph, the functions and the noise
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Write the table here, and not to standard output
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Also write the true edges
+    #[arg(long, value_name = "FILE")]
+    pub edges: Option<PathBuf>,
+}
+
+fn parse_range(text: &str) -> Result<(f64, f64), std::num::ParseFloatError> {
+    let (low, high) = text.split_once(',').unwrap_or((text, text));
+    Ok((low.parse()?, high.parse()?))
+}
+
+#[derive(Args)]
+pub struct Compare {
+    /// The graph that was found, or - for standard input
+    pub found: PathBuf,
+    /// The true graph
+    #[arg(value_name = "TRUE")]
+    pub truth: PathBuf,
+    /// A table whose columns are the variables, so that isolated ones count [default: those that the graphs name]
+    #[arg(long, value_name = "FILE")]
+    pub table: Option<PathBuf>,
+    /// The form of the result
+    #[arg(long, value_enum, default_value = "table")]
+    pub format: ScoreFormat,
+    /// Add the precision and recall of adjacencies and of decided arrows to CSV
+    #[arg(long)]
+    pub details: bool,
+    /// The encoding of files that are not UTF-8 and have no byte-order mark, such as windows-1252
+    #[arg(long, value_name = "LABEL")]
+    pub encoding: Option<Encoding>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ScoreFormat {
+    Table,
+    Csv,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Graph {
+    Chain,
+    ErdosRenyi,
+    ScaleFree,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Answer {
+    Yes,
+    No,
+}

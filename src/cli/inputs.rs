@@ -1,0 +1,130 @@
+//! From the arguments to the library's readers and settings.
+
+use std::path::{Path, PathBuf};
+
+use super::arguments::{Answer, Learning, Reading, Run};
+use super::failure::{Failure, Outcome, about};
+use super::files;
+use super::output::quoted;
+use super::terminal::{Bar, FLAGS, say};
+use crate::data::TableSummary;
+use crate::error::{Error, Spell};
+use crate::graph::MixedGraph;
+use crate::io::{Encoding, ReadError, TableReader, read_graph, read_knowledge};
+use crate::{DataTable, Dataset, Discover, Knowledge};
+
+/// The settings of `discover`, and the table. `others` are further inputs, which no output may replace.
+pub fn learning(options: &Learning, others: &[&PathBuf]) -> Outcome<(Discover, DataTable)> {
+    let run = &options.run;
+    let discover = Discover::new().options(options.options.clone()).knowledge(knowledge(run, others)?);
+    let mut reader = table_reader(&run.reading).categorical(names(&options.categorical));
+    reader = reader.annotations(options.options.group.iter().chain(&options.options.intervened));
+    for (name, levels) in &options.ordinal {
+        reader = reader.ordinal(name, names(std::slice::from_ref(levels)));
+    }
+    let read = if files::is_standard_input(&run.table) {
+        reader.read_table(std::io::stdin())
+    } else {
+        reader.read_table_path(&run.table)
+    };
+    let table = explained(&run.table, read, &run.reading)?;
+    tell(&discover.summary(&table)?);
+    Ok((discover, table))
+}
+
+fn tell(summary: &TableSummary) {
+    summary.notes.iter().map(String::as_str).chain(summary.to_string().lines()).for_each(|note| say("note", note));
+}
+
+/// Ends a run: it clears the bar, and puts the name of the knowledge file or of the graph in front of an error that comes from it.
+pub fn blame<T>(result: crate::Result<T>, bar: &Bar, run: &Run, graph: Option<&PathBuf>) -> Outcome<T> {
+    bar.clear();
+    let mentions = |path: &&PathBuf, name: &str| {
+        std::fs::read(path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(name))
+    };
+    let path = match &result {
+        Err(Error::UnknownName { name, .. }) => run.knowledge.iter().chain(graph).find(|path| mentions(path, name)),
+        Err(Error::Contradiction { line: Some(_), .. }) => run.knowledge.as_ref(),
+        Err(Error::Cycle { path }) => {
+            graph.into_iter().chain(&run.knowledge).find(|file| path.iter().all(|name| mentions(file, name)))
+        }
+        _ => None,
+    };
+    match path {
+        Some(path) => about(path, result),
+        None => Ok(result?),
+    }
+}
+
+/// The knowledge and the table of `fit`.
+pub fn numbers(run: &Run) -> Outcome<(Knowledge, Dataset)> {
+    let (knowledge, reader) = (knowledge(run, &[])?, table_reader(&run.reading));
+    let read =
+        if files::is_standard_input(&run.table) { reader.read(std::io::stdin()) } else { reader.read_path(&run.table) };
+    let table = explained(&run.table, read, &run.reading)?;
+    tell(&table.summary());
+    Ok((knowledge, table))
+}
+
+pub fn graph(path: &Path, encoding: Option<Encoding>) -> Outcome<MixedGraph> {
+    let file = files::read(path, |source| read_graph(source, encoding.unwrap_or_default()))?;
+    file.notes.iter().for_each(|note| say("note", format_args!("{}: {note}", path.display())));
+    Ok(file.graph)
+}
+
+/// The knowledge, once the outputs are known to be sound.
+fn knowledge(run: &Run, others: &[&PathBuf]) -> Outcome<Knowledge> {
+    let inputs: Vec<_> = run.knowledge.iter().chain([&run.table]).chain(others.iter().copied()).collect();
+    files::check_outputs(run.output.iter().chain(&run.report), &inputs)?;
+    let read =
+        |path: &PathBuf| files::read(path, |source| read_knowledge(source, run.reading.encoding.unwrap_or_default()));
+    let mut knowledge = run.knowledge.as_ref().map(read).transpose()?.unwrap_or_default();
+    if !run.first.is_empty() {
+        knowledge = knowledge.first(names(&run.first));
+    }
+    Ok(if run.last.is_empty() { knowledge } else { knowledge.last(names(&run.last)) })
+}
+
+/// An error of the table gets the file's name, and the option that leaves out its bad columns.
+fn explained<T>(path: &Path, read: Result<T, ReadError>, options: &Reading) -> Outcome<T> {
+    let with_advice = |error: ReadError| {
+        let bad = error.bad_columns();
+        if bad.is_empty() || matches!(error, ReadError::MissingValue { .. }) {
+            return error.into();
+        }
+        let in_csv = |name: &str| {
+            if name.contains([',', '"']) { format!("\"{}\"", name.replace('"', "\"\"")) } else { name.to_owned() }
+        };
+        let list: Vec<String> = names(&options.exclude).iter().map(String::as_str).chain(bad).map(in_csv).collect();
+        let list = quoted(&[list.join(",").into()]);
+        Failure(format!(
+            "{}\nTo go on without those columns, use --exclude{}",
+            error.spelled(FLAGS),
+            &list["npvar".len()..]
+        ))
+    };
+    about(path, read.map_err(with_advice))
+}
+
+/// Each list is a line of CSV, so that a name with a comma can be quoted.
+fn names(lists: &[String]) -> Vec<String> {
+    let text = lists.join("\n");
+    let mut reader =
+        csv::ReaderBuilder::new().has_headers(false).flexible(true).trim(csv::Trim::All).from_reader(text.as_bytes());
+    reader.deserialize::<Vec<String>>().flatten().flatten().collect()
+}
+
+fn table_reader(options: &Reading) -> TableReader {
+    let mut reader = TableReader::new().encoding(options.encoding.unwrap_or_default());
+    reader = options.missing.into_iter().fold(reader, TableReader::missing);
+    reader = options.missing_code.iter().fold(reader, TableReader::missing_code);
+    reader = options.delimiter.into_iter().fold(reader, TableReader::delimiter);
+    reader = options.decimal.into_iter().fold(reader, TableReader::decimal);
+    reader = options.header.map(|answer| answer == Answer::Yes).into_iter().fold(reader, TableReader::header);
+    reader = options.dates.into_iter().fold(reader, TableReader::dates).no_default_missing(options.no_default_missing);
+    reader = options.sheet.iter().fold(reader, TableReader::sheet);
+    if !options.columns.is_empty() {
+        reader = reader.columns(names(&options.columns));
+    }
+    reader.exclude(names(&options.exclude)).skip_lines(options.skip_lines)
+}

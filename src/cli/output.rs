@@ -1,0 +1,54 @@
+//! Writing a result, its page and its warnings.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use super::arguments::Run;
+use super::failure::{Outcome, about};
+use super::files;
+use super::terminal::{FLAGS, say};
+use crate::error::Spell;
+use crate::report::{Format, Report};
+use crate::{CausalModel, Diagnostic};
+
+/// The format that was asked for, or else that of the output's name. Before any work is done, it refuses a name
+/// that promises another format than those `offered`, or than the report's.
+pub fn format(run: &Run, asked: Option<Format>, offered: &[Format]) -> Outcome<Format> {
+    named(run.report.as_ref(), None, &[Format::Html])?;
+    named(run.output.as_ref(), asked, offered)
+}
+
+pub fn named(path: Option<&PathBuf>, asked: Option<Format>, offered: &[Format]) -> Outcome<Format> {
+    match path {
+        Some(path) => about(path, Format::for_path(path, asked, offered)),
+        None => Ok(asked.unwrap_or(offered[0])),
+    }
+}
+
+/// `line` is the command, for the page to show.
+pub fn report<'a>(model: &'a CausalModel, run: &Run, line: &str) -> Report<'a> {
+    let title = run.table.file_name().unwrap_or_default().to_string_lossy();
+    Report::new(model, model.data()).title(title).command(line).spelling(FLAGS)
+}
+
+pub fn write(run: &Run, report: &Report, format: Format, diagnostics: &[Diagnostic]) -> Outcome {
+    let text = report.render(format)?;
+    if run.report.is_some() {
+        let page = if format == Format::Html { text.clone() } else { report.to_html()? };
+        files::write(run.report.as_ref(), |out| out.write_all(page.as_bytes()))?;
+    }
+    files::write(run.output.as_ref(), |out| out.write_all(text.as_bytes()))?;
+    diagnostics.iter().for_each(|diagnostic| say("warning", diagnostic.spelled(FLAGS)));
+    Ok(())
+}
+
+/// The command with these arguments, quoted for a POSIX shell.
+pub fn quoted(words: &[OsString]) -> String {
+    let quote = |word: &OsString| match word.to_string_lossy() {
+        word if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./,=".contains(c)) => {
+            format!(" {word}")
+        }
+        word => format!(" '{}'", word.replace('\'', "'\\''")),
+    };
+    "npvar".to_owned() + &words.iter().map(quote).collect::<String>()
+}

@@ -1,0 +1,157 @@
+//! Common causes that the table lacks.
+
+use super::direction::Reasons;
+use crate::data::{Diagnostic, Frame, Study};
+use crate::error::Result;
+use crate::features::Transformation;
+use crate::graph::Allowed;
+use crate::model::Reason;
+use crate::numeric::parallel;
+use crate::numeric::simd::{add_scaled, dot, vectorised};
+use crate::score::{Arrangement, DECISIVE, Formula, Likelihood, Score, Workspace};
+
+/// Marks the edges that a hidden cause explains better, and returns the warnings of those.
+pub(crate) fn mark(
+    workspace: &Workspace,
+    score: &Likelihood,
+    graph: &Arrangement,
+    reasons: &mut Reasons,
+) -> Result<Vec<Diagnostic>> {
+    let name = |v: usize| score.frame().name(v).to_owned();
+    let is_open = |&(from, to): &(usize, usize)| !workspace.allowed.required(to).contains(&from);
+    let (shared, mut diagnostics) = (shared_factor(score, graph), Vec::new());
+    if !shared.is_empty() {
+        diagnostics.push(Diagnostic::SharedHiddenCause { columns: shared.iter().copied().map(name).collect() });
+    }
+    let is_shared = |v: &usize| shared.binary_search(v).is_ok();
+    let (among, others): (Vec<_>, Vec<_>) =
+        graph.edges().filter(is_open).partition(|(from, to)| is_shared(from) && is_shared(to));
+    let pairs = confounded_pairs(workspace, score, graph, others)?;
+    if !pairs.is_empty() {
+        diagnostics
+            .push(Diagnostic::HiddenCauses { pairs: pairs.iter().map(|&(from, to)| (name(from), name(to))).collect() });
+    }
+    reasons.extend(among.into_iter().chain(pairs).map(|edge| (edge, Reason::Confounded)));
+    Ok(diagnostics)
+}
+
+/// If a hidden cause joins a and b, it is in a's residual, and that explains b better than a does.
+/// Where a has no parents, the two are one and nothing shows.
+fn confounded_pairs(
+    workspace: &Workspace,
+    score: &Likelihood,
+    graph: &Arrangement,
+    mut edges: Vec<(usize, usize)>,
+) -> Result<Vec<(usize, usize)>> {
+    let (frame, families) = (score.frame(), &graph.families);
+    let was_set = |v: usize| score.study().was_set(v);
+    edges.retain(|&(from, to)| {
+        !families[from].parents().is_empty() && !score.is_categorical(from) && !was_set(from) && !was_set(to)
+    });
+    let likely = parallel::try_map(&edges, |&(from, to)| {
+        workspace.watch.check()?;
+        // The residual must first, as a line, explain a good part of what the parent does.
+        let without = score.fit(&families[to].formula.without(from))?;
+        let (own, design) = (&score.residuals(&families[from])[0], score.design(to));
+        let explained = score.residuals(&without).iter().map(|left| {
+            let covariance = vectorised(
+                #[inline(always)]
+                || dot(&own.values, &left.values),
+            );
+            (f64::from(covariance) / own.values.len() as f64).powi(2) / (own.mean_square * left.mean_square)
+        });
+        let gain = -design.evidence() * (1.0 - explained.sum::<f64>()).max(1e-9).ln();
+        Ok(gain > 0.5 * (without.cost - families[to].cost + design.edge_cost()))
+    })?;
+    let mut likely = likely.into_iter();
+    edges.retain(|_| likely.next() == Some(true));
+    let Some(&(_, any)) = edges.first() else { return Ok(edges) };
+
+    // Each such parent's residual joins the variables, on the sample's rows.
+    let (sample, width) = (frame.with_rows(score.design(any).sample()), frame.width());
+    let mut causes: Vec<usize> = edges.iter().map(|&(from, _)| from).collect();
+    causes.sort_unstable();
+    causes.dedup();
+    let mut columns: Vec<(Vec<f64>, bool)> =
+        (0..width).map(|v| (sample.raw(v).into_owned(), frame.classes(v).is_some())).collect();
+    columns.extend(
+        causes
+            .iter()
+            .map(|&v| (score.residuals(&families[v])[0].values.iter().map(|&value| value.into()).collect(), false)),
+    );
+    let wider = Frame::of_values(columns.iter().map(|(values, has_classes)| (&values[..], *has_classes)));
+    let study = Study { weight: score.study().weight, ..Study::default() };
+    let (on_wider, allowed) = (Likelihood::new(&wider, &study, score.penalty()), Allowed::all(wider.width()));
+    let workspace = Workspace { frame: &wider, allowed: &allowed, watch: workspace.watch.clone(), score: &on_wider };
+    let marked = parallel::try_map(&edges, |&(from, to)| {
+        let (residual, formula) =
+            (width + causes.partition_point(|&cause| cause < from), &families[to].formula.with_terms_only());
+        let hidden = formula
+            .partners(from)
+            .fold(formula.without(from).with(&[residual]), |hidden, partner| hidden.with_pair(residual, partner));
+        let (direct, hidden) = (workspace.refit(formula)?, workspace.refit(&hidden)?);
+        // Where its parents explain little, the residual is nearly the cause itself, and a small lead is a coin toss.
+        let lead = (direct.cost - hidden.cost) / score.study().excess_inflation(from, to);
+        Ok((hidden.has(residual) && lead > DECISIVE).then_some((from, to)))
+    })?;
+    Ok(marked.into_iter().flatten().collect())
+}
+
+/// The variables that one hidden factor explains at less cost than their edges do, if any. Sorted.
+fn shared_factor(score: &Likelihood, graph: &Arrangement) -> Vec<usize> {
+    let has_line = |&v: &usize| score.frame().classes(v).is_none() && !score.study().was_set(v);
+    let variables: Vec<usize> = (0..graph.order.len()).filter(has_line).collect();
+    let Some(design) = variables.first().map(|&v| score.design(v)) else { return Vec::new() };
+    let line = |&v: &usize| &design.variable(v, Transformation::NormalScores).line[..];
+    let loadings = factor_loadings(&variables.iter().map(line).collect::<Vec<_>>());
+    let loaded = variables
+        .into_iter()
+        .zip(loadings)
+        .filter(|&(_, loading)| design.evidence() * loading * loading > design.edge_cost());
+    let (members, loadings): (Vec<usize>, Vec<f64>) = loaded.unzip();
+    // Three variables fit one factor whatever their correlations are.
+    if members.len() < 4 {
+        return Vec::new();
+    }
+    // The logarithm of the determinant of the correlations that the factor implies.
+    let of_noise: f64 = loadings.iter().map(|loading| (1.0 - loading * loading).ln()).sum();
+    let of_factor = loadings.iter().map(|loading| loading * loading / (1.0 - loading * loading)).sum::<f64>().ln_1p();
+    let factor_cost = design.evidence() * (of_noise + of_factor) + members.len() as f64 * design.edge_cost();
+    let among_members = parallel::map(&members, |&v| {
+        let parents =
+            graph.families[v].parents().iter().copied().filter(|parent| members.binary_search(parent).is_ok());
+        design.gaussian_cost(&design.fit(&Formula::new(v, parents.collect()).on_scale(Transformation::NormalScores)))
+    });
+    if factor_cost < among_members.iter().sum::<f64>() - DECISIVE { members } else { Vec::new() }
+}
+
+/// Each column's correlation with their one common factor, by the EM algorithm. The columns are in standard units.
+fn factor_loadings(columns: &[&[f32]]) -> Vec<f64> {
+    let (rows, mut loadings) = (columns[0].len(), vec![0.0; columns.len()]);
+    let correlation = |a: &[f32], b: &[f32]| {
+        let sum = vectorised(
+            #[inline(always)]
+            || dot(a, b),
+        );
+        f64::from(sum) / rows as f64
+    };
+    // The start is a sum of the columns, each turned to agree with those before it.
+    let (mut factor, mut uncertainty) = (vec![0.0; rows], 0.0);
+    for column in columns {
+        let sign = correlation(&factor, column).signum();
+        add_scaled(&mut factor, sign as f32, column);
+    }
+    for _ in 0..20 {
+        let deviation = (correlation(&factor, &factor) + uncertainty).sqrt().max(1e-9);
+        for (loading, column) in loadings.iter_mut().zip(columns) {
+            *loading = (correlation(&factor, column) / deviation).clamp(-0.999, 0.999);
+        }
+        uncertainty =
+            1.0 / (1.0 + loadings.iter().map(|loading| loading * loading / (1.0 - loading * loading)).sum::<f64>());
+        factor.fill(0.0);
+        for (loading, column) in loadings.iter().zip(columns) {
+            add_scaled(&mut factor, (uncertainty * loading / (1.0 - loading * loading)) as f32, column);
+        }
+    }
+    loadings
+}

@@ -1,0 +1,119 @@
+//! A model for a graph of the user's own.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
+
+use super::Discover;
+use super::finding::Finding;
+use super::learn::Learner;
+use crate::data::{AsTable, Frame};
+use crate::error::Result;
+use crate::graph::{Allowed, Link, MixedGraph, directed};
+use crate::model::gaps::fill_at_random;
+use crate::model::{CausalModel, Discovery, NoiseReason, Reason};
+use crate::numeric::parallel;
+use crate::progress::Stage;
+use crate::score::{Arrangement, Formula, Interactions, Likelihood, Workspace};
+
+/// Stochastic EM runs until this share of the random start's bias is left. Each round keeps about the
+/// share of it that is missing of the worst column.
+const BIAS_LEFT: f64 = 0.01;
+const MOST_ROUNDS: f64 = 20.0;
+
+impl CausalModel {
+    /// Fits a mechanism to each variable of your own graph; see [`Discover::fit_to`] for the options and the errors.
+    pub fn fit(data: &impl AsTable, graph: impl Into<MixedGraph>) -> Result<Self> {
+        Discover::new().fit_to(data, graph)
+    }
+
+    /// The model of a table: itself if it was fitted on that one, and otherwise its graph fitted there.
+    pub(crate) fn on(&self, data: &impl AsTable) -> Result<Cow<'_, Self>> {
+        let table = data.as_table()?;
+        if table.shares_values_with(self.data()) {
+            return Ok(Cow::Borrowed(self));
+        }
+        Discover::new().options(self.options.clone()).fit_to(&table, &self.graph).map(Cow::Owned)
+    }
+}
+
+impl Discovery {
+    /// The model of a stored result: its edges and warnings as they are, with mechanisms fitted to its table
+    /// under the options that it was learned with. Fails as [`Discover::fit_to`] does.
+    pub fn refit(&self, data: &impl AsTable) -> Result<CausalModel> {
+        let (settings, mut discover) = (self.settings(), Discover::new());
+        let option = |name: &str| settings.options.get(name);
+        discover = option("group").into_iter().fold(discover, Discover::group);
+        discover = option("intervened").into_iter().fold(discover, Discover::intervened);
+        discover = option("penalty").and_then(|text| text.parse().ok()).into_iter().fold(discover, Discover::penalty);
+        discover = discover.keep_outliers(option("keep outliers").is_none_or(|text| text == "true"));
+        let model = discover.seed(settings.seed).knowledge(settings.knowledge.clone()).fit_to(data, self)?;
+        Ok(CausalModel { record: self.clone(), ..model })
+    }
+}
+
+impl Discover {
+    /// Fits a mechanism to each variable of your own graph. A column that it does not name gets no edges. An edge that
+    /// is no arrow is fitted in one direction, with no new collider if that can be had.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Discover::fit`], or if the graph has a cycle or names a variable that is neither in the table nor latent.
+    pub fn fit_to(&self, data: &impl AsTable, graph: impl Into<MixedGraph>) -> Result<CausalModel> {
+        let (graph, watch) = (graph.into(), self.options.observer.watch());
+        graph.arrows()?;
+        let prepared = Arc::new(self.prepare(data.as_table()?, &watch)?);
+        let (frame, measured) = (&prepared.frame, graph.without_latent());
+        let links = measured.links_among(frame)?;
+        let parents = directed(frame.width(), &links, measured.leans);
+
+        let all = Allowed::all(frame.width());
+        let learner = Learner { allowed: &all, ..Learner::new(&prepared, &self.options, watch)? };
+        let mut rng = ChaCha8Rng::seed_from_u64(learner.seed);
+        let mut score = Likelihood::new(&fill_at_random(frame, &mut rng), learner.study, learner.penalty);
+        let rounds = rounds_for(frame);
+        learner.watch.begin(Stage::Selecting, (rounds + 1) * frame.width())?;
+        for _ in 0..rounds {
+            let fitted = fit_parents(&learner.workspace(&score), &parents, Interactions::Pairs)?;
+            score = score.on(&learner.refill(&score, &fitted, score.frame(), &mut rng)?);
+        }
+        let workspace = learner.workspace(&score);
+        let fitted = fit_parents(&workspace, &parents, Interactions::Joint)?;
+
+        let reason = |(from, to): (usize, usize)| {
+            let between = links.iter().filter(|&&(a, b, _)| (a, b) == (from, to) || (b, a) == (from, to));
+            between.map(|link| link.2).min().unwrap_or(Link::Directed).pick([
+                Reason::Knowledge,
+                Reason::Tie,
+                Reason::Confounded,
+            ])
+        };
+        let reasons = fitted.edges().map(|edge| (edge, reason(edge))).collect();
+        let finding = Finding { graph: fitted, peeling: None, reason: NoiseReason::Requested };
+        let mut model = finding.model(
+            &workspace,
+            Arc::clone(&prepared),
+            &reasons,
+            self.settings("given", frame.height()),
+            &self.options,
+        )?;
+        model.record.layering.diagnostics.clone_from(&prepared.diagnostics);
+        Ok(CausalModel { graph, ..model })
+    }
+}
+
+fn rounds_for(frame: &Frame) -> usize {
+    let fewest = (0..frame.width()).filter(|&v| frame.has_gaps(v)).map(|v| frame.rows_with(&[v]).len()).min();
+    let missing = 1.0 - fewest.unwrap_or(frame.height()) as f64 / frame.height() as f64;
+    (BIAS_LEFT.ln() / missing.ln()).ceil().clamp(0.0, MOST_ROUNDS) as usize
+}
+
+fn fit_parents(workspace: &Workspace, parents: &[Vec<usize>], interactions: Interactions) -> Result<Arrangement> {
+    let families = parallel::try_map(parents.iter().enumerate(), |(v, parents)| {
+        workspace.watch.advance(1)?;
+        workspace.best_form(&Formula::new(v, parents.clone()), interactions)
+    })?;
+    Arrangement::of_families(families).map_err(|cycle| workspace.frame.cycle(cycle))
+}

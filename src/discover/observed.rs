@@ -1,0 +1,44 @@
+//! An edge is kept only if the rows that have both of its ends call for it.
+
+use crate::error::Result;
+use crate::numeric::parallel;
+use crate::numeric::simd::sum_by;
+use crate::score::{Arrangement, Family, Likelihood, Residuals, Score, Workspace};
+
+/// An edge that gains this many times its price in the observed rows needs no fresh fit there. A
+/// curve's coefficients, which were fitted with the filled-in values, could explain twice the price.
+const CLEAR_GAIN: f64 = 5.0;
+
+/// The graph without the edges that only filled-in values support.
+pub(super) fn keep_observed_edges(
+    workspace: &Workspace,
+    score: &Likelihood,
+    graph: &Arrangement,
+) -> Result<Arrangement> {
+    let margin = |family: &Family, parent: usize| {
+        if !workspace.frame.has_gaps(parent) && !workspace.frame.has_gaps(family.child()) {
+            return Ok(f64::INFINITY);
+        }
+        let rough = rough_gain(score, family, &*score.fit(&family.formula.without(parent))?, parent);
+        if rough < CLEAR_GAIN * score.design(family.child()).edge_cost() {
+            score.observed_gain(family, parent)
+        } else {
+            Ok(rough)
+        }
+    };
+    let families = parallel::try_map(&graph.families, |family| Ok(workspace.eliminate(family.clone(), margin)?.0))?;
+    Ok(Arrangement::new(graph.order.clone(), families, graph.interactions))
+}
+
+/// [`Likelihood::observed_gain`] from the residuals at hand, without fitting those rows afresh.
+fn rough_gain(score: &Likelihood, with: &Family, without: &Family, parent: usize) -> f64 {
+    let (design, child) = (score.design(with.child()), with.child());
+    let is_observed = |row: usize| design.frame().is_observed(child, row) && design.frame().is_observed(parent, row);
+    let observed: Vec<f32> = design.sample().iter().map(|&row| f32::from(is_observed(row))).collect();
+    let squares = |family: &Family| {
+        let of_one = |residuals: &Residuals| sum_by(&residuals.values, &observed, |r, is| is * r * r);
+        f64::from(score.residuals(family).iter().map(of_one).sum::<f32>()).max(f64::MIN_POSITIVE)
+    };
+    // The residuals of a count grow as its fit improves, so its edges always get the exact test.
+    design.weighed(f64::from(observed.iter().sum::<f32>()) * (squares(without) / squares(with)).ln(), 0.0)
+}

@@ -1,0 +1,59 @@
+//! Which of a table's rows count, and for how much.
+
+use super::Discover;
+use crate::confidence::{dependent_rows, outliers};
+use crate::data::{AsTable, DataTable, Frame, LeftOut, Study, TableSummary, inspect};
+use crate::error::Result;
+use crate::graph::Allowed;
+use crate::model::Prepared;
+use crate::numeric::parallel;
+use crate::progress::{Stage, Watch};
+
+impl Discover {
+    /// How [`Discover::fit`] takes each column of a table. Fails if a column that a setting names is not there.
+    pub fn summary(&self, data: &impl AsTable) -> Result<TableSummary> {
+        Ok(self.with_roles(data.as_table()?)?.summary())
+    }
+
+    fn with_roles(&self, mut table: DataTable) -> Result<DataTable> {
+        for (column, role) in [(&self.options.group, LeftOut::Group), (&self.options.intervened, LeftOut::Intervened)] {
+            if let Some(column) = column {
+                table = table.leaving_out(column, role)?;
+            }
+        }
+        Ok(table)
+    }
+
+    /// Checks the settings, and works out which rows count, and for how much.
+    pub(crate) fn prepare(&self, table: DataTable, watch: &Watch) -> Result<Prepared> {
+        let options = &self.options;
+        options.validate()?;
+        let whole = Frame::new(self.with_roles(table)?)?;
+        let allowed = Allowed::new(&options.knowledge, &whole)?;
+        let (mut diagnostics, mut study) = (inspect(&whole), Study::default());
+        diagnostics.extend(allowed.diagnostic());
+        watch.begin(Stage::Preparing, whole.width())?;
+
+        let mut frame =
+            if options.keep_outliers { whole.clone() } else { outliers::set_aside(&whole, &mut diagnostics) };
+        if let Some(column) = &options.intervened {
+            study.read_experiments(&whole, column)?;
+        }
+        watch.check()?;
+        let (sorted, clusters) = match &options.group {
+            Some(column) => {
+                let clusters;
+                (frame, clusters) = dependent_rows::within_subjects(&frame, column, &mut study)?;
+                (frame.sorted_by_content(), Some(clusters))
+            }
+            None => {
+                let (sorted, clusters) = parallel::alongside(
+                    || Some(frame.sorted_by_content()),
+                    || dependent_rows::detect(&frame, &mut study, &mut diagnostics),
+                );
+                (sorted.unwrap_or(frame), clusters)
+            }
+        };
+        Ok(Prepared { whole, frame: sorted, study, clusters, allowed, diagnostics })
+    }
+}

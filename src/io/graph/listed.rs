@@ -1,0 +1,121 @@
+//! A graph as a file lists it, on its way in or out.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::data::Dataset;
+use crate::error::Result;
+use crate::graph::{Dag, Link, MixedGraph};
+use crate::model::{Discovery, Edge};
+
+/// What a file says, before it is checked.
+#[derive(Default)]
+pub(super) struct Listed {
+    /// Those that it names apart from any edge.
+    pub variables: Vec<String>,
+    pub links: Vec<(String, String, Link)>,
+    /// Whether an edge that is no arrow is given in its likelier direction, as in our own results.
+    pub leans: bool,
+    /// By the identifier of a node, a name that it is given besides.
+    pub labels: HashMap<String, String>,
+    pub latent: Vec<String>,
+    pub selected: Vec<String>,
+    pub exposures: Vec<String>,
+    pub outcomes: Vec<String>,
+    /// What was left out or made up on the way.
+    pub notes: Vec<String>,
+}
+
+impl Listed {
+    /// Adds an edge, by its ends that have an arrowhead.
+    pub fn join(&mut self, from: &str, to: &str, heads: (bool, bool)) {
+        let (from, to) = (from.to_owned(), to.to_owned());
+        self.links.push(match heads {
+            (false, true) => (from, to, Link::Directed),
+            (true, false) => (to, from, Link::Directed),
+            (false, false) => (from, to, Link::Undecided),
+            (true, true) => (from, to, Link::Confounded),
+        });
+    }
+
+    /// Adds an edge, by the fields `decided` and `confounded` where it has them.
+    pub fn join_marked(&mut self, from: &str, to: &str, decided: Option<bool>, confounded: Option<bool>) {
+        let is_confounded = confounded == Some(true);
+        self.join(from, to, (is_confounded, is_confounded || decided != Some(false)));
+    }
+
+    /// Gives a node its label for a name, if its identifier is only a number such as `3` or `n3`.
+    pub fn label(&mut self, identifier: &str, label: &str) {
+        if identifier.trim_start_matches('n').parse::<u64>().is_ok() {
+            self.labels.insert(identifier.to_owned(), label.to_owned());
+        }
+    }
+
+    pub fn into_graph(self) -> Result<MixedGraph> {
+        let (mut seen, ends) = (HashSet::new(), self.links.iter().flat_map(|(from, to, _)| [from, to]));
+        let nodes: Vec<&String> = self.variables.iter().chain(ends).filter(|&node| seen.insert(node)).collect();
+        Dataset::check_limits(0, nodes.len())?;
+        let name = |node: &String| self.labels.get(node).unwrap_or(node).clone();
+        let edges = self.links.iter().map(|(from, to, link)| (name(from), name(to), *link));
+        let graph = MixedGraph::with_leaning(nodes.into_iter().map(name), edges, self.leans)?;
+        let Self { latent, selected, exposures, outcomes, .. } = self;
+        Ok(MixedGraph { latent, selected, exposures, outcomes, ..graph })
+    }
+}
+
+/// A truth value as R, pandas or a spreadsheet writes it.
+pub(super) fn truth(text: &str) -> Option<bool> {
+    match &text.trim().to_lowercase()[..] {
+        "true" | "t" | "yes" | "1" | "1.0" | "1,0" => Some(true),
+        "false" | "f" | "no" | "0" | "0.0" | "0,0" => Some(false),
+        _ => None,
+    }
+}
+
+/// A graph to write: its edges by index, each with its measurements if it has any.
+pub(super) struct Diagram<'a> {
+    pub names: &'a [String],
+    pub edges: Vec<(usize, usize, Option<&'a Edge>)>,
+}
+
+impl<'a> Diagram<'a> {
+    pub fn of_dag(dag: &'a Dag) -> Self {
+        Self { names: dag.names(), edges: dag.edge_indices().map(|(from, to)| (from, to, None)).collect() }
+    }
+
+    pub fn of_discovery(found: &'a Discovery) -> Self {
+        let edges = found.indexed_edges().map(|(from, to, edge)| (from, to, Some(edge)));
+        Self { names: found.dag().names(), edges: edges.collect() }
+    }
+}
+
+/// A character, or for a control character its Unicode picture.
+pub(super) fn visible(c: char) -> char {
+    const CONTROL_PICTURES: u32 = 0x2400;
+    if c < ' ' { char::from_u32(CONTROL_PICTURES + u32::from(c)).unwrap_or(c) } else { c }
+}
+
+/// The name and the GraphML type of each of [`Edge::measurements`].
+pub(super) const MEASUREMENTS: [(&str, &str); 7] = [
+    ("strength", "double"),
+    ("decided", "boolean"),
+    ("frequency", "double"),
+    ("reverse_frequency", "double"),
+    ("sign", "string"),
+    ("reason", "string"),
+    ("confounded", "boolean"),
+];
+
+impl Edge {
+    pub(super) fn measurements(&self) -> [Option<String>; MEASUREMENTS.len()] {
+        let share = |share: f64| format!("{share:.4}");
+        [
+            Some(share(self.strength)),
+            Some(self.decided.to_string()),
+            self.frequency.map(share),
+            self.reverse_frequency.map(share),
+            Some(self.sign.to_string()),
+            Some(self.reason.to_string()),
+            Some(self.confounded.to_string()),
+        ]
+    }
+}

@@ -1,0 +1,203 @@
+//! The steps of reading a table.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use nalgebra::DMatrix;
+
+use super::body::{self, Body};
+use super::dialect::Dialect;
+use super::kinds::Cells;
+use super::layout::{Layout, Role, SAMPLE_ROWS};
+use super::pieces::Pieces;
+use super::{Missing, TableReader};
+use crate::data::{DataTable, Dataset, Levels, Names, Source, is_variable};
+use crate::error::Error;
+use crate::io::ReadError;
+use crate::io::lines::{count_lines, is_line_end, lines};
+use crate::io::note::Note;
+use crate::io::text::{self, MOST_LINE_BYTES, as_text};
+use crate::numeric::parallel;
+
+/// The bytes from which the layout is worked out: a title, a header and a row of any length.
+const HEAD_BYTES: usize = 3 * MOST_LINE_BYTES;
+
+impl TableReader {
+    /// [`TableReader::read`] from a file. One with too many cells is refused before any of them is stored.
+    pub fn read_path(&self, path: impl AsRef<Path>) -> Result<Dataset, ReadError> {
+        self.read(self.open(path.as_ref())?)
+    }
+
+    /// [`TableReader::read_table`] from a file. One with too many cells is refused before any of them is stored.
+    pub fn read_table_path(&self, path: impl AsRef<Path>) -> Result<DataTable, ReadError> {
+        self.read_table(self.open(path.as_ref())?)
+    }
+
+    /// Reads complete numbers from any source, in parallel blocks. The peak memory is about twice the matrix.
+    pub fn read(&self, source: impl Read) -> Result<Dataset, ReadError> {
+        let missing = self.missing.filter(|&missing| missing != Missing::Use).unwrap_or(Missing::Refuse);
+        let table = self.read_any(source, missing, false)?;
+        table.to_dataset().map_err(|error| after_dropping(table.source.rows_dropped, error))
+    }
+
+    /// Reads numbers, labels and gaps from any source. The notes are in [`DataTable::summary`].
+    ///
+    /// ```
+    /// let rows: String = (0..30).map(|i| format!("p{i},{},{}\n", ["north", "South", "south"][i % 3], ["", "12%", "7.5%"][i / 10])).collect();
+    /// let table = npvar::io::TableReader::new().read_table(format!("patient,region,share\n{rows}").as_bytes())?;
+    /// assert_eq!(table.labels("region").unwrap(), ["north", "South"]);
+    /// assert_eq!((table.summary().variables().count(), table.summary().missing_cells()), (2, 10));
+    /// # Ok::<(), npvar::io::ReadError>(())
+    /// ```
+    pub fn read_table(&self, source: impl Read) -> Result<DataTable, ReadError> {
+        self.read_any(source, self.missing.unwrap_or(Missing::Use), true)
+    }
+
+    fn open(&self, path: &Path) -> Result<impl Read + use<>, ReadError> {
+        let file = text::open(path)?;
+        // A cell takes two bytes at least, so a smaller file cannot be past the limit.
+        if file.metadata()?.len() > 2 * Dataset::MAX_CELLS as u64 {
+            let (layout, mut pieces, _) = self.start(text::open(path)?)?;
+            let mut rows = 0;
+            while let Ok(Some(piece)) = pieces.next() {
+                rows += count_lines(&piece.bytes);
+                Dataset::check_limits(rows, layout.columns().count())?;
+            }
+        }
+        Ok(file)
+    }
+
+    /// A file's first bytes say whether it is text.
+    fn read_any(&self, mut source: impl Read, missing: Missing, takes_labels: bool) -> Result<DataTable, ReadError> {
+        let mut start = Vec::new();
+        text::fill(&mut start, &mut source, 5)?;
+        match &start[..] {
+            #[cfg(feature = "parquet")]
+            b"PAR1\x15" => {
+                source.read_to_end(&mut start)?;
+                self.clone().missing(missing).read_columns(super::parquet::columns(start, self)?)
+            }
+            #[cfg(feature = "xlsx")]
+            [b'P', b'K', 3, 4, _] => {
+                source.read_to_end(&mut start)?;
+                let (text, note) = super::xlsx::as_text(start, self.sheet.as_deref())?;
+                let reader = self
+                    .clone()
+                    .encoding(Default::default())
+                    .delimiter(crate::io::Delimiter::Comma)
+                    .decimal(super::Decimal::Point);
+                let mut table = reader.read_text(text.as_bytes(), missing, takes_labels)?;
+                Arc::make_mut(&mut table.source).notes.splice(0..0, note);
+                Ok(table)
+            }
+            _ => self.read_text(std::io::Cursor::new(start).chain(source), missing, takes_labels),
+        }
+    }
+
+    fn read_text(&self, source: impl Read, missing: Missing, takes_labels: bool) -> Result<DataTable, ReadError> {
+        let (layout, pieces, lines) = self.start(source)?;
+        let (mut body, of_body) = body::read(pieces, &layout, lines, &self.observer.watch())?;
+        let mut notes = [layout.notes.clone(), of_body].concat();
+        let (levels, needed): (Vec<Levels>, Vec<bool>) =
+            self.settle(&mut body, &layout, missing, takes_labels)?.into_iter().unzip();
+
+        let read = body.rows;
+        if missing == Missing::DropRows {
+            let mut is_whole = vec![true; read];
+            for (column, _) in body.values.chunks(read.max(1)).zip(needed).filter(|&(_, needed)| needed) {
+                is_whole.iter_mut().zip(column).for_each(|(is_whole, value)| *is_whole &= !value.is_nan());
+            }
+            body.keep_rows(&is_whole);
+        }
+        let rows_dropped = read - body.rows;
+        notes.extend((rows_dropped > 0).then_some(Note::RowsDropped { count: rows_dropped }));
+
+        let names = Names::new(layout.columns().map(|(_, name)| name))?;
+        let values = DMatrix::from_vec(body.rows, names.len(), body.values);
+        let mut table = DataTable::assemble(names, values, levels)?;
+        let sentences = notes.iter().map(Note::to_string).collect();
+        table.source = Arc::new(Source { excluded: layout.excluded, rows_dropped, notes: sentences, ..body.source });
+        Ok(table)
+    }
+
+    /// Settles the kind of each column. Returns its levels, and whether a whole row needs a value in it.
+    fn settle(
+        &self,
+        body: &mut Body,
+        layout: &Layout,
+        missing: Missing,
+        takes_labels: bool,
+    ) -> Result<Vec<(Levels, bool)>, ReadError> {
+        let columns =
+            body.values.chunks_mut(body.rows.max(1)).zip(std::mem::take(&mut body.texts)).zip(layout.columns());
+        let outcomes = parallel::map(columns, |((values, texts), column @ (j, name))| {
+            let mut cells = Cells::new(values, texts, column, &body.source, layout.notation, self);
+            let is_said = matches!(layout.roles[j], Role::Labels(_));
+            let holds_labels = is_said || (takes_labels && cells.holds_labels());
+            let levels = if holds_labels {
+                cells.settle_labels(is_said)?
+            } else {
+                cells.settle_numbers().map(|()| Levels::NUMBER)?
+            };
+            let needed = missing != Missing::Use
+                && !self.annotations.contains(name)
+                && (!holds_labels || is_variable(name, &levels, cells.values()));
+            let gap = cells
+                .refuse_gap(holds_labels)
+                .filter(|_| needed && missing == Missing::Refuse && cells.values().iter().any(|value| value.is_nan()));
+            Ok(((levels, needed), gap))
+        });
+        let (mut settled, mut faults, mut gaps) = (Vec::new(), Vec::<ReadError>::new(), Vec::new());
+        for outcome in outcomes {
+            match outcome {
+                Ok((column, gap)) => {
+                    settled.push(column);
+                    gaps.extend(gap);
+                }
+                Err(fault) => faults.push(fault),
+            }
+        }
+        // One setting gets past all gaps, so only the first is named.
+        let line = |fault: &ReadError| fault.place().map(|place| place.line);
+        let first_gap = gaps.into_iter().min_by_key(line);
+        if !takes_labels && (!faults.is_empty() || first_gap.is_none()) && body.rows >= Dataset::MIN_ROWS {
+            let is_constant = |(column, _): &(&[f64], _)| column.iter().all(|&value| value == column[0]);
+            let constant = body.values.chunks(body.rows).zip(layout.columns()).filter(is_constant);
+            faults.extend(constant.map(|(_, (_, name))| Error::ConstantColumn { column: name.clone() }.into()));
+        }
+        match faults.len() {
+            0 => first_gap.map_or(Ok(settled), Err),
+            1 => Err(faults.remove(0)),
+            _ => Err(ReadError::BadColumns { faults }),
+        }
+    }
+
+    /// The layout, the rows of data, and the number of lines above them.
+    fn start<R: Read>(&self, source: R) -> Result<(Layout, Pieces<impl Read + use<R>>, usize), ReadError> {
+        let (mut source, mut buffer) = (text::decode(source, self.encoding)?, Vec::new());
+        let ended = text::fill(&mut buffer, &mut source, HEAD_BYTES)?;
+        text::refuse_binary(&buffer)?;
+        let whole_lines =
+            if ended { buffer.len() } else { buffer.iter().rposition(is_line_end).map_or(0, |last| last + 1) };
+        let head = as_text(&buffer[..whole_lines])?;
+        let unfinished = buffer.len() - whole_lines;
+        if let Some(long) = lines(head).map(str::len).chain([unfinished]).position(|bytes| bytes > MOST_LINE_BYTES) {
+            return Err(ReadError::LineTooLong { line: long + 1, limit: MOST_LINE_BYTES });
+        }
+        let delimiter = Layout::delimiter_of(head, self);
+        let dialect = Dialect::of(head, delimiter, SAMPLE_ROWS);
+        dialect.mend(&mut buffer, 0, delimiter);
+        let layout = Layout::detect(as_text(&buffer[..whole_lines])?, delimiter, self)?;
+        if layout.columns().next().is_none() {
+            return Err(Error::NoColumns.into());
+        }
+        let lines = count_lines(&buffer[..layout.start]);
+        buffer.drain(..layout.start);
+        Ok((layout, Pieces { source, buffer, delimiter, dialect }, lines))
+    }
+}
+
+fn after_dropping(dropped: usize, source: Error) -> ReadError {
+    if dropped == 0 { source.into() } else { ReadError::AfterDropping { dropped, source } }
+}

@@ -1,0 +1,97 @@
+//! An edge of a result.
+
+use super::Reason;
+use crate::graph::Link;
+
+/// An edge, and how far to trust it.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Edge {
+    /// The cause.
+    pub from: String,
+    /// The effect.
+    pub to: String,
+    /// The share of the effect's variance, from 0 to 1, that is no longer explained when this cause
+    /// is left out and the other causes stay. Labels count as one 0/1 column each.
+    pub strength: f64,
+    /// Whether the data or the knowledge decide the direction. If not, the two are related, and
+    /// the edge may as well point the other way.
+    pub decided: bool,
+    /// With a bootstrap, the share of subsamples that have this edge.
+    pub frequency: Option<f64>,
+    /// With a bootstrap, the share that have it the other way round.
+    pub reverse_frequency: Option<f64>,
+    /// Whether the cause raises or lowers the effect.
+    pub sign: Sign,
+    /// Why the direction is decided, or what it lacks.
+    pub reason: Reason,
+    /// Whether a common cause outside the table explains the edge better. It is then undecided.
+    pub confounded: bool,
+}
+
+impl Edge {
+    /// Whether it is an arrow, undecided or confounded.
+    pub fn link(&self) -> Link {
+        match (self.confounded, self.decided) {
+            (true, _) => Link::Confounded,
+            (false, true) => Link::Directed,
+            (false, false) => Link::Undecided,
+        }
+    }
+
+    /// The reason, as a plain sentence.
+    pub fn explanation(&self) -> String {
+        self.reason.explain(&self.from, &self.to)
+    }
+}
+
+/// How often the bootstrap found an edge.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Frequency {
+    /// The cause.
+    pub from: String,
+    /// The effect.
+    pub to: String,
+    /// The share of subsamples that have the edge.
+    pub frequency: f64,
+}
+
+/// Which way an effect moves as its cause rises, with its other causes held still. It prints as
+/// `+`, `-` or `mixed`.
+///
+/// Of two unordered labels, the later in the alphabet counts as the higher, as `yes` does over `no`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::Display)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub enum Sign {
+    /// It rises.
+    #[cfg_attr(feature = "serde", serde(rename = "+"))]
+    #[strum(to_string = "+")]
+    Positive,
+    /// It falls.
+    #[cfg_attr(feature = "serde", serde(rename = "-"))]
+    #[strum(to_string = "-")]
+    Negative,
+    /// At least a fifth of its movement goes each way, or one end has more than two unordered labels.
+    #[cfg_attr(feature = "serde", serde(rename = "mixed"))]
+    #[strum(to_string = "mixed")]
+    Mixed,
+    /// The result was stored without its signs.
+    #[cfg_attr(feature = "serde", serde(rename = "?"))]
+    #[strum(to_string = "?")]
+    Unrecorded,
+}
+
+impl Sign {
+    /// One character, for a picture: `+`, `−` or `±`.
+    pub fn symbol(self) -> char {
+        match self {
+            Self::Positive => '+',
+            Self::Negative => '−',
+            Self::Mixed => '±',
+            Self::Unrecorded => '?',
+        }
+    }
+}

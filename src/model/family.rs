@@ -1,0 +1,117 @@
+//! A variable with a set of parents, fitted on a design.
+
+use std::sync::{Arc, OnceLock};
+
+use super::law::Law;
+use super::likelihood::law_of;
+use crate::features::{Design, Fit, Formula, Residuals};
+use crate::numeric::memo::LazyNumbers;
+
+/// A likelihood's parameters, in the form that is quickest to find. A search fits thousands of
+/// families, and only those that it keeps become laws.
+pub(super) trait Estimate: Send + Sync {
+    fn law(&self, design: &Design, formula: &Formula) -> Law;
+
+    /// The fit, if it is by least squares. That finds its residuals and its weak terms on demand.
+    fn least_squares(&self) -> Option<&Fit> {
+        None
+    }
+}
+
+pub(crate) struct Family {
+    pub formula: Formula,
+    /// −2 log likelihood, less a constant of the variable's, plus a charge for the model's freedom.
+    /// Lower is better, it does not depend on units, and the costs of a graph's families add up.
+    pub cost: f64,
+    /// The share of the variable's variance that is left, on the scale on which it is modelled.
+    pub variance: f64,
+    /// Whether the fit smooths over several parents at once, and so follows the truth less closely.
+    pub is_joint: bool,
+    /// What each candidate is expected to gain. A search asks for the same ones many times.
+    pub expected_gains: LazyNumbers,
+    /// The smaller formulas that may cost less, the likeliest first, unless the fit is by least squares.
+    pub doubtful: Vec<Formula>,
+    estimate: Box<dyn Estimate>,
+    residuals: OnceLock<Vec<Residuals>>,
+}
+
+impl Family {
+    /// Every parent is in doubt, until the caller says otherwise.
+    pub(super) fn new(formula: Formula, cost: f64, variance: f64, estimate: impl Estimate + 'static) -> Self {
+        let in_doubt = if estimate.least_squares().is_some() { &[] } else { &formula.parents[..] };
+        Self {
+            doubtful: in_doubt.iter().map(|&parent| formula.without(parent)).collect(),
+            is_joint: !formula.is_additive(),
+            formula,
+            cost,
+            variance,
+            expected_gains: LazyNumbers::default(),
+            estimate: Box::new(estimate),
+            residuals: OnceLock::new(),
+        }
+    }
+
+    pub fn of_least_squares(cost: f64, fit: Fit) -> Self {
+        Self::new(fit.formula.clone(), cost, fit.variance, fit)
+    }
+
+    /// From a regressor's errors on rows that it was not fitted on.
+    pub fn of_held_out(formula: Formula, cost: f64, variance: f64, errors: Residuals) -> Self {
+        let is_joint = formula.parents.len() > 1;
+        Self { is_joint, ..Self::new(formula, cost, variance, HeldOut) }.with_residuals(vec![errors])
+    }
+
+    pub(super) fn with_residuals(self, residuals: Vec<Residuals>) -> Self {
+        Self { residuals: residuals.into(), ..self }
+    }
+
+    /// Whichever costs less. Candidates are screened by the first one's residuals in either case.
+    pub(super) fn or_cheaper(self, other: Self) -> Self {
+        if other.cost < self.cost { Self { residuals: self.residuals, ..other } } else { self }
+    }
+
+    pub(super) fn law(&self, design: &Design) -> Law {
+        self.estimate.law(design, &self.formula)
+    }
+
+    pub fn least_squares(&self) -> Option<&Fit> {
+        self.estimate.least_squares()
+    }
+
+    /// What the fit leaves in the sample's rows: one list for a number, and one for each class but the first.
+    pub fn residuals(&self, design: &Design) -> &[Residuals] {
+        self.residuals.get_or_init(|| self.least_squares().iter().map(|fit| design.residuals(fit)).collect())
+    }
+
+    /// The cost under normal noise of one spread, on the formula's own scale.
+    pub fn least_squares_cost(&self, design: &Design) -> f64 {
+        self.least_squares().map_or(self.cost, |fit| design.gaussian_cost(fit))
+    }
+
+    /// Whether two fits of one score are of the same formula.
+    pub fn is_same(self: &Arc<Self>, other: &Arc<Self>) -> bool {
+        Arc::ptr_eq(self, other) || self.formula == other.formula
+    }
+
+    pub fn child(&self) -> usize {
+        self.formula.child
+    }
+
+    /// Sorted.
+    pub fn parents(&self) -> &[usize] {
+        &self.formula.parents
+    }
+
+    pub fn has(&self, parent: usize) -> bool {
+        self.formula.has(parent)
+    }
+}
+
+/// Held-out errors come from many fits, of which none is kept. The spline model stands in for them.
+struct HeldOut;
+
+impl Estimate for HeldOut {
+    fn law(&self, design: &Design, formula: &Formula) -> Law {
+        law_of(design, &design.fit_with_interactions(formula, 0))
+    }
+}

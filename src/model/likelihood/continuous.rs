@@ -1,0 +1,76 @@
+//! The likelihood of a many-valued variable: on some monotone scale it is a function of its parents
+//! plus noise, whose spread may follow the parents and whose shape need not be normal.
+
+use nalgebra::DMatrix;
+
+use super::Case;
+use super::noise::{self, Spread};
+use crate::error::Result;
+use crate::features::{Design, Fit, Formula, Function, Proposal, Transformation};
+use crate::model::family::{Estimate, Family};
+use crate::model::law::{Law, Numbers, Parameters};
+
+/// A fit that leaves less than this many times the variance of its rounding is an exact formula.
+const EXACT: f64 = 2.0;
+
+pub(super) fn fit(case: &Case) -> Option<Family> {
+    case.levels.is_none().then(|| of_numbers(case.design, case.formula))
+}
+
+pub(super) fn of_numbers(design: &Design, formula: &Formula) -> Family {
+    let mut fit = design.fit(formula);
+    // What is left of an exact formula is rounding, which has no spread or shape worth a reward.
+    let least_variance = design.least_variance(&fit);
+    let noise_gain = if fit.variance > EXACT * least_variance {
+        noise::fit(design, formula, &design.residuals(&fit), least_variance).gain
+    } else {
+        fit.variance = EXACT * least_variance;
+        0.0
+    };
+    let cost = design.gaussian_cost(&fit) - design.jacobian(formula.child, formula.transformation) - noise_gain;
+    Family::of_least_squares(cost, fit)
+}
+
+impl Estimate for Fit {
+    fn law(&self, design: &Design, _: &Formula) -> Law {
+        law_of(design, self)
+    }
+
+    fn least_squares(&self) -> Option<&Fit> {
+        Some(self)
+    }
+}
+
+pub(in crate::model) fn law_of(design: &Design, fit: &Fit) -> Law {
+    let (formula, residuals) = (&fit.formula, design.residuals(fit));
+    let noise = noise::fit(design, formula, &residuals, design.least_variance(fit));
+    let scale = design.variable(formula.child, formula.transformation).input.clone();
+    let parameters =
+        MeanAndSpread { mean: design.function(fit), spread: Spread::new(design, formula, &residuals, &noise) };
+    Law::new(parameters, Numbers::new(scale, noise.shape))
+}
+
+struct MeanAndSpread {
+    mean: Function,
+    spread: Spread,
+}
+
+impl Parameters for MeanAndSpread {
+    fn at(&self, parents: &[&[f64]], rows: usize) -> Result<DMatrix<f64>> {
+        let means = self.mean.predict(parents, rows);
+        let spreads = self.spread.at(parents, &means);
+        Ok(DMatrix::from_iterator(2, rows, means.into_iter().zip(spreads).flat_map(<[f64; 2]>::from)))
+    }
+}
+
+/// The formula on each other scale that changes its child, and on the logarithm's if that changes a parent.
+pub(crate) fn other_scales(design: &Design, formula: &Formula) -> Vec<Proposal> {
+    let is_open = |transformation: Transformation| match transformation {
+        Transformation::Recorded => true,
+        _ if design.transforms(formula.child, transformation) => true,
+        Transformation::Logarithm => formula.parents.iter().any(|&parent| design.transforms(parent, transformation)),
+        Transformation::NormalScores => false,
+    };
+    let others = Transformation::ALL.into_iter().filter(|&other| other != formula.transformation && is_open(other));
+    others.map(|other| formula.on_scale(other).into()).collect()
+}

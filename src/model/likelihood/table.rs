@@ -1,0 +1,122 @@
+//! The likelihood of a few-valued variable whose parents are few-valued too: a table with its own
+//! probabilities in each cell. They are drawn from a Dirichlet law around the variable's overall
+//! shares, so a cell may be pure, and an empty one costs nothing.
+
+use std::collections::HashMap;
+
+use nalgebra::DMatrix;
+
+use super::{Case, Cells};
+use crate::error::Result;
+use crate::features::{Design, Formula, Ties};
+use crate::model::family::{Estimate, Family};
+use crate::model::law::{Law, Parameters, Support};
+use crate::numeric::dense::column_mut;
+use crate::numeric::stats::stretched;
+
+/// The rows that the prior is worth in each cell, from nearly pure cells to nearly equal ones.
+const CONCENTRATIONS: [f64; 4] = [0.3, 1.5, 8.0, 40.0];
+
+pub(super) fn fit(&Case { design, formula, levels, ref cells }: &Case) -> Option<Family> {
+    let cells = cells.as_ref().filter(|_| !formula.parents.is_empty())?;
+    let table = Table::fit(design, cells, levels?, formula.parents.len());
+    Some(Family::new(formula.clone(), table.cost, table.variance, table))
+}
+
+/// The cost alone, for so many parents.
+pub(crate) fn cost_of_table(design: &Design, cells: &Cells, levels: &Ties, parents: usize) -> f64 {
+    Table::fit(design, cells, levels, parents).cost
+}
+
+struct Table {
+    cost: f64,
+    /// The share of the variance of the levels' indicators that is left.
+    variance: f64,
+    /// The rows that the prior is worth.
+    prior_rows: f64,
+}
+
+impl Table {
+    fn fit(design: &Design, cells: &Cells, levels: &Ties, parents: usize) -> Self {
+        let (size, n) = (levels.counts.len(), levels.of_row.len() as f64);
+        let mut counts = vec![0u32; cells.count * size];
+        for (&cell, &level) in cells.of_row.iter().zip(&levels.of_row) {
+            counts[usize::from(cell) * size + usize::from(level)] += 1;
+        }
+        let shares: Vec<f64> = levels.counts.iter().map(|count| count / n).collect();
+        // Dependent rows count for less. A long table's sample is instead scaled up as a whole.
+        let ratio = design.evidence() / n;
+        let weight = ratio.min(1.0);
+        let null: f64 = shares.iter().map(|share| weight * n * share * share.ln()).sum();
+
+        let (mut best, mut prior_rows) = (f64::NEG_INFINITY, 0.0);
+        for concentration in CONCENTRATIONS {
+            let mut log_likelihood = cells.count as f64 * libm::lgamma(concentration);
+            let priors: Vec<(f64, f64)> =
+                shares.iter().map(|share| (concentration * share, libm::lgamma(concentration * share))).collect();
+            for cell in counts.chunks(size) {
+                log_likelihood -= libm::lgamma(concentration + weight * f64::from(cell.iter().sum::<u32>()));
+                for (&count, (prior, log_gamma)) in cell.iter().zip(&priors).filter(|&(&count, _)| count > 0) {
+                    log_likelihood += libm::lgamma(prior + weight * f64::from(count)) - log_gamma;
+                }
+            }
+            if log_likelihood < best {
+                break;
+            }
+            (best, prior_rows) = (log_likelihood, concentration / weight);
+        }
+        // The overall shares were fitted for the model without parents too, which is not charged for them.
+        let choice = 2.0 * (CONCENTRATIONS.len() as f64).ln();
+        let cost = -2.0 * (best - null) * ratio.max(1.0) + design.charge(choice, parents);
+
+        let impurity = |cell: &[u32]| {
+            let rows = f64::from(cell.iter().sum::<u32>());
+            rows - cell.iter().map(|&count| f64::from(count).powi(2)).sum::<f64>() / rows
+        };
+        let total = n * (1.0 - shares.iter().map(|share| share * share).sum::<f64>());
+        Self {
+            cost,
+            variance: counts.chunks(size).map(impurity).sum::<f64>() / total.max(f64::MIN_POSITIVE),
+            prior_rows,
+        }
+    }
+}
+
+impl Estimate for Table {
+    fn law(&self, design: &Design, formula: &Formula) -> Law {
+        let support = |v: usize| Support::new(design.recorded(v), design.ties(v).map_or(&[][..], |ties| &ties.counts));
+        let ties: Vec<&Ties> = formula.parents.iter().chain([&formula.child]).filter_map(|&v| design.ties(v)).collect();
+        let (child, parents, n) = (ties[ties.len() - 1], &ties[..ties.len() - 1], design.sample().len());
+        let prior: Vec<f64> = child.counts.iter().map(|count| self.prior_rows * count / n as f64).collect();
+        let mut cells = HashMap::new();
+        for row in 0..n {
+            let cell =
+                cells.entry(parents.iter().map(|ties| ties.of_row[row]).collect()).or_insert_with(|| prior.clone());
+            cell[usize::from(child.of_row[row])] += 1.0;
+        }
+        let counts = Counts { parents: formula.parents.iter().copied().map(support).collect(), cells, prior };
+        Law::new(counts, support(formula.child))
+    }
+}
+
+/// The rows at each level, with the prior's, by the levels of the parents.
+struct Counts {
+    parents: Vec<Support>,
+    cells: HashMap<Vec<u8>, Vec<f64>>,
+    prior: Vec<f64>,
+}
+
+impl Parameters for Counts {
+    fn at(&self, parents: &[&[f64]], rows: usize) -> Result<DMatrix<f64>> {
+        let parents: Vec<_> = parents.iter().map(|values| stretched(values, rows)).collect();
+        let (mut chances, mut cell) = (DMatrix::zeros(self.prior.len(), rows), Vec::new());
+        for row in 0..rows {
+            cell.clear();
+            cell.extend(self.parents.iter().zip(&parents).map(|(support, values)| support.level_of(values[row]) as u8));
+            let counts = self.cells.get(&cell).unwrap_or(&self.prior);
+            let total: f64 = counts.iter().sum();
+            column_mut(&mut chances, row).iter_mut().zip(counts).for_each(|(chance, count)| *chance = count / total);
+        }
+        Ok(chances)
+    }
+}

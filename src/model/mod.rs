@@ -1,0 +1,30 @@
+//! The fitted model: a graph, with a [`Mechanism`] for each variable.
+
+#[cfg(test)]
+mod battery;
+mod causal_model;
+mod dependence;
+mod edge;
+mod family;
+pub(crate) mod gaps;
+mod law;
+mod layers;
+pub(crate) mod likelihood;
+mod mechanism;
+mod mechanisms;
+mod prepared;
+mod reason;
+mod record;
+
+pub use causal_model::CausalModel;
+#[cfg(feature = "report")]
+pub(crate) use dependence::even_steps;
+pub use edge::{Edge, Frequency, Sign};
+pub(crate) use family::Family;
+pub(crate) use law::Given;
+pub use layers::{Layer, Layering};
+pub use mechanism::Mechanism;
+pub use mechanisms::Mechanisms;
+pub(crate) use prepared::{Clusters, Prepared};
+pub use reason::Reason;
+pub use record::{Discovery, NoiseReason, Settings};

@@ -1,0 +1,33 @@
+//! A table, made ready for fitting.
+
+use std::collections::BTreeMap;
+
+use crate::data::{Diagnostic, Frame, Study};
+use crate::graph::Allowed;
+
+/// Which rows belong together: a number for each of the table's rows.
+pub(crate) type Clusters = Vec<usize>;
+
+pub(crate) struct Prepared {
+    /// Every row, as it came.
+    pub whole: Frame,
+    /// The rows that are fitted, in an order that follows from their content.
+    pub frame: Frame,
+    pub study: Study,
+    pub clusters: Option<Clusters>,
+    pub allowed: Allowed,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Prepared {
+    /// For each row of a frame of this table, the number of the group that a resampling keeps together.
+    pub fn unit_numbers(&self, frame: &Frame) -> Vec<usize> {
+        let Some(clusters) = &self.clusters else { return (0..frame.height()).collect() };
+        let (mut numbers, mut units) = (BTreeMap::new(), Vec::new());
+        for row in 0..frame.height() {
+            let next = numbers.len();
+            units.push(*numbers.entry(clusters[frame.table_row(row)]).or_insert(next));
+        }
+        units
+    }
+}

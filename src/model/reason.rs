@@ -1,0 +1,77 @@
+//! Why an edge's direction is decided, or is not.
+
+/// Why an edge's direction is decided, or what it lacks. It prints as one fixed word, and
+/// [`Reason::explain`] gives a sentence.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum Reason {
+    /// Decided by background knowledge.
+    Knowledge,
+    /// Decided by the rows in which an experiment set one end.
+    Experiment,
+    /// Decided since the effect has another cause that is unrelated to this one: a → c ← b.
+    Collider,
+    /// Decided by a curve that fits one way only.
+    Curve,
+    /// Decided by the shape or the spread of the noise.
+    Noise,
+    /// Decided since the noise variances are equal in this order only.
+    Variances,
+    /// Decided since the reverse would make a cycle or a new collider with decided edges.
+    Forced,
+    /// Undecided: the reverse fits about as well.
+    Tie,
+    /// Undecided: this way fits better, but that does not survive a change of scale or of rows, or
+    /// neither way fits well.
+    Fragile,
+    /// Undecided: the edge often turns round in the bootstrap.
+    Unstable,
+    /// Undecided: a hidden common cause explains the edge better.
+    Confounded,
+    /// The result was stored without its reasons.
+    Unrecorded,
+}
+
+impl Reason {
+    /// Whether the direction is decided.
+    pub fn decides(self) -> bool {
+        !matches!(self, Self::Tie | Self::Fragile | Self::Unstable | Self::Confounded | Self::Unrecorded)
+    }
+
+    /// The reason as a plain sentence, for an edge between variables of these names.
+    pub fn explain(self, from: &str, to: &str) -> String {
+        match self {
+            Self::Knowledge => format!("The knowledge that was given puts {from} before {to}."),
+            Self::Experiment => {
+                format!("In the experiments, setting {from} moves {to}, or setting {to} leaves {from} alone.")
+            }
+            Self::Collider => {
+                format!("{from} and another cause of {to} look related only once {to} is known, as separate causes do.")
+            }
+            Self::Curve => format!("{to} is a curve in {from} plus noise, and no such curve fits the other way round."),
+            Self::Noise => {
+                format!("What {from} leaves unexplained of {to} is plain noise, and the other way round it is not.")
+            }
+            Self::Variances => {
+                format!("The noise variances are equal with {from} before {to}, and not the other way round.")
+            }
+            Self::Forced => format!("If {to} caused {from}, that would contradict edges that are decided."),
+            Self::Tie => format!(
+                "The table fits about as well if {to} causes {from}. Knowledge or an experiment could decide it."
+            ),
+            Self::Fragile => format!(
+                "It fits better than {to} causing {from}, but the lead depends on how the two are modelled. Knowledge or an \
+                 experiment could decide it."
+            ),
+            Self::Unstable => {
+                format!("On other halves of the rows, {to} often comes out as the cause. Knowledge could decide it.")
+            }
+            Self::Unrecorded => "The stored result does not say why.".to_owned(),
+            Self::Confounded => format!(
+                "Something outside the table seems to act on both {from} and {to}. Measuring it could decide this."
+            ),
+        }
+    }
+}
