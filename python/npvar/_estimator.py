@@ -1,18 +1,16 @@
 """NPVAR as a scikit-learn estimator."""
 
-import copy
 import importlib
 import inspect
 import os
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from . import _native
-from ._columns import Floats, library_of, package_of
+from ._columns import library_of, package_of
 from ._feedback import Seed, as_seed, progress_line, warn, whole
+from ._regressors import chosen
 from ._results import Discovery
 from ._tables import to_table
 
@@ -25,8 +23,8 @@ class Npvar:
     Parameters
     ----------
     regressor
-        Any scikit-learn regressor, or one of "spline", "nadaraya-watson", "knn", "local-polynomial", "kernel-ridge"
-        and "least-squares".
+        Any scikit-learn regressor, or one of "spline", "nadaraya-watson", "knn", "local-polynomial", "kernel-ridge",
+        "boosted-trees" and "least-squares".
     eta
         The width of a layer, in the data's units squared. By default it follows from standard errors.
     published
@@ -78,11 +76,8 @@ class Npvar:
     def fit(self, X: Any, y: None = None) -> "Npvar":
         """Find the layers and the edges of a table. `y` is ignored. An exception of the regressor's is raised as is."""
         table, is_own = to_table(X), not isinstance(self.regressor, str)
-        if is_own and not (hasattr(self.regressor, "fit") and hasattr(self.regressor, "predict")):
-            raise TypeError(f"regressor is {self.regressor!r}, and must be a name or have fit and predict")
         parameters = self.get_params(deep=False) | {
-            "regressor": str(self.regressor),
-            "callback": partial(_fit_each_target, self.regressor) if is_own else None,
+            "regressor": chosen(self.regressor),
             "seed": as_seed("random_state", self.random_state),
             "threads": whole("threads", self.threads or int(is_own)),
         }
@@ -131,13 +126,3 @@ class Npvar:
         defaults = inspect.signature(type(self)).parameters
         changed = (item for item in self.get_params(deep=False).items() if item[1] != defaults[item[0]].default)
         return f"Npvar({', '.join(f'{name}={value!r}' for name, value in changed)})"
-
-
-def _fit_each_target(regressor: Any, predictors: Floats, targets: Floats) -> Callable[[Floats], Floats]:
-    """Fit a fresh copy of the regressor to each target, and return the function that predicts them all."""
-    copies = []
-    for target in targets.T:
-        has_clone = hasattr(regressor, "__sklearn_clone__")
-        copies.append(regressor.__sklearn_clone__() if has_clone else copy.deepcopy(regressor))
-        copies[-1].fit(predictors, np.ascontiguousarray(target))
-    return lambda rows: np.column_stack([np.ravel(fitted.predict(rows)) for fitted in copies]).astype(np.float64)

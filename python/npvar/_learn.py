@@ -6,10 +6,13 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from . import _native
 from ._columns import as_label, library_of
 from ._feedback import Seed, as_seed, progress_line, warn, whole
 from ._graphs import to_graph
+from ._regressors import chosen
 from ._results import Check, Discovery, Effect
 from ._tables import Names, as_names, to_table
 
@@ -94,20 +97,56 @@ def discover(
 
 
 def effect(
-    data: Any, cause: str, on: str, *, graph: Any = None, from_: Any = None, to: Any = None, **options: Any
+    data: Any,
+    cause: str,
+    on: str,
+    *,
+    graph: Any = None,
+    from_: Any = None,
+    to: Any = None,
+    among: str = "all",
+    by: str | None = None,
+    through: str | None = None,
+    weights: str | None = None,
+    rows: bool = False,
+    regressor: Any = None,
+    **options: Any,
 ) -> Effect:
-    """Estimate the total effect of `cause` on the mean of `on`, with a 95% interval.
+    """Estimate the total effect of `cause` on the mean of `on` with a 95% interval, or say why there is none.
 
-    It compares the values `from_` and `to`: by default a two-valued cause's two values, a number's quartiles, and each
-    label against the commonest. `graph` takes any form that `check` does; without one, a graph is learned. The other
-    options are those of `discover`.
+    Parameters
+    ----------
+    graph
+        Any form that `check` takes. Without one, a graph is learned.
+    from_, to
+        The values that are compared: by default a two-valued cause's two values, a number's quartiles, and each label
+        against the commonest.
+    among
+        Whose average it is: "all", "treated" or "untreated".
+    by, through, weights
+        A variable that makes subgroups; a mediator; and the column that weighs the rows.
+    rows
+        Whether to give `row_effects`.
+    regressor
+        A scikit-learn estimator or the name of one of ours, for the regressions of the outcome and of the cause; or a
+        pair, with one for each. The default mixes splines and trees.
+    options
+        Those of `discover`.
     """
+    pair = regressor if isinstance(regressor, tuple) else (regressor, regressor)
+    if any(hasattr(own, "fit") for own in pair):
+        options["threads"] = options.get("threads") or 1
     settings, table, notes = _prepare(**_with_defaults(data, options))
-    start, end = (None if value is None else as_label(value) for value in (from_, to))
+    named = {"cause": cause, "outcome": on, "from": from_, "to": to, "among": among}
+    named |= {"by": by, "through": through, "weights": weights}
+    question = {name: as_label(value) for name, value in named.items() if value is not None} | {"each_row": bool(rows)}
+    regressors = [None if own is None else chosen(own) for own in pair]
     with progress_line(options.get("progress")) as show:
-        answer = settings.effect(table, (str(cause), str(on)), (start, end), _optional_graph(graph), show)
+        answer, row_effects = settings.effect(table, json.dumps(question), regressors, _optional_graph(graph), show)
     warn(notes + answer[2])
-    return Effect(*answer, library_of(data))
+    result = Effect(*answer, library_of(data))
+    result.row_effects = np.array(row_effects, dtype=np.float64) if row_effects else None
+    return result
 
 
 def check(data: Any, graph: Any, **options: Any) -> Check:

@@ -55,11 +55,11 @@ class Settings:
     def effect(
         self,
         table: Table,
-        ends: tuple[str, str],
-        values: tuple[str | None, str | None],
+        question: str,
+        regressors: Sequence[tuple[str, object] | None],
         graph: Graph | None,
         show: _Show,
-    ) -> _Answer: ...
+    ) -> tuple[_Answer, list[float | None]]: ...
     def check(self, table: Table, graph: Graph, show: _Show) -> _Answer: ...
 
 @final

@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from . import _native
+from ._columns import Floats
 from ._tables import records_to_frame
 
-EDGE_FIELDS = ["from", "to", "sign", "strength", "decided", "reason", "confounded", "explanation"]
+EDGE_FIELDS = ["from", "to", "sign", "strength", "decided", "reason", "confounded", "explanation", "confidence"]
+CONTRAST_FIELDS = ["from", "to", "estimate", "low", "high", "label", "range", "standard_error"]
 
 
 class Discovery:
@@ -30,7 +32,7 @@ class Discovery:
 
     @property
     def edges(self) -> Any:
-        """A data frame of the edges: from, to, sign, strength, decided, reason, confounded and explanation.
+        """The edges: from, to, sign, strength, decided, reason, confounded, explanation and confidence.
 
         With a bootstrap it has frequency and reverse_frequency too.
         """
@@ -57,7 +59,7 @@ class Discovery:
         graph = importlib.import_module("networkx").DiGraph()
         graph.add_nodes_from(self.variables)
         for edge in self._fields["edges"]:
-            graph.add_edge(edge["from"], edge["to"], **{field: edge[field] for field in self._edge_fields()[2:]})
+            graph.add_edge(edge["from"], edge["to"], **{field: edge.get(field) for field in self._edge_fields()[2:]})
         return graph
 
     def to_text(self, format: str = "table", *, details: bool = False) -> str:
@@ -82,6 +84,16 @@ class Discovery:
         return isinstance(other, Discovery) and self._fields == other._fields
 
 
+def _flattened(contrast: dict[str, Any]) -> dict[str, Any]:
+    record = {field: contrast.get(field) for field in CONTRAST_FIELDS}
+    for end, arm in zip(("from", "to"), contrast.get("arms", [])):
+        record |= {f"{end}_mean": arm["mean"], f"{end}_rows": arm["rows"]}
+    for name in ("ratio", "direct", "indirect"):
+        if part := contrast.get(name):
+            record |= {name: part["estimate"], f"{name}_low": part["low"], f"{name}_high": part["high"]}
+    return record
+
+
 class _Answer:
     def __init__(self, stored: str, text: str, warnings: list[str], library: str) -> None:
         self._stored, self._text, self._library = stored, text, library
@@ -103,12 +115,48 @@ class _Answer:
 
 
 class Effect(_Answer):
-    """A total effect. It prints as sentences: the finding, and what that rests on."""
+    """A total effect, or the reason that there is none. It prints as sentences: the headline, and what that rests on."""
+
+    row_effects: Floats | None = None
+    """If they were asked for, the first contrast for rows like each of the table's."""
+
+    @property
+    def status(self) -> str:
+        """Either "estimated", or why there is no answer: "undecided", "not_identified", "no_overlap" or "too_few"."""
+        return str(self.to_dict().get("status", "estimated"))
 
     @property
     def contrasts(self) -> Any:
-        """A data frame with the effect of each move: from, to, estimate, low, high, label and range."""
-        return self._frame("contrasts", "estimate", "low", "high", "label", "range")
+        """A data frame with a row for each move that has an answer.
+
+        It has from, to, estimate, low, high, label, range and standard_error. Where they apply, it also has each arm's
+        mean and rows, and the ratio, direct and indirect effects with their intervals.
+        """
+        return self._contrasts([self.to_dict()])
+
+    @property
+    def subgroups(self) -> Any:
+        """The same for each subgroup, with its value, rows and status."""
+        return self._contrasts(self.to_dict().get("subgroups", []), "value", "rows", "status")
+
+    @property
+    def alternatives(self) -> Any:
+        """If the status is undecided, the same for each way of deciding, with what comes before and after the cause."""
+        return self._contrasts(self.to_dict().get("alternatives", []), "before", "after", "status")
+
+    @property
+    def balance(self) -> Any:
+        """A data frame of the arms' standardised differences in each adjusted variable, before and after weighing."""
+        return records_to_frame(self.to_dict().get("balance", []), ["name", "before", "after"], self._library)
+
+    def _contrasts(self, parts: list[dict[str, Any]], *fields: str) -> Any:
+        records = [
+            {field: part[field] for field in fields} | _flattened(contrast)
+            for part in parts
+            for contrast in part["contrasts"] or ([{}] if fields else [])
+        ]
+        columns = dict.fromkeys([*fields, *CONTRAST_FIELDS, *(field for record in records for field in record)])
+        return records_to_frame(records, columns, self._library)
 
     @property
     def curve(self) -> Any:

@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
+use npvar::error::Spell;
 use npvar::io::{open, read_knowledge};
-use npvar::{Discover, Npvar, Question, Regressor};
+use npvar::{Discover, Npvar, Question};
 use pyo3::prelude::*;
 
 use crate::found::{Found, sentences};
 use crate::graph::Graph;
-use crate::regressor::Callback;
-use crate::run::{exception, read_exception, run, settings};
+use crate::regressor::Chosen;
+use crate::run::{KEYWORDS, exception, read_exception, run, settings};
 use crate::table::Table;
 
 type Pairs = Vec<(String, String)>;
@@ -65,23 +66,27 @@ impl Settings {
         })
     }
 
+    /// The answer, and each row's effect. `regressors` are those of the outcome and of the cause.
     fn effect(
         &self,
         py: Python<'_>,
         table: &Table,
-        ends: (String, String),
-        values: (Option<String>, Option<String>),
+        question: &str,
+        regressors: [Option<Chosen>; 2],
         graph: Option<&Graph>,
         show: Option<Py<PyAny>>,
-    ) -> PyResult<Answer> {
-        let mut question = Question::new(ends.0, ends.1);
-        question = values.1.into_iter().fold(values.0.into_iter().fold(question, Question::from), Question::to);
+    ) -> PyResult<(Answer, Vec<Option<f64>>)> {
+        let ([of_outcome, of_cause], question) =
+            (regressors.map(|chosen| chosen.map(Chosen::regressor).transpose()), settings(question)?);
+        let question = of_cause?
+            .into_iter()
+            .fold(of_outcome?.into_iter().fold(question, Question::outcome_regressor), Question::cause_regressor);
         let effect = run(py, self.threads, show, |monitor| {
             let discover = self.discover.clone().observer(monitor);
-            let model = graph.map_or_else(|| discover.fit(&table.0), |graph| discover.fit_to(&table.0, &graph.0));
-            model.and_then(|model| npvar::effect(&table.0, &model, &question)).map_err(exception)
+            let of_graph = |graph: &Graph| npvar::effect(&table.0, &discover.fit_to(&table.0, &graph.0)?, &question);
+            graph.map_or_else(|| discover.effect(&table.0, &question), of_graph).map_err(exception)
         })?;
-        Ok((effect.to_json(), effect.to_string(), sentences(&effect.diagnostics)))
+        Ok(((effect.to_json(), effect.spelled(KEYWORDS), sentences(&effect.diagnostics)), effect.row_effects))
     }
 
     fn check(&self, py: Python<'_>, table: &Table, graph: &Graph, show: Option<Py<PyAny>>) -> PyResult<Answer> {
@@ -97,9 +102,7 @@ impl Settings {
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub struct Parameters {
-    /// One of the crate's regressors, or else the description of `callback`.
-    regressor: String,
-    callback: Option<Py<PyAny>>,
+    regressor: Chosen,
     eta: Option<f64>,
     published: bool,
     allow_slow: bool,
@@ -115,10 +118,7 @@ pub fn fit(
     parameters: Parameters,
     show: Option<Py<PyAny>>,
 ) -> PyResult<Found> {
-    let regressor: Box<dyn Regressor> = match parameters.callback {
-        Some(fit) => Box::new(Callback { fit, name: parameters.regressor }),
-        None => parameters.regressor.parse().map_err(exception)?,
-    };
+    let regressor = parameters.regressor.regressor()?;
     let npvar = if parameters.published { Npvar::new(regressor) } else { Npvar::tuned(regressor) };
     let npvar =
         parameters.eta.into_iter().fold(npvar, Npvar::eta).allow_slow(parameters.allow_slow).seed(parameters.seed);

@@ -6,10 +6,23 @@ use numpy::ndarray::Array2;
 use numpy::{PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 
+/// The name of one of the crate's regressors, or else a description and a callback.
+#[derive(FromPyObject)]
+pub struct Chosen(String, Option<Py<PyAny>>);
+
+impl Chosen {
+    pub fn regressor(self) -> PyResult<Box<dyn Regressor>> {
+        match self {
+            Self(name, Some(fit)) => Ok(Box::new(Callback { fit, name })),
+            Self(name, None) => name.parse().map_err(crate::run::exception),
+        }
+    }
+}
+
 /// A function that takes predictors and targets, and returns one that takes predictors and returns predictions.
-pub struct Callback {
-    pub fit: Py<PyAny>,
-    pub name: String,
+struct Callback {
+    fit: Py<PyAny>,
+    name: String,
 }
 
 struct Predictor(Py<PyAny>);

@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import npvar
@@ -27,6 +28,7 @@ def command(*words):
 
 def test_every_form_of_a_table_gives_the_command_line_s_result(frame, tmp_path):
     frame.to_csv(tmp_path / "t.csv", index=False)
+    frame.to_parquet(tmp_path / "t.parquet")
     stored = command("discover", tmp_path / "t.csv", "--format", "json", "--seed", 4, "--bootstrap", 3, "--first", "x0")
     expected = json.loads(stored.stdout)
     assert expected["edges"]
@@ -38,7 +40,10 @@ def test_every_form_of_a_table_gives_the_command_line_s_result(frame, tmp_path):
         frame.astype(dict.fromkeys(labels, "category")),
         pl.read_csv(tmp_path / "t.csv"),
         pl.read_csv(tmp_path / "t.csv").with_columns(pl.col(labels).cast(pl.Categorical)),
+        pa.Table.from_pandas(frame),
+        frame.convert_dtypes(dtype_backend="pyarrow"),
         tmp_path / "t.csv",
+        tmp_path / "t.parquet",
     ]
     for form in forms:
         assert json.loads(npvar.discover(form, seed=4, bootstrap=3, first="x0").to_text("json")) == expected
@@ -67,13 +72,13 @@ def test_each_type_is_read_as_its_kind():
         pl.DataFrame(cells, schema_overrides={"size": pl.Enum(sizes)}),
     ]
     for form, options in [(forms[0], {}), (forms[1], {}), (cells, {"ordinal": {"size": sizes}})]:
-        with pytest.warns(npvar.NpvarWarning, match='"day" is left out'):
+        with pytest.warns(npvar.NpvarWarning, match='"day" holds dates'):
             found = npvar.discover(form, categorical="code", missing_code=-9, **options)
         columns = json.loads(found.to_text("json"))["table"]["columns"]
         assert [(column["kind"], column["labels"], column["missing"]) for column in columns] == [
             ("ordered", sizes, 10),
             ("labels", ["1", "2", "3"], 10),
-            ("labels", [], 0),
+            ("number", [], 0),
             ("number", [], 0),
         ]
     assert isinstance(npvar.discover(forms[1]).edges, pl.DataFrame)
@@ -106,3 +111,39 @@ def test_what_is_no_table_is_refused(data):
 def test_the_command_reports_a_fault_by_its_status():
     failed = command("discover", "absent.csv")
     assert failed.returncode == 2 and "absent.csv" in failed.stderr
+
+
+def columns_of(data, **options):
+    columns = json.loads(npvar.discover(data, **options).to_text("json"))["table"]["columns"]
+    return {column["name"]: column for column in columns}
+
+
+def test_a_workbook_is_read_as_its_csv_is(frame, tmp_path):
+    frame.to_excel(tmp_path / "t.xlsx", index=False)
+    assert columns_of(tmp_path / "t.xlsx") == columns_of(frame)
+    assert npvar.shd(npvar.discover(tmp_path / "t.xlsx"), npvar.discover(frame)) == 0
+
+
+def test_the_less_common_types_keep_their_meaning():
+    x, sizes = np.sin(np.arange(60.0)), ["low", "mid", "high"]
+    ordered = pd.Categorical(sizes * 20, sizes, ordered=True)
+    arrow = pa.table({"x": x, "size": pa.array(ordered)})
+    for form in [arrow, arrow.to_pandas(types_mapper=pd.ArrowDtype), {"x": x, "size": ordered}]:
+        assert (columns_of(form)["size"]["kind"], columns_of(form)["size"]["labels"]) == ("ordered", sizes)
+    coded = pd.DataFrame({"x": x, "y": np.where(x > 0.9, -99.9, x * x).astype(np.float32)})
+    assert columns_of(coded, missing_code=-99.9)["y"]["missing"] == np.sum(x > 0.9)
+    months = pd.DataFrame({"x": x, "month": pd.period_range("2020-01", periods=60, freq="M")})
+    assert columns_of(months)["month"]["kind"] == "number"
+    flags = columns_of({"x": x, "flag": x > 0}, ordinal={"flag": [True, False]})["flag"]
+    assert (flags["kind"], flags["labels"]) == ("ordered", ["True", "False"])
+
+
+def test_long_identifiers_keep_their_subjects_apart():
+    rng, subject = np.random.default_rng(1), np.arange(600) // 6
+    columns = {name: rng.normal(size=100)[subject] + rng.normal(size=600) for name in "abc"}
+    short, long = (npvar.discover(pd.DataFrame(columns | {"id": start + subject}), group="id") for start in (0, 2**60))
+    assert short == long
+
+
+def test_a_random_state_is_a_seed(frame):
+    assert npvar.discover(frame, seed=np.random.RandomState(1)) == npvar.discover(frame, seed=np.random.RandomState(1))

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use crate::Options;
 use crate::data::DateOrder;
 use crate::io::{Decimal, Delimiter, Encoding, Missing};
+use crate::query::Among;
 use crate::report::Format;
 use crate::simulate::{Mechanism, NoiseLaw};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -94,9 +95,24 @@ pub struct Effect {
     /// The value that it is moved to [default: its upper quartile, or each other label]
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     pub to: Option<String>,
+    /// Whose average it is
+    #[arg(long, value_parser = one_of::<Among>(), default_value = "all")]
+    pub among: Among,
+    /// Also give the effect at each label of this variable, or between its quartiles
+    #[arg(long, value_name = "NAME")]
+    pub by: Option<String>,
+    /// Also give the part that passes through this mediator, and the rest
+    #[arg(long, value_name = "NAME")]
+    pub through: Option<String>,
+    /// The column that weighs the rows, such as a survey's weights
+    #[arg(long, value_name = "NAME")]
+    pub weights: Option<String>,
     /// The graph to rely on [default: one that is learned]
     #[arg(long, value_name = "FILE")]
     pub graph: Option<PathBuf>,
+    /// Also write each row's own effect, as CSV
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub rows: Option<PathBuf>,
     #[command(flatten)]
     pub learning: Learning,
     /// The form of the result [default: by the output's name, or else table]

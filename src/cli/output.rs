@@ -37,6 +37,10 @@ pub fn write(run: &Run, report: &Report, format: Format, diagnostics: &[Diagnost
         let page = if format == Format::Html { text.clone() } else { report.to_html()? };
         files::write(run.report.as_ref(), |out| out.write_all(page.as_bytes()))?;
     }
+    write_text(run, &text, diagnostics)
+}
+
+pub fn write_text(run: &Run, text: &str, diagnostics: &[Diagnostic]) -> Outcome {
     files::write(run.output.as_ref(), |out| out.write_all(text.as_bytes()))?;
     diagnostics.iter().for_each(|diagnostic| say("warning", diagnostic.spelled(FLAGS)));
     Ok(())

@@ -2,9 +2,10 @@
 
 use super::arguments::{Check, Effect};
 use super::failure::{Failure, Outcome};
-use super::terminal::Bar;
-use super::{inputs, output};
+use super::terminal::{Bar, FLAGS, say};
+use super::{files, inputs, output};
 use crate::Question;
+use crate::error::Spell;
 use crate::report::Format;
 
 const FORMATS: &[Format] = &[Format::Table, Format::Json, Format::Html];
@@ -12,6 +13,9 @@ const FORMATS: &[Format] = &[Format::Table, Format::Json, Format::Html];
 pub fn effect(options: &Effect, line: &str) -> Outcome {
     let (run, path, bar) = (&options.learning.run, options.graph.as_ref(), Bar::new());
     let format = output::format(run, options.format, FORMATS)?;
+    output::named(options.rows.as_ref(), None, &[Format::Csv])?;
+    let read: Vec<_> = path.into_iter().chain(&run.knowledge).chain([&run.table]).collect();
+    files::check_outputs(options.rows.iter().chain(&run.output).chain(&run.report), &read)?;
     let graph = path.map(|path| inputs::graph(path, run.reading.encoding)).transpose()?;
     let (discover, table) = inputs::learning(&options.learning, path.as_slice())?;
     let given_or_marked = |given: &Option<String>, marked: Option<&[String]>, flag: &str| match (given, marked) {
@@ -23,11 +27,39 @@ pub fn effect(options: &Effect, line: &str) -> Outcome {
     let mut question = Question::new(cause, outcome);
     question = options.from.clone().into_iter().fold(question, Question::from);
     question = options.to.clone().into_iter().fold(question, Question::to);
+    question = options.by.iter().fold(question.among(options.among), Question::by);
+    question = options.through.iter().fold(question, Question::through);
+    question = options.weights.iter().fold(question.each_row(options.rows.is_some()), Question::weights);
     let discover = discover.observer(bar.clone());
-    let model = graph.map_or_else(|| discover.fit(&table), |graph| discover.fit_to(&table, graph));
-    let answer = model.and_then(|model| Ok((crate::effect(&table, &model, &question)?, model)));
+    // Only a page needs the model, which the knowledge may make unnecessary for the answer.
+    let model = match graph {
+        Some(graph) => discover.fit_to(&table, graph).map(Some),
+        None => {
+            (format == Format::Html || run.report.is_some()).then(|| discover.fit_for(&table, &question)).transpose()
+        }
+    };
+    let answer = model.and_then(|model| match model {
+        Some(model) => Ok((crate::effect(&table, &model, &question)?, Some(model))),
+        None => Ok((discover.effect(&table, &question)?, None)),
+    });
     let (effect, model) = inputs::blame(answer, &bar, run, path)?;
-    output::write(run, &output::report(&model, run, line).effect(&effect), format, &effect.diagnostics)
+    match &options.rows {
+        Some(_) if effect.row_effects.is_empty() => {
+            say("note", "There is no answer, so the rows' effects were not written.")
+        }
+        Some(path) => files::write(Some(path), |out| out.write_all(effect.rows_to_csv().as_bytes()))?,
+        None => {}
+    }
+    match model {
+        Some(model) => {
+            output::write(run, &output::report(&model, run, line).effect(&effect), format, &effect.diagnostics)
+        }
+        None => output::write_text(
+            run,
+            &if format == Format::Json { effect.to_json() } else { effect.spelled(FLAGS) },
+            &effect.diagnostics,
+        ),
+    }
 }
 
 pub fn check(options: &Check, line: &str) -> Outcome {

@@ -1,155 +1,189 @@
-//! Which directions the table decides.
-//!
-//! On a real table every model is a little wrong, and a lead in cost grows with the rows whichever
-//! way it points. So a lead counts only if it survives other rows and other scales.
+//! Each edge's direction, and the odds of it.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
 
+use super::evidence::Examiner;
 use crate::error::Result;
-use crate::features::Transformation;
-use crate::graph::Pattern;
-use crate::model::Reason;
+use crate::graph::{Pattern, reach};
+use crate::model::{Edge, Evidence, Reason};
+use crate::numeric::link::Link;
 use crate::numeric::parallel;
+use crate::numeric::stats::least_by;
 use crate::progress::Stage;
-use crate::score::{Arrangement, DECISIVE, FIRM, Family, Formula, Likelihood, Reversal, Score, Workspace};
+use crate::score::{Arrangement, FIRM, Likelihood, Workspace};
 
-/// The reason of each edge, as (parent, child).
-pub(crate) type Reasons = BTreeMap<(usize, usize), Reason>;
+/// The log odds that equal variances give. They are tested at an error rate of one in a thousand.
+const OF_VARIANCES: f64 = 6.9;
+/// Where no model is exact, a forced edge gains only this share of the log odds of what forces it.
+const LEAST_FORCE: f64 = 0.2;
+/// An edge is turned round only for log odds beyond this. Less is the noise of a tie.
+const LEAST_TURN: f64 = 0.1;
+/// With a bootstrap, each half that lacks an edge counts as this much of a vote for each direction.
+const ABSENT_VOTE: f64 = 0.1;
 
-/// Tests the directions of a graph's edges.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Direction {
+    /// That the edge points this way.
+    pub log_odds: f64,
+    /// What gave the most, or what holds it back.
+    reason: Reason,
+    pub evidence: Option<Evidence>,
+}
+
+/// By parent and child.
+pub(crate) type Directions = BTreeMap<(usize, usize), Direction>;
+
+impl Direction {
+    /// From a reason that no table weighs: knowledge, equal variances, or none yet.
+    pub fn of(reason: Reason) -> Self {
+        let log_odds = match reason {
+            Reason::Knowledge => f64::INFINITY,
+            Reason::Variances => OF_VARIANCES,
+            _ => 0.0,
+        };
+        Self { log_odds, reason, evidence: None }
+    }
+
+    fn weighed(evidence: Evidence, of_lead: Reason) -> Self {
+        let parts = evidence.parts().into_iter().zip([Reason::Traits, of_lead, Reason::Collider]);
+        let reason = least_by(parts, |part| -part.0).map_or(Reason::Tie, |part| part.1);
+        Self { log_odds: evidence.log_odds(), reason, evidence: Some(evidence) }
+    }
+
+    pub fn confidence(self) -> f64 {
+        if self.reason == Reason::Knowledge { 1.0 } else { Link::Logit.mean(self.log_odds.max(0.0)) }
+    }
+
+    pub fn is_decided(self) -> bool {
+        self.confidence() >= Edge::DECIDING_CONFIDENCE
+    }
+
+    /// An undecided edge has a reason that says what it lacks.
+    pub fn reason(self) -> Reason {
+        match self.reason {
+            reason if self.is_decided() || !reason.decides() => reason,
+            _ if self.log_odds > deciding_log_odds() / 2.0 => Reason::Fragile,
+            _ => Reason::Tie,
+        }
+    }
+
+    /// The odds are no better than those of the bootstrap's halves, of which these shares have the edge each way.
+    pub fn hold_to(&mut self, frequency: f64, reverse: f64) {
+        let absent = ABSENT_VOTE * (1.0 - frequency - reverse).max(0.0);
+        let most = ((frequency + absent) / (reverse + absent)).ln();
+        if self.reason != Reason::Knowledge && most < self.log_odds {
+            self.reason = if self.is_decided() && most < deciding_log_odds() { Reason::Unstable } else { self.reason };
+            self.log_odds = most;
+        }
+    }
+}
+
+fn deciding_log_odds() -> f64 {
+    Link::Logit.score(Edge::DECIDING_CONFIDENCE)
+}
+
+/// Weighs the directions of a graph's edges.
 pub(crate) struct Judge<'a> {
+    examiner: Examiner<'a>,
     workspace: &'a Workspace<'a>,
-    score: &'a Likelihood<'a>,
     graph: &'a Arrangement,
-    halves: OnceLock<[Likelihood<'a>; 2]>,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(workspace: &'a Workspace<'a>, score: &'a Likelihood<'a>, graph: &'a Arrangement) -> Self {
-        Self { workspace, score, graph, halves: OnceLock::new() }
+        Self { examiner: Examiner::new(workspace, score, graph), workspace, graph }
     }
 
-    /// Gives each edge that is a tie or fragile so far the reason that its own evidence supports.
-    pub fn test_each_edge(&self, reasons: &mut Reasons) -> Result<()> {
-        self.workspace.watch.begin(Stage::Orienting, reasons.len())?;
-        parallel::try_map(reasons.iter_mut(), |(&edge, reason)| {
-            if matches!(reason, Reason::Tie | Reason::Fragile) {
-                *reason = self.own_evidence(edge)?;
+    /// Gives each edge that is a tie so far the odds of its own evidence. They may be against it.
+    pub fn weigh(&self, directions: &mut Directions) -> Result<()> {
+        self.workspace.watch.begin(Stage::Orienting, directions.len())?;
+        parallel::try_map(directions.iter_mut(), |(&edge, direction)| {
+            if direction.reason == Reason::Tie {
+                let (evidence, of_lead) = self.examiner.examine(edge)?;
+                *direction = Direction::weighed(evidence, of_lead);
             }
             self.workspace.watch.advance(1)
         })
         .map(drop)
     }
 
-    /// Decides the edges that Meek's rules force.
-    pub fn propagate(&self, reasons: &mut Reasons) -> Result<()> {
-        let with =
-            |test: fn(Reason) -> bool| reasons.iter().filter(move |(_, reason)| test(**reason)).map(|(&edge, _)| edge);
-        let open: Vec<_> = with(|reason| matches!(reason, Reason::Tie | Reason::Fragile)).collect();
-        let mut pattern = Pattern::new(self.graph.order.len(), self.graph.edges(), with(Reason::decides));
-        let mut tested = BTreeMap::new();
-        let is_closed =
-            |a: usize, b: usize, c: usize| self.opened_by(a, b, c).is_ok_and(|opened| -opened > self.firm_lead((b, c)));
-        let is_chain = |a: usize, b: usize, c: usize| *tested.entry((a, b, c)).or_insert_with(|| is_closed(a, b, c));
-        for edge in pattern.propagate(&open, is_chain) {
-            reasons.insert(edge, Reason::Forced);
+    /// Adds what Meek's rules force. A forced edge is no firmer than what forced it.
+    pub fn propagate(&self, directions: &mut Directions) -> Result<()> {
+        let tested = RefCell::new(BTreeMap::new());
+        // A firm lead for a chain is just enough to decide.
+        let of_chain =
+            |a, b, c| self.examiner.opened_by(a, b, c).map_or(0.0, |opened| -opened / FIRM * deciding_log_odds());
+        let chain =
+            |a: usize, b: usize, c: usize| *tested.borrow_mut().entry((a, b, c)).or_insert_with(|| of_chain(a, b, c));
+        let arrows = directions.iter().map(|(&edge, direction)| (edge, direction.log_odds.max(0.0))).collect();
+        let is_open = |direction: &Direction| direction.evidence.is_some() && !direction.is_decided();
+        let open: Vec<_> =
+            directions.iter().filter(|(_, direction)| is_open(direction)).map(|(&edge, _)| edge).collect();
+        let (mut pattern, force) =
+            (Pattern::new(self.graph.order.len(), arrows, chain), self.examiner.exactness.max(LEAST_FORCE));
+        pattern.propagate(&open, |edge, firmness| {
+            let firmness = firmness.min(OF_VARIANCES);
+            firmness.min(directions[&edge].log_odds + force * firmness)
+        });
+        for (edge, direction) in
+            directions.iter_mut().filter(|(edge, direction)| pattern.arrows[edge] > direction.log_odds.max(0.0))
+        {
+            direction.reason = if pattern.arrows[edge] > 2.0 * direction.log_odds || direction.reason == Reason::Tie {
+                Reason::Forced
+            } else {
+                direction.reason
+            };
+            direction.log_odds = pattern.arrows[edge];
         }
         self.workspace.watch.check()
     }
 
-    /// The reason of one edge, with the edges into its cause tested too in case they force it.
-    pub fn in_context(&self, edge @ (from, _): (usize, usize)) -> Result<Reason> {
-        let mut reasons = Reasons::new();
+    /// One edge, with the edges into its cause weighed too in case they force it.
+    pub fn in_context(&self, edge @ (from, _): (usize, usize)) -> Result<Direction> {
+        let mut directions: Directions = self.graph.edges().map(|edge| (edge, Direction::of(Reason::Tie))).collect();
         for edge in self.graph.families[from].parents().iter().map(|&parent| (parent, from)).chain([edge]) {
-            reasons.insert(edge, self.own_evidence(edge)?);
+            let (evidence, of_lead) = self.examiner.examine(edge)?;
+            directions.insert(edge, Direction::weighed(evidence, of_lead));
         }
-        self.propagate(&mut reasons).map(|()| reasons[&edge])
+        self.propagate(&mut directions).map(|()| directions[&edge])
     }
 
-    fn own_evidence(&self, edge @ (from, to): (usize, usize)) -> Result<Reason> {
-        let study = self.score.study();
-        let is_experiment = study.was_set(from) || study.was_set(to);
-        // Any table of two sets of labels can be written either way round.
-        let (mut lead, can_differ) =
-            (0.0, is_experiment || !self.score.is_categorical(from) || !self.score.is_categorical(to));
-        if can_differ {
-            let contest = Reversal::alone(self.workspace, self.graph, edge)?;
-            lead = contest.lead();
-            if lead > self.firm_lead(edge) && self.survives(&contest, lead, self.firm_lead(edge) / 2.0)? {
-                return if is_experiment { Ok(Reason::Experiment) } else { self.curve_or_noise(&contest, lead) };
-            }
+    /// Each edge the way that its odds favour, the surest first. One that would close a cycle goes the other way.
+    pub fn turned(&self, directions: Directions) -> Directions {
+        let (width, allowed) = (self.graph.order.len(), self.workspace.allowed);
+        let mut edges: Vec<_> = directions.into_iter().collect();
+        if edges.iter().all(|(_, direction)| direction.log_odds >= -LEAST_TURN) {
+            return edges.into_iter().collect();
         }
-        if lead > -self.firm_lead(edge) && self.is_firm_collider(edge)? {
-            return Ok(Reason::Collider);
+        edges.sort_by(|a, b| b.1.log_odds.abs().total_cmp(&a.1.log_odds.abs()));
+        let mut before: Vec<Vec<usize>> =
+            (0..width).map(|v| (0..width).filter(|&u| allowed.must_precede(u, v)).collect()).collect();
+        // An edge that the knowledge allows only one way goes in first, so that it never has to give way.
+        edges
+            .iter()
+            .filter(|((from, to), _)| allowed.settles(*from, *to))
+            .for_each(|&((from, to), _)| before[to].push(from));
+        let mut turned = Directions::new();
+        for ((from, to), direction) in edges {
+            let is_turned =
+                if direction.log_odds < -LEAST_TURN { !reach(&before, [to])[from] } else { reach(&before, [from])[to] };
+            let (edge, direction) = match direction.evidence.filter(|_| is_turned) {
+                Some(evidence) => (
+                    (to, from),
+                    Direction {
+                        log_odds: -direction.log_odds,
+                        ..Direction::weighed(evidence.reversed(), Reason::Noise)
+                    },
+                ),
+                None if is_turned => {
+                    ((to, from), if direction.reason.decides() { Direction::of(Reason::Tie) } else { direction })
+                }
+                None => ((from, to), direction),
+            };
+            before[edge.1].push(edge.0);
+            turned.insert(edge, direction);
         }
-        Ok(if lead.abs() > DECISIVE { Reason::Fragile } else { Reason::Tie })
-    }
-
-    /// The lead that a direction needs. On a long table it is a hundredth for each row, which misfit alone can give.
-    fn firm_lead(&self, (from, to): (usize, usize)) -> f64 {
-        FIRM.max(0.01 * self.score.design(to).evidence()) * self.score.study().excess_inflation(from, to)
-    }
-
-    /// Whether so much of a lead is left with the columns as normal scores, and in each half of the rows.
-    fn survives(&self, contest: &Reversal, lead: f64, least: f64) -> Result<bool> {
-        let as_scores = |Family { formula, .. }: &Family| {
-            let changes = |v: &usize| self.score.design(formula.child).transforms(*v, Transformation::NormalScores);
-            let is_new = formula.parents.iter().chain([&formula.child]).any(changes);
-            Ok(self
-                .score
-                .fit(&formula.on_scale(if is_new { Transformation::NormalScores } else { Transformation::Recorded }))?
-                .cost)
-        };
-        let in_half = |half: usize| {
-            Ok::<_, crate::Error>(contest.lead_by(|family| Ok(self.halves()[half].fit(&family.formula)?.cost))? > least)
-        };
-        // A half's lead has a standard deviation near √(2 lead), so chance cannot take a tenfold one below the least.
-        Ok(contest.lead_by(as_scores)? > least && (lead > 10.0 * least || (in_half(0)? && in_half(1)?)))
-    }
-
-    /// A curve decides if most of the lead is left when all noise is taken to be normal, on the effect's scale.
-    fn curve_or_noise(&self, contest: &Reversal, lead: f64) -> Result<Reason> {
-        let with_normal_noise = |Family { formula, .. }: &Family| {
-            let family = self.score.fit(&formula.on_scale(contest.ours[1].formula.transformation))?;
-            Ok(family.least_squares_cost(self.score.design(formula.child)))
-        };
-        let has_labels = self.score.is_categorical(contest.ours[0].child());
-        Ok(if !has_labels && contest.lead_by(with_normal_noise)? > lead / 2.0 { Reason::Curve } else { Reason::Noise })
-    }
-
-    /// Whether the cause and another parent are related given their child and not otherwise, and no
-    /// rival graph with this edge turned round fits nearly as well.
-    fn is_firm_collider(&self, edge @ (from, to): (usize, usize)) -> Result<bool> {
-        for &other in self.graph.families[to].parents() {
-            if other != from
-                && !self.graph.are_adjacent(from, other)
-                && self.opened_by(from, to, other)? > self.firm_lead(edge) * 2.0 / 3.0
-            {
-                let rival = Reversal::in_graph(self.workspace, self.graph, edge)?;
-                return Ok(rival.is_none_or(|(reversal, _)| reversal.lead() > DECISIVE));
-            }
-        }
-        Ok(false)
-    }
-
-    /// How much more two variables that no edge joins tell of each other once the one between them
-    /// is known. It is positive at a collider, and negative along a chain.
-    fn opened_by(&self, a: usize, middle: usize, b: usize) -> Result<f64> {
-        let (earlier, later) = if self.graph.position(a) < self.graph.position(b) { (a, b) } else { (b, a) };
-        let without = self.graph.families[later].formula.without(middle).with_terms_only();
-        // A parent that tells nothing still costs its coefficients, which is no evidence.
-        let told = |formula: &Formula| -> Result<f64> {
-            let gain = self.score.fit(formula)?.cost - self.score.fit(&formula.with(&[earlier]))?.cost;
-            Ok((gain + self.score.design(later).edge_cost()).max(0.0))
-        };
-        Ok(told(&without.with(&[middle]))? - told(&without)?)
-    }
-
-    fn halves(&self) -> &[Likelihood<'a>; 2] {
-        let frame = self.score.frame();
-        let half =
-            |first: usize| self.score.on(&frame.with_rows(&(first..frame.height()).step_by(2).collect::<Vec<_>>()));
-        self.halves.get_or_init(|| [0, 1].map(half))
+        turned
     }
 }

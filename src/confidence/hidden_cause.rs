@@ -1,6 +1,6 @@
 //! Common causes that the table lacks.
 
-use super::direction::Reasons;
+use super::direction::{Direction, Directions};
 use crate::data::{Diagnostic, Frame, Study};
 use crate::error::Result;
 use crate::features::Transformation;
@@ -15,7 +15,7 @@ pub(crate) fn mark(
     workspace: &Workspace,
     score: &Likelihood,
     graph: &Arrangement,
-    reasons: &mut Reasons,
+    directions: &mut Directions,
 ) -> Result<Vec<Diagnostic>> {
     let name = |v: usize| score.frame().name(v).to_owned();
     let is_open = |&(from, to): &(usize, usize)| !workspace.allowed.required(to).contains(&from);
@@ -31,7 +31,7 @@ pub(crate) fn mark(
         diagnostics
             .push(Diagnostic::HiddenCauses { pairs: pairs.iter().map(|&(from, to)| (name(from), name(to))).collect() });
     }
-    reasons.extend(among.into_iter().chain(pairs).map(|edge| (edge, Reason::Confounded)));
+    directions.extend(among.into_iter().chain(pairs).map(|edge| (edge, Direction::of(Reason::Confounded))));
     Ok(diagnostics)
 }
 

@@ -6,11 +6,16 @@ use crate::numeric::simd::vectorised;
 use crate::numeric::special::critical_value;
 use crate::score::{Arrangement, Likelihood, Residuals, Score};
 
-/// The squared z-score on the sample that one of so many tests must pass: one false alarm in a
-/// thousand tables. A correlation under 0.1 is not worth a warning, however many rows make it certain.
-pub(super) fn alarm_level(score: &Likelihood, child: usize, tests: usize) -> f64 {
+/// One table in so many gets a false alarm.
+const ERROR_RATE: f64 = 0.001;
+/// A weaker correlation is not worth a warning, however many rows make it certain.
+const LEAST_CORRELATION: f64 = 0.1;
+const PAIRS_PER_VARIABLE: usize = 10;
+
+/// The squared z-score on the sample that one of so many tests must pass.
+fn alarm_level(score: &Likelihood, child: usize, tests: usize) -> f64 {
     let (rows, evidence) = (score.design(child).sample().len() as f64, score.design(child).evidence());
-    (critical_value(0.001, tests as f64) * (rows / evidence).max(1.0)).max(0.01 * rows)
+    (critical_value(ERROR_RATE, tests as f64) * (rows / evidence).max(1.0)).max(LEAST_CORRELATION.powi(2) * rows)
 }
 
 fn evidence(a: &[f32], b: &[f32]) -> f64 {
@@ -20,8 +25,8 @@ fn evidence(a: &[f32], b: &[f32]) -> f64 {
     )
 }
 
-/// The warnings of residuals whose size follows a parent, and of those that depend on each other.
-pub(crate) fn check(score: &Likelihood, graph: &Arrangement) -> Vec<Diagnostic> {
+/// The warning of residuals that depend on each other.
+pub(crate) fn check(score: &Likelihood, graph: &Arrangement) -> Option<Diagnostic> {
     let (families, width) = (&graph.families, graph.families.len());
     // Only many-valued variables have a spread of their own, and only those on the same rows compare.
     let compared: Vec<usize> =
@@ -29,16 +34,6 @@ pub(crate) fn check(score: &Likelihood, graph: &Arrangement) -> Vec<Diagnostic> 
     let values = |v: usize| &score.residuals(&families[v])[0];
     let sizes = parallel::map(&compared, |&v| score.levels(v).is_none().then(|| values(v).sizes()));
 
-    let mut on_parents = Vec::new();
-    for (&child, sizes) in compared.iter().zip(&sizes) {
-        let Some(sizes) = sizes else { continue };
-        for &parent in families[child].parents() {
-            let smooth_functions =
-                &score.design(child).variable(parent, families[child].formula.transformation).smooth_functions;
-            let sum: f64 = smooth_functions.iter().map(|bend| evidence(sizes, bend)).sum();
-            on_parents.extend((sum > alarm_level(score, child, 4 * width)).then_some((sum, parent, child)));
-        }
-    }
     let on_each_other = parallel::map(compared.iter().enumerate(), |(i, &a)| {
         let (level, mut found) = (alarm_level(score, a, width * width), Vec::new());
         for (j, &b) in compared[..i].iter().enumerate().filter(|&(_, &b)| !graph.are_adjacent(a, b)) {
@@ -52,16 +47,11 @@ pub(crate) fn check(score: &Likelihood, graph: &Arrangement) -> Vec<Diagnostic> 
         }
         found
     });
-    let named = |mut found: Vec<(f64, usize, usize)>| {
-        found.sort_by(|a, b| b.0.total_cmp(&a.0));
-        // The list is for reading, and a wide table could fill memory with it.
-        found.truncate(10 * width);
-        let name = |v: usize| score.frame().name(v).to_owned();
-        (!found.is_empty()).then(|| found.into_iter().map(|(_, a, b)| (name(a), name(b))).collect())
-    };
-    let diagnostics = [
-        named(on_parents).map(|pairs| Diagnostic::ResidualsDependOnParents { pairs }),
-        named(on_each_other.concat()).map(|pairs| Diagnostic::ResidualsDependOnEachOther { pairs }),
-    ];
-    diagnostics.into_iter().flatten().collect()
+    let mut found = on_each_other.concat();
+    found.sort_by(|a, b| b.0.total_cmp(&a.0));
+    // The list is for reading, and a wide table could fill memory with it.
+    found.truncate(PAIRS_PER_VARIABLE * width);
+    let name = |v: usize| score.frame().name(v).to_owned();
+    let pairs: Vec<_> = found.into_iter().map(|(_, a, b)| (name(a), name(b))).collect();
+    (!pairs.is_empty()).then_some(Diagnostic::ResidualsDependOnEachOther { pairs })
 }

@@ -41,7 +41,7 @@ pub enum Diagnostic {
         /// Each pair, in the order that was chosen.
         pairs: Vec<(String, String)>,
     },
-    /// The spread of some residuals changes with a parent.
+    /// The spread of some residuals changes with a parent. Only a stored result has it: the model allows for that.
     #[non_exhaustive]
     ResidualsDependOnParents {
         /// Each parent and child.

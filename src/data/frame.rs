@@ -247,6 +247,16 @@ impl Frame {
         (0..self.height()).map(|row| cells[self.table_row(row)]).collect()
     }
 
+    /// A variable's column in the table.
+    pub fn table_column(&self, variable: usize) -> usize {
+        self.variables[variable].in_table
+    }
+
+    /// The variable of one of the table's columns, unless that is left out.
+    pub fn variable_at(&self, column: usize) -> Option<usize> {
+        self.variables.iter().position(|variable| variable.in_table == column)
+    }
+
     /// A variable's place in [`Frame::names`].
     pub fn column(&self, variable: usize) -> usize {
         self.variables[variable].in_names

@@ -23,12 +23,13 @@ pub(crate) use column::{Levels, RARE, tally};
 pub(crate) use column::{Spellings, recode};
 pub use dataset::Dataset;
 pub use dates::DateOrder;
+pub(crate) use diagnostic::listed;
 pub use diagnostic::{Dependence, Diagnostic};
 pub(crate) use frame::Frame;
 #[cfg(feature = "csv")]
 pub(crate) use infer::{DateFault, class_start, settle_tick_box};
 pub(crate) use inspect::{inspect, looks_standardised};
-pub(crate) use names::Names;
+pub(crate) use names::{Names, matches_pattern};
 pub(crate) use study::Study;
 #[cfg(feature = "csv")]
 pub(crate) use summary::is_variable;

@@ -25,6 +25,9 @@ impl Default for Study {
 }
 
 impl Study {
+    /// A stretch of a series that is so many times as long as its rows are dependent is nearly independent of the next.
+    pub const STRETCH: f64 = 4.0;
+
     /// How many times as much chance correlations of two variables vary as on independent rows.
     pub fn inflation(&self, a: usize, b: usize) -> f64 {
         let (Some(a), Some(b)) = (self.persistence.get(a), self.persistence.get(b)) else { return 1.0 };

@@ -30,6 +30,10 @@ pub enum LeftOut {
     Group,
     /// It says which variables were set by experiment.
     Intervened,
+    /// It weighs the rows.
+    Weights,
+    /// It recodes the cause that was asked about.
+    Copy,
 }
 
 impl fmt::Display for LeftOut {
@@ -44,6 +48,8 @@ impl fmt::Display for LeftOut {
             Self::Excluded => f.write_str("it was excluded"),
             Self::Group => f.write_str("it names each row's subject"),
             Self::Intervened => f.write_str("it names the variables that were set"),
+            Self::Weights => f.write_str("it weighs the rows"),
+            Self::Copy => f.write_str("it recodes the cause"),
         }
     }
 }

@@ -6,28 +6,26 @@
 use std::collections::BTreeMap;
 
 use rand::rngs::ChaCha8Rng;
-use rand::seq::index;
 use rand::{RngExt, SeedableRng};
 
 use super::learn::{Learned, Learner};
-use crate::confidence::direction::Reasons;
+use crate::confidence::direction::{Direction, Directions, Judge};
 use crate::data::Frame;
 use crate::error::Result;
-use crate::graph::group_by_depth;
-use crate::model::{Frequency, Prepared, Reason};
+use crate::model::{Frequency, Prepared};
 use crate::numeric::parallel;
 use crate::progress::Stage;
-use crate::score::{Arrangement, LEAST_GAIN, Reversal};
 
 /// For each edge that any half has, as (parent, child), the share of the halves that have it.
 pub(super) type Shares = BTreeMap<(usize, usize), f64>;
 
 /// The halves that run at once. A waiting thread may start another, so this bounds the memory.
 const BATCH: usize = 32;
+/// Log odds below this are a tie.
+const TIE: f64 = 0.5;
 
 pub(super) fn shares(learner: &Learner, prepared: &Prepared, subsamples: usize) -> Result<Shares> {
     let (watch, frame) = (&learner.watch, &prepared.frame);
-    let units = group_by_depth(0..frame.height(), &prepared.unit_numbers(frame));
     watch.begin(Stage::Bootstrapping, subsamples)?;
     let mut counts: BTreeMap<(usize, usize), usize> = BTreeMap::new();
     for batch in parallel::blocks(subsamples, BATCH) {
@@ -35,12 +33,10 @@ pub(super) fn shares(learner: &Learner, prepared: &Prepared, subsamples: usize) 
             let mut rng = ChaCha8Rng::seed_from_u64(learner.seed);
             rng.set_stream(1 + number as u64);
             watch.check()?;
-            let drawn = index::sample(&mut rng, units.len(), units.len().div_ceil(2));
-            let mut rows: Vec<usize> = drawn.into_iter().flat_map(|unit| units[unit].iter().copied()).collect();
-            rows.sort_unstable();
+            let half = prepared.random_half(frame, &mut rng);
             let on_half = Learner { watch: watch.nested(), seed: rng.random(), ..learner.clone() };
-            let learned = on_half.learn(&frame.with_rows(&rows))?;
-            let edges: Vec<_> = toss_ties(&on_half, &learned, &mut rng)?.edges().collect();
+            let learned = on_half.learn(&half)?;
+            let edges = directed(&on_half, prepared, &learned, &mut rng)?;
             watch.advance(1).map(|()| edges)
         })?;
         graphs.into_iter().flatten().for_each(|edge| *counts.entry(edge).or_default() += 1);
@@ -48,34 +44,34 @@ pub(super) fn shares(learner: &Learner, prepared: &Prepared, subsamples: usize) 
     Ok(counts.into_iter().map(|(edge, count)| (edge, count as f64 / subsamples as f64)).collect())
 }
 
-/// The graph with a coin tossed for each edge that fits equally well either way. The search would
-/// settle such a tie alike on every half, and that would look like evidence.
-fn toss_ties(learner: &Learner, learned: &Learned, rng: &mut ChaCha8Rng) -> Result<Arrangement> {
-    let (workspace, mut graph) = (learner.workspace(&learned.score), learned.finding.graph.clone());
-    if learned.finding.peeling.is_some() {
-        return Ok(graph);
+/// A half's edges, pointing as its own evidence has them. A coin is tossed for each tie, which the search would settle
+/// alike on every half.
+fn directed(
+    learner: &Learner,
+    prepared: &Prepared,
+    learned: &Learned,
+    rng: &mut ChaCha8Rng,
+) -> Result<Vec<(usize, usize)>> {
+    let score = learned.searched.as_ref().unwrap_or(&learned.score);
+    let (workspace, finding) = (learner.workspace(score), &learned.finding);
+    if finding.peeling.is_some() {
+        return Ok(finding.graph.edges().collect());
     }
-    for (from, to) in learned.finding.graph.edges() {
-        if graph.is_covered((from, to)) && rng.random() {
-            match Reversal::in_graph(&workspace, &graph, (from, to))? {
-                Some((reversal, turned)) if turned.families[from].has(to) && reversal.lead() <= LEAST_GAIN => {
-                    graph = turned
-                }
-                _ => {}
-            }
-        }
-    }
-    Ok(graph)
+    let (graph, mut directions) =
+        (finding.graph.refitted(&workspace)?, finding.directions_from_variances(&workspace, prepared));
+    let judge = Judge::new(&workspace, score, &graph);
+    judge.weigh(&mut directions)?;
+    judge.propagate(&mut directions)?;
+    let tossed = |((from, to), direction): ((usize, usize), Direction)| {
+        if direction.log_odds < TIE && rng.random() { (to, from) } else { (from, to) }
+    };
+    Ok(judge.turned(directions).into_iter().map(tossed).collect())
 }
 
-/// Leaves undecided each edge that points the other way in over a fifth of the halves that have it.
-pub(super) fn mark_unstable(shares: &Shares, reasons: &mut Reasons) {
+/// Holds each direction to the odds that the halves give it.
+pub(super) fn hold(directions: &mut Directions, shares: &Shares) {
     let share = |from: usize, to: usize| shares.get(&(from, to)).copied().unwrap_or(0.0);
-    for (&(from, to), reason) in reasons {
-        if 4.0 * share(to, from) > share(from, to) && !matches!(reason, Reason::Knowledge | Reason::Confounded) {
-            *reason = Reason::Unstable;
-        }
-    }
+    directions.iter_mut().for_each(|(&(from, to), direction)| direction.hold_to(share(from, to), share(to, from)));
 }
 
 /// The bootstrap's edges by name, the most frequent first.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::confidence::direction::Reasons;
+use crate::confidence::direction::{Direction, Directions};
 use crate::data::{Dependence, Diagnostic, looks_standardised};
 use crate::error::Result;
 use crate::features::LEAST_VARIANCE;
@@ -38,11 +38,11 @@ impl Finding {
     }
 
     /// What the knowledge and the variances say of each edge.
-    pub fn reasons_from_variances(
+    pub fn directions_from_variances(
         &self,
         workspace: &Workspace,
         Prepared { whole, diagnostics: doubts, .. }: &Prepared,
-    ) -> Reasons {
+    ) -> Directions {
         // Unless the caller asserts it, the agreement must be too close to be a coincidence: that takes six
         // variables or so. In a series or in visits, a residual also holds what the rows share, and is not the noise.
         let is_series =
@@ -58,10 +58,36 @@ impl Finding {
         let reason = |(from, to): (usize, usize)| match sound {
             _ if workspace.allowed.settles(from, to) => Reason::Knowledge,
             Some(peeling) if peeling.separates(from, to) => Reason::Variances,
-            None if self.peeling.is_some() => Reason::Fragile,
             _ => Reason::Tie,
         };
-        self.graph.edges().map(|edge| (edge, reason(edge))).collect()
+        self.graph.edges().map(|edge| (edge, Direction::of(reason(edge)))).collect()
+    }
+
+    /// The same adjacencies, pointing as these edges do. If any has turned, the layers of equal variances no longer hold.
+    pub fn pointing(self, workspace: &Workspace, directions: &Directions) -> Result<Self> {
+        if self.graph.edges().all(|edge| directions.contains_key(&edge)) {
+            return Ok(self);
+        }
+        let families = parallel::try_map(&self.graph.families, |family| {
+            let child = family.child();
+            let lost = family.parents().iter().filter(|&&parent| !directions.contains_key(&(parent, child)));
+            let parents: Vec<usize> = directions.keys().filter(|edge| edge.1 == child).map(|edge| edge.0).collect();
+            match parents == family.parents() {
+                true => Ok(family.clone()),
+                false => workspace.best_form(
+                    &lost
+                        .fold(family.formula.with_terms_only(), |formula, &parent| formula.without(parent))
+                        .with(&parents),
+                    Interactions::None,
+                ),
+            }
+        })?;
+        let graph = Arrangement::of_families(families).map_err(|cycle| workspace.frame.cycle(cycle))?;
+        Ok(Self {
+            graph,
+            reason: if self.peeling.is_some() { NoiseReason::FreeFitsBetter } else { self.reason },
+            peeling: None,
+        })
     }
 
     /// The graph's own layers, in which no variable stands before one that it must follow.
@@ -97,7 +123,7 @@ impl Finding {
         &self,
         workspace: &Workspace,
         prepared: Arc<Prepared>,
-        reasons: &Reasons,
+        directions: &Directions,
         settings: Settings,
         options: &Options,
     ) -> Result<CausalModel> {
@@ -119,23 +145,29 @@ impl Finding {
         let edges = parallel::try_map(ends, |(from, to)| {
             workspace.watch.check()?;
             let explained = workspace.score.unexplained(&families[to].formula.without(from))? - shares[to];
-            let reason = reasons[&(from, to)];
+            let direction = directions[&(from, to)];
             Ok(Edge {
                 from: frame.name(from).to_owned(),
                 to: frame.name(to).to_owned(),
                 strength: (explained.clamp(0.0, 1.0) * STRENGTH_STEPS).round() / STRENGTH_STEPS,
-                decided: reason.decides(),
+                confidence: direction.confidence(),
+                decided: direction.is_decided(),
                 frequency: None,
                 reverse_frequency: None,
                 sign: mechanisms.of(to).sign(from)?,
-                reason,
-                confounded: reason == Reason::Confounded,
+                reason: direction.reason(),
+                confounded: direction.reason() == Reason::Confounded,
+                evidence: direction.evidence,
             })
         })?;
         let record = Discovery {
             dag: to_dag(frame, families)?,
             edges,
-            layering: peeling.layering(&prepared.whole, prepared.diagnostics.clone()),
+            layering: peeling.layering(
+                &prepared.whole,
+                prepared.diagnostics.clone(),
+                self.reason == NoiseReason::Requested && self.peeling.is_some(),
+            ),
             noise: self.noise(),
             reason: self.reason,
             frequencies: Vec::new(),

@@ -9,19 +9,18 @@ use rand::rngs::ChaCha8Rng;
 use super::Discover;
 use super::finding::Finding;
 use super::learn::Learner;
-use crate::data::{AsTable, Frame};
+use crate::confidence::direction::Direction;
+use crate::data::AsTable;
 use crate::error::Result;
 use crate::graph::{Allowed, Link, MixedGraph, directed};
-use crate::model::gaps::fill_at_random;
+use crate::model::gaps::{fill_at_random, rounds_to_leave};
 use crate::model::{CausalModel, Discovery, NoiseReason, Reason};
 use crate::numeric::parallel;
 use crate::progress::Stage;
 use crate::score::{Arrangement, Formula, Interactions, Likelihood, Workspace};
 
-/// Stochastic EM runs until this share of the random start's bias is left. Each round keeps about the
-/// share of it that is missing of the worst column.
+/// Stochastic EM runs until this share of the random start's bias is left.
 const BIAS_LEFT: f64 = 0.01;
-const MOST_ROUNDS: f64 = 20.0;
 
 impl CausalModel {
     /// Fits a mechanism to each variable of your own graph; see [`Discover::fit_to`] for the options and the errors.
@@ -65,7 +64,7 @@ impl Discover {
         let (graph, watch) = (graph.into(), self.options.observer.watch());
         graph.arrows()?;
         let prepared = Arc::new(self.prepare(data.as_table()?, &watch)?);
-        let (frame, measured) = (&prepared.frame, graph.without_latent());
+        let (frame, measured) = (&prepared.frame, graph.among_variables(&prepared.frame));
         let links = measured.links_among(frame)?;
         let parents = directed(frame.width(), &links, measured.leans);
 
@@ -73,7 +72,7 @@ impl Discover {
         let learner = Learner { allowed: &all, ..Learner::new(&prepared, &self.options, watch)? };
         let mut rng = ChaCha8Rng::seed_from_u64(learner.seed);
         let mut score = Likelihood::new(&fill_at_random(frame, &mut rng), learner.study, learner.penalty);
-        let rounds = rounds_for(frame);
+        let rounds = rounds_to_leave(BIAS_LEFT, frame);
         learner.watch.begin(Stage::Selecting, (rounds + 1) * frame.width())?;
         for _ in 0..rounds {
             let fitted = fit_parents(&learner.workspace(&score), &parents, Interactions::Pairs)?;
@@ -90,24 +89,18 @@ impl Discover {
                 Reason::Confounded,
             ])
         };
-        let reasons = fitted.edges().map(|edge| (edge, reason(edge))).collect();
+        let directions = fitted.edges().map(|edge| (edge, Direction::of(reason(edge)))).collect();
         let finding = Finding { graph: fitted, peeling: None, reason: NoiseReason::Requested };
         let mut model = finding.model(
             &workspace,
             Arc::clone(&prepared),
-            &reasons,
+            &directions,
             self.settings("given", frame.height()),
             &self.options,
         )?;
         model.record.layering.diagnostics.clone_from(&prepared.diagnostics);
         Ok(CausalModel { graph, ..model })
     }
-}
-
-fn rounds_for(frame: &Frame) -> usize {
-    let fewest = (0..frame.width()).filter(|&v| frame.has_gaps(v)).map(|v| frame.rows_with(&[v]).len()).min();
-    let missing = 1.0 - fewest.unwrap_or(frame.height()) as f64 / frame.height() as f64;
-    (BIAS_LEFT.ln() / missing.ln()).ceil().clamp(0.0, MOST_ROUNDS) as usize
 }
 
 fn fit_parents(workspace: &Workspace, parents: &[Vec<usize>], interactions: Interactions) -> Result<Arrangement> {

@@ -136,8 +136,8 @@ impl Npvar {
             let prepared =
                 Prepared { whole: frame.clone(), frame, study: Study::default(), clusters: None, allowed, diagnostics };
             let finding = Finding::asserted(workspace, self.peel(workspace)?)?;
-            let reasons = finding.reasons_from_variances(workspace, &prepared);
-            finding.model(workspace, Arc::new(prepared), &reasons, settings, &self.options)
+            let directions = finding.directions_from_variances(workspace, &prepared);
+            finding.model(workspace, Arc::new(prepared), &directions, settings, &self.options)
         })
     }
 }

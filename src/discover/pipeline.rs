@@ -29,16 +29,18 @@ impl Discover {
         let (on_all_rows, workspace) = (learner.workspace(&score), learner.workspace(judged));
         let graph = finding.graph.refitted(&workspace)?;
 
-        // Look for what the graph leaves unexplained, and test each direction.
-        let mut reasons = finding.reasons_from_variances(&on_all_rows, &prepared);
-        let mut doubts = residuals::check(judged, &graph);
-        let judge = (options.noise != Noise::Equal).then(|| Judge::new(&workspace, judged, &graph));
-        if let Some(judge) = &judge {
-            doubts.extend(hidden_cause::mark(&workspace, judged, &graph, &mut reasons)?);
-            judge.test_each_edge(&mut reasons)?;
+        // Weigh each direction, and look for what the graph leaves unexplained.
+        let (mut directions, judge) =
+            (finding.directions_from_variances(&on_all_rows, &prepared), Judge::new(&workspace, judged, &graph));
+        let mut doubts = Vec::from_iter(residuals::check(judged, &graph));
+        if options.noise != Noise::Equal {
+            doubts.extend(hidden_cause::mark(&workspace, judged, &graph, &mut directions)?);
+            judge.weigh(&mut directions)?;
         }
+        judge.propagate(&mut directions)?;
+        directions = judge.turned(directions);
 
-        // Learn it all again on halves of the rows, to see which edges turn round.
+        // Learn it all again on halves of the rows. No direction is surer than it is there.
         let mut shares = bootstrap::Shares::new();
         if options.bootstrap > 0 {
             shares = bootstrap::shares(
@@ -46,14 +48,11 @@ impl Discover {
                 &prepared,
                 options.bootstrap,
             )?;
-            bootstrap::mark_unstable(&shares, &mut reasons);
+            bootstrap::hold(&mut directions, &shares);
         }
-        if let Some(judge) = &judge {
-            judge.propagate(&mut reasons)?;
-        }
-
-        let settings = self.settings("discover", prepared.frame.height());
-        let mut model = finding.model(&on_all_rows, Arc::clone(&prepared), &reasons, settings, options)?;
+        let (finding, settings) =
+            (finding.pointing(&on_all_rows, &directions)?, self.settings("discover", prepared.frame.height()));
+        let mut model = finding.model(&on_all_rows, Arc::clone(&prepared), &directions, settings, options)?;
         model.record.layering.diagnostics.extend(doubts);
         if options.bootstrap > 0 {
             model.record.set_frequencies(bootstrap::named(&prepared.frame, shares));

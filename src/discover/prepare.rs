@@ -1,7 +1,7 @@
 //! Which of a table's rows count, and for how much.
 
 use super::Discover;
-use crate::confidence::{dependent_rows, outliers};
+use crate::confidence::{dependent_rows, outliers, subjects};
 use crate::data::{AsTable, DataTable, Frame, LeftOut, Study, TableSummary, inspect};
 use crate::error::Result;
 use crate::graph::Allowed;
@@ -34,26 +34,20 @@ impl Discover {
         diagnostics.extend(allowed.diagnostic());
         watch.begin(Stage::Preparing, whole.width())?;
 
-        let mut frame =
-            if options.keep_outliers { whole.clone() } else { outliers::set_aside(&whole, &mut diagnostics) };
         if let Some(column) = &options.intervened {
             study.read_experiments(&whole, column)?;
         }
+        let detect = || options.group.is_none().then(|| dependent_rows::detect(&whole, &mut study, &mut diagnostics));
+        let (sorted, clusters) = parallel::alongside(|| Some(whole.sorted_by_content()), detect);
+        let (mut frame, mut clusters) = (sorted.unwrap_or_else(|| whole.clone()), clusters.flatten());
         watch.check()?;
-        let (sorted, clusters) = match &options.group {
-            Some(column) => {
-                let clusters;
-                (frame, clusters) = dependent_rows::within_subjects(&frame, column, &mut study)?;
-                (frame.sorted_by_content(), Some(clusters))
-            }
-            None => {
-                let (sorted, clusters) = parallel::alongside(
-                    || Some(frame.sorted_by_content()),
-                    || dependent_rows::detect(&frame, &mut study, &mut diagnostics),
-                );
-                (sorted.unwrap_or(frame), clusters)
-            }
-        };
-        Ok(Prepared { whole, frame: sorted, study, clusters, allowed, diagnostics })
+        if !options.keep_outliers {
+            frame = outliers::set_aside(&frame, &mut diagnostics);
+        }
+        if let Some(column) = &options.group {
+            let (centred, subjects) = subjects::within_subjects(&frame, column, &mut study)?;
+            (frame, clusters) = (centred, Some(subjects));
+        }
+        Ok(Prepared { whole, frame, study, clusters, allowed, diagnostics })
     }
 }

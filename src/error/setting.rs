@@ -9,18 +9,22 @@ use std::fmt;
 #[allow(missing_docs, reason = "each is the method of that name")]
 pub enum Setting {
     AllowSlow,
+    Among,
     Bootstrap,
+    By,
     Categorical,
     Dates,
     Decimal,
     Encoding,
     Eta,
     Exclude,
+    First,
     From,
     Group,
     Header,
     Intervened,
     KeepOutliers,
+    Last,
     Missing,
     MissingCode,
     NoDefaultMissing,
@@ -28,7 +32,9 @@ pub enum Setting {
     Ordinal,
     Penalty,
     Sheet,
+    Through,
     To,
+    Weights,
 }
 
 impl Setting {

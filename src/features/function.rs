@@ -52,13 +52,6 @@ impl Design {
         Function { inputs: self.inputs(formula), parts }
     }
 
-    /// One function of a variable's basis, as a function of its recorded values.
-    pub fn basis_function(&self, variable: usize, k: usize) -> Function {
-        let (formula, unit): (_, Vec<f64>) =
-            (Formula::new(variable, vec![variable]), (0..=k).map(|l| f64::from(l == k)).collect());
-        self.sum_of_terms(&formula, self.terms(&formula).into_iter().map(|term| (term, &unit[..])))
-    }
-
     pub fn smooth_functions(&self, formula: &Formula) -> SmoothFunctions {
         let of_parent = |&v: &usize| self.variable(v, formula.transformation).factors.clone();
         SmoothFunctions { inputs: self.inputs(formula), factors: formula.parents.iter().map(of_parent).collect() }

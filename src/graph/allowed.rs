@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::knowledge::{Knowledge, Statement, matches_pattern};
+use super::knowledge::{Knowledge, Statement};
 use super::{depths, positions};
-use crate::data::{Diagnostic, Frame};
+use crate::data::{Diagnostic, Frame, matches_pattern};
 use crate::error::{Error, Result};
 
 /// A set of ordered pairs of variables, at one bit each.

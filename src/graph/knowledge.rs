@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::data::matches_pattern;
+
 /// Background knowledge: tiers, forbidden edges and required edges, by name.
 ///
 /// Every stage obeys it. Names and consistency are checked when it meets a table. In a name that is
@@ -151,6 +153,25 @@ impl Knowledge {
             && !matches!(tiers, [Some(a), Some(b)] if a > b || (a == b && rules[&a].0) || (rules[&a].1 && skips(a, b)))
     }
 
+    /// Whether tiers, or being first or last, put one variable before another.
+    pub fn precedes(&self, first: &str, second: &str) -> bool {
+        let is_in_order = |entry: &&Entry| {
+            matches!(entry.statement, Statement::Tier { .. } | Statement::First { .. } | Statement::Last { .. })
+        };
+        let of_order = Self { entries: self.entries.iter().filter(is_in_order).cloned().collect() };
+        !of_order.opened().allows(second, first)
+    }
+
+    /// The same, with every tier open to itself and to all later ones.
+    fn opened(mut self) -> Self {
+        for entry in &mut self.entries {
+            if let Statement::Tier { closed, next_only, .. } = &mut entry.statement {
+                (*closed, *next_only) = (false, false);
+            }
+        }
+        self
+    }
+
     /// The required edges, as (cause, effect).
     pub fn required(&self) -> impl Iterator<Item = (&str, &str)> {
         self.entries.iter().filter_map(|entry| match &entry.statement {
@@ -158,14 +179,6 @@ impl Knowledge {
             _ => None,
         })
     }
-}
-
-/// Whether a name fits a pattern in which `*` stands for any text.
-pub(super) fn matches_pattern(pattern: &str, name: &str) -> bool {
-    let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
-    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inside = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
-    inside.and_then(|inside| middle.split('*').try_fold(inside, |left, part| Some(left.split_once(part)?.1))).is_some()
 }
 
 /// One statement to a line.

@@ -1,102 +1,91 @@
 //! Meek's rules (1995): the directions that follow from others, in a graph with no cycle and no
 //! further collider.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-/// A graph's adjacencies, and those of its edges whose direction is known.
-pub(crate) struct Pattern {
+/// A graph's adjacencies, and how firm each arrow is. One that is not known has firmness 0.
+///
+/// Each rule gives the firmness of its weakest premise. `chain(a, b, c)` says how firmly a − b − c is no collider.
+pub(crate) struct Pattern<F> {
     neighbours: Vec<BTreeSet<usize>>,
-    arrows: BTreeSet<(usize, usize)>,
+    pub arrows: BTreeMap<(usize, usize), f64>,
+    chain: F,
 }
 
-impl Pattern {
-    pub fn new(
-        width: usize,
-        edges: impl IntoIterator<Item = (usize, usize)>,
-        arrows: impl IntoIterator<Item = (usize, usize)>,
-    ) -> Self {
+fn firmest(values: impl Iterator<Item = f64>) -> f64 {
+    values.fold(0.0, f64::max)
+}
+
+impl<F: Fn(usize, usize, usize) -> f64> Pattern<F> {
+    pub fn new(width: usize, arrows: BTreeMap<(usize, usize), f64>, chain: F) -> Self {
         let mut neighbours = vec![BTreeSet::new(); width];
-        for (a, b) in edges {
+        for &(a, b) in arrows.keys() {
             neighbours[a].insert(b);
             neighbours[b].insert(a);
         }
-        Self { neighbours, arrows: arrows.into_iter().collect() }
+        Self { neighbours, arrows, chain }
     }
 
-    /// Directs those of `open` that the rules force, and returns them. A rule that needs a path
-    /// a − b − c to be no collider first asks `is_chain(a, b, c)`.
-    pub fn propagate(
-        &mut self,
-        open: &[(usize, usize)],
-        mut is_chain: impl FnMut(usize, usize, usize) -> bool,
-    ) -> Vec<(usize, usize)> {
-        let mut forced = Vec::new();
-        loop {
-            let before = forced.len();
+    /// Raises each of the `open` arrows to what `forced` makes of the firmest rule, until none rises. That must be no
+    /// more than it is given.
+    pub fn propagate(&mut self, open: &[(usize, usize)], forced: impl Fn((usize, usize), f64) -> f64) {
+        let mut has_risen = true;
+        while std::mem::take(&mut has_risen) {
             for &(from, to) in open {
-                let is_forced = !self.has_arrow(from, to)
-                    && (self.rule_2_no_cycle(from, to)
-                        || self.rule_1_no_new_collider(from, to, &mut is_chain)
-                        || self.rule_3_two_parents(from, to, &mut is_chain)
-                        || self.rule_4_parent_and_grandparent(from, to, &mut is_chain));
-                if is_forced {
-                    self.arrows.insert((from, to));
-                    forced.push((from, to));
+                let rules = [
+                    Self::rule_1_no_new_collider,
+                    Self::rule_2_no_cycle,
+                    Self::rule_3_two_parents,
+                    Self::rule_4_parent_and_grandparent,
+                ];
+                let firmness = forced((from, to), firmest(rules.iter().map(|rule| rule(self, from, to))));
+                if firmness > self.firmness(from, to) {
+                    self.arrows.insert((from, to), firmness);
+                    has_risen = true;
                 }
-            }
-            if forced.len() == before {
-                return forced;
             }
         }
     }
 
-    fn has_arrow(&self, from: usize, to: usize) -> bool {
-        self.arrows.contains(&(from, to))
+    fn firmness(&self, from: usize, to: usize) -> f64 {
+        self.arrows.get(&(from, to)).copied().unwrap_or(0.0)
     }
 
     fn are_apart(&self, a: usize, b: usize) -> bool {
         a != b && !self.neighbours[a].contains(&b)
     }
 
-    fn parents(&self, v: usize) -> impl Iterator<Item = usize> {
-        self.neighbours[v].iter().copied().filter(move |&u| self.has_arrow(u, v))
+    /// Those of `v`'s parents whose arrow is firmer than `least`, with its firmness.
+    fn parents(&self, v: usize, least: f64) -> impl Iterator<Item = (usize, f64)> {
+        self.neighbours[v].iter().map(move |&u| (u, self.firmness(u, v))).filter(move |parent| parent.1 > least)
     }
 
     /// a → from − to, with a and `to` apart.
-    fn rule_1_no_new_collider(
-        &self,
-        from: usize,
-        to: usize,
-        is_chain: &mut impl FnMut(usize, usize, usize) -> bool,
-    ) -> bool {
-        self.parents(from).any(|a| self.are_apart(a, to) && is_chain(a, from, to))
+    fn rule_1_no_new_collider(&self, from: usize, to: usize) -> f64 {
+        let apart = self.parents(from, self.firmness(from, to)).filter(|&(a, _)| self.are_apart(a, to));
+        firmest(apart.map(|(a, firmness)| firmness.min((self.chain)(a, from, to))))
     }
 
     /// from → a → to.
-    fn rule_2_no_cycle(&self, from: usize, to: usize) -> bool {
-        self.parents(to).any(|a| self.has_arrow(from, a))
+    fn rule_2_no_cycle(&self, from: usize, to: usize) -> f64 {
+        firmest(self.parents(to, 0.0).map(|(a, firmness)| firmness.min(self.firmness(from, a))))
     }
 
     /// a → to ← b, with a and b apart and both joined to `from`.
-    fn rule_3_two_parents(
-        &self,
-        from: usize,
-        to: usize,
-        is_chain: &mut impl FnMut(usize, usize, usize) -> bool,
-    ) -> bool {
-        let shared: Vec<usize> = self.parents(to).filter(|a| self.neighbours[from].contains(a)).collect();
-        shared.iter().any(|&a| shared.iter().any(|&b| a < b && self.are_apart(a, b) && is_chain(a, from, b)))
+    fn rule_3_two_parents(&self, from: usize, to: usize) -> f64 {
+        let shared = || self.parents(to, self.firmness(from, to)).filter(|(a, _)| self.neighbours[from].contains(a));
+        let pairs =
+            shared().flat_map(|a| shared().map(move |b| (a, b))).filter(|(a, b)| a.0 < b.0 && self.are_apart(a.0, b.0));
+        firmest(pairs.map(|(a, b)| a.1.min(b.1).min((self.chain)(a.0, from, b.0))))
     }
 
     /// a → b → to, with a and `to` apart, and a joined to `from`.
-    fn rule_4_parent_and_grandparent(
-        &self,
-        from: usize,
-        to: usize,
-        is_chain: &mut impl FnMut(usize, usize, usize) -> bool,
-    ) -> bool {
-        let mut grandparents = self.parents(to).flat_map(|b| self.parents(b));
-        grandparents.any(|a| self.neighbours[from].contains(&a) && self.are_apart(a, to) && is_chain(a, from, to))
+    fn rule_4_parent_and_grandparent(&self, from: usize, to: usize) -> f64 {
+        let least = self.firmness(from, to);
+        let grandparents =
+            self.parents(to, least).flat_map(|b| self.parents(b.0, least).map(move |a| (a.0, a.1.min(b.1))));
+        let apart = grandparents.filter(|&(a, _)| self.neighbours[from].contains(&a) && self.are_apart(a, to));
+        firmest(apart.map(|(a, firmness)| firmness.min((self.chain)(a, from, to))))
     }
 }
 
@@ -143,10 +132,14 @@ mod tests {
             let known: Edges = edges.iter().copied().skip(seed % 5).step_by(3).take(seed % 3).collect();
             let colliders = colliders(&edges);
             let arrows = colliders.iter().flat_map(|&(a, c, b)| [(a, c), (b, c)]).chain(known.clone());
-            let mut pattern = Pattern::new(6, edges.clone(), arrows);
+            let arrows = edges.iter().map(|&edge| (edge, 0.0)).chain(arrows.map(|edge| (edge, 1.0))).collect();
+            let mut pattern =
+                Pattern::new(6, arrows, |a, b, c| f64::from(!colliders.contains(&(a.min(c), b, a.max(c)))));
             let both_ways: Edges = edges.iter().flat_map(|&(a, b)| [(a, b), (b, a)]).collect();
-            pattern.propagate(&both_ways, |a, b, c| !colliders.contains(&(a.min(c), b, a.max(c))));
-            assert_eq!(pattern.arrows, shared_by_the_class(&edges, &known), "{edges:?} with {known:?}");
+            pattern.propagate(&both_ways, |_, firmness| firmness);
+            let firm: BTreeSet<_> =
+                pattern.arrows.into_iter().filter(|arrow| arrow.1 > 0.0).map(|arrow| arrow.0).collect();
+            assert_eq!(firm, shared_by_the_class(&edges, &known), "{edges:?} with {known:?}");
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Dag;
-use crate::data::{Dataset, Frame, Names};
+use crate::data::{Dataset, Frame, LeftOut, Names};
 use crate::error::Result;
 
 /// What joins two variables.
@@ -130,6 +130,15 @@ impl MixedGraph {
     pub(crate) fn links_among(&self, frame: &Frame) -> Result<Vec<(usize, usize, Link)>> {
         let variables: Vec<usize> = self.names.iter().map(|name| frame.variable(name)).collect::<Result<_>>()?;
         Ok(self.links.iter().map(|&(from, to, link)| (variables[from], variables[to], link)).collect())
+    }
+
+    /// The graph that a frame can hold. A column with too many values to be a variable is as good as latent there.
+    pub(crate) fn among_variables(&self, frame: &Frame) -> Self {
+        let table = frame.table();
+        let is_too_fine =
+            |j: usize| matches!(table.described(j).left_out, Some(LeftOut::TooManyLabels | LeftOut::Identifier));
+        let too_fine = self.names.iter().filter(|name| table.names.index_of(name).is_some_and(is_too_fine));
+        Self { latent: self.latent.iter().chain(too_fine).cloned().collect(), ..self.clone() }.without_latent()
     }
 
     /// The same edges among these variables, which must include all that have one.

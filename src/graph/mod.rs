@@ -20,4 +20,4 @@ pub(crate) use meek::Pattern;
 pub use mixed::{Link, MixedGraph};
 pub use order::Order;
 pub(crate) use order::{depths, group_by_depth, positions, topological_order};
-pub(crate) use paths::{are_separated, children_of, directed, orientations, reach};
+pub(crate) use paths::{are_separated, children_of, directed, reach};

@@ -1,8 +1,6 @@
-//! Paths in a graph that is given as each variable's parents, and the ways of directing its undecided edges.
+//! Paths in a graph that is given as each variable's parents, and the directing of its undecided edges.
 
-use std::collections::BTreeSet;
-
-use super::{Link, depths};
+use super::Link;
 
 pub(crate) fn children_of(parents: &[Vec<usize>]) -> Vec<Vec<usize>> {
     let mut children = vec![Vec::new(); parents.len()];
@@ -39,18 +37,6 @@ fn add_either_way(parents: &mut [Vec<usize>], from: usize, to: usize) {
     if reach(parents, [from])[to] { parents[from].push(to) } else { parents[to].push(from) }
 }
 
-/// Each a → c ← b whose ends no edge joins.
-fn colliders(parents: &[Vec<usize>]) -> BTreeSet<(usize, usize, usize)> {
-    let mut found = BTreeSet::new();
-    for (child, own) in parents.iter().enumerate() {
-        for &a in own {
-            let apart = own.iter().filter(|&&b| a < b && !parents[a].contains(&b) && !parents[b].contains(&a));
-            found.extend(apart.map(|&b| (a, child, b)));
-        }
-    }
-    found
-}
-
 /// Each variable's parents, with every edge as an arrow. Those that are none point as they are given if the graph
 /// `leans`, and otherwise make no new collider if that can be had. They close no cycle.
 pub(crate) fn directed(width: usize, links: &[(usize, usize, Link)], leans: bool) -> Vec<Vec<usize>> {
@@ -69,35 +55,6 @@ pub(crate) fn directed(width: usize, links: &[(usize, usize, Link)], leans: bool
     }
     of_kind(Link::Confounded).for_each(|(from, to)| add_either_way(&mut parents, from, to));
     parents
-}
-
-/// Ways of directing the undecided edges, each as the variables' parents. Confounded edges are left out.
-///
-/// The first has the directions as given if those are `fitted`, and otherwise no new collider
-/// if that can be had. The others turn one edge more at a time, and make no collider
-/// that the first lacks. There are at most 256.
-pub(crate) fn orientations(width: usize, links: &[(usize, usize, Link)], fitted: bool) -> Vec<Vec<Vec<usize>>> {
-    let of_kind = |kind: Link| links.iter().filter(move |link| link.2 == kind).map(|&(from, to, _)| (from, to));
-    let causal: Vec<_> = links.iter().copied().filter(|link| link.2 != Link::Confounded).collect();
-    let (mut first, undecided) = (directed(width, &causal, fitted), of_kind(Link::Undecided).collect::<Vec<_>>());
-    first.iter_mut().for_each(|parents| parents.sort_unstable());
-    let (allowed, mut all, mut next) = (colliders(&first), vec![first], 0);
-    while next < all.len() {
-        for &(a, b) in &undecided {
-            let (mut turned, (from, to)) = (all[next].clone(), if all[next][b].contains(&a) { (a, b) } else { (b, a) });
-            turned[to].retain(|&parent| parent != from);
-            turned[from].push(to);
-            turned[from].sort_unstable();
-            if !all.contains(&turned) && depths(&turned).is_ok() && colliders(&turned).is_subset(&allowed) {
-                all.push(turned);
-            }
-            if all.len() == 256 {
-                return all;
-            }
-        }
-        next += 1;
-    }
-    all
 }
 
 /// Directs edges by Dor and Tarsi's method: a variable without children whose open neighbours are

@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::data::{Diagnostic, TableSummary};
 use crate::error::{Error, Result, check_size, check_value};
 use crate::graph::{Dag, Order, metrics};
-use crate::model::{Discovery, Edge, Frequency, Layer, Layering, NoiseReason, Reason, Settings, Sign};
+use crate::model::{Discovery, Edge, Evidence, Frequency, Layer, Layering, NoiseReason, Reason, Settings, Sign};
 use crate::options::Noise;
 
 /// The `format_version` that [`Discovery::to_json`] writes. Every later release reads it.
@@ -59,13 +59,29 @@ struct StoredEdge {
     reason: Option<Reason>,
     #[serde(skip_serializing_if = "Option::is_none")]
     confounded: Option<bool>,
+    confidence: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    evidence: Option<Evidence>,
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     explanation: Option<String>,
 }
 
 impl From<StoredEdge> for Edge {
     fn from(
-        StoredEdge { from, to, strength, decided, frequency, reverse_frequency, sign, reason, confounded, .. }: StoredEdge,
+        StoredEdge {
+            from,
+            to,
+            strength,
+            decided,
+            frequency,
+            reverse_frequency,
+            sign,
+            reason,
+            confounded,
+            confidence,
+            evidence,
+            ..
+        }: StoredEdge,
     ) -> Self {
         let (sign, reason) = (sign.unwrap_or(Sign::Unrecorded), reason.unwrap_or(Reason::Unrecorded));
         Self {
@@ -78,13 +94,28 @@ impl From<StoredEdge> for Edge {
             sign,
             reason,
             confounded: confounded == Some(true),
+            evidence,
+            // A result that was stored without it gets the least that agrees with its mark.
+            confidence: confidence.unwrap_or(if decided { Edge::DECIDING_CONFIDENCE } else { 0.5 }),
         }
     }
 }
 
 impl From<&Edge> for StoredEdge {
     fn from(edge: &Edge) -> Self {
-        let Edge { from, to, strength, decided, frequency, reverse_frequency, sign, reason, confounded } = edge.clone();
+        let Edge {
+            from,
+            to,
+            strength,
+            decided,
+            frequency,
+            reverse_frequency,
+            sign,
+            reason,
+            confounded,
+            confidence,
+            evidence,
+        } = edge.clone();
         let reason = Some(reason).filter(|&reason| reason != Reason::Unrecorded);
         Self {
             from,
@@ -96,6 +127,8 @@ impl From<&Edge> for StoredEdge {
             sign: Some(sign).filter(|&sign| sign != Sign::Unrecorded),
             reason,
             confounded: (confounded || reason.is_some()).then_some(confounded),
+            confidence: Some(confidence),
+            evidence,
             explanation: reason.map(|_| edge.explanation()),
         }
     }
@@ -107,7 +140,7 @@ fn pretty(value: &impl Serialize) -> String {
 }
 
 impl crate::query::Effect {
-    /// Its fields as JSON, without the graph.
+    /// Its fields as JSON, without each row's effect.
     pub fn to_json(&self) -> String {
         pretty(self)
     }
@@ -134,9 +167,12 @@ impl Stored {
         for layer in &self.layers {
             check_size("residual variances in a layer", layer.variables.len(), layer.residual_variances.len())?;
         }
-        let of_edges = self.edges.iter().flat_map(|edge| [Some(edge.strength), edge.frequency, edge.reverse_frequency]);
+        let of_edges = self
+            .edges
+            .iter()
+            .flat_map(|edge| [Some(edge.strength), edge.confidence, edge.frequency, edge.reverse_frequency]);
         for share in of_edges.flatten().chain(self.frequencies.iter().map(|found| found.frequency)) {
-            check_value((0.0..=1.0).contains(&share), "a strength or frequency", share, "from 0 to 1")?;
+            check_value((0.0..=1.0).contains(&share), "a strength, a confidence or a frequency", share, "from 0 to 1")?;
         }
         Ok(Discovery {
             dag,

@@ -75,8 +75,13 @@ impl Spread {
         Self { smallest, largest, ratio, unequal, saving: saving * df / (df + 1.0) }
     }
 
-    pub fn diagnostic(&self, frame: &Frame, assumed_equal: bool) -> Option<Diagnostic> {
+    pub fn diagnostic(&self, frame: &Frame) -> Option<Diagnostic> {
         let [smallest, largest] = [self.smallest, self.largest].map(|v| frame.name(v).to_owned());
-        self.unequal.then_some(Diagnostic::UnequalVariances { smallest, largest, ratio: self.ratio, assumed_equal })
+        self.unequal.then_some(Diagnostic::UnequalVariances {
+            smallest,
+            largest,
+            ratio: self.ratio,
+            assumed_equal: true,
+        })
     }
 }

@@ -18,7 +18,7 @@ impl Npvar {
     /// slow, or the observer cancels.
     pub fn fit(&self, data: &impl AsTable) -> Result<Layering> {
         self.in_workspace(data, |workspace, diagnostics| {
-            Ok(self.peel(workspace)?.layering(workspace.frame, diagnostics))
+            Ok(self.peel(workspace)?.layering(workspace.frame, diagnostics, true))
         })
     }
 

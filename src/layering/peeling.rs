@@ -45,13 +45,15 @@ impl Peeling {
         !self.close_calls.contains(&(first, later)) && (tested || !self.layers.iter().any(together))
     }
 
-    /// The result by name and in the data's units. This order's own diagnostics follow those given.
-    pub fn layering(&self, frame: &Frame, mut diagnostics: Vec<Diagnostic>) -> Layering {
+    /// The result by name and in the data's units. If the user asserted that the variances are equal, the
+    /// doubts about that follow those given.
+    pub fn layering(&self, frame: &Frame, mut diagnostics: Vec<Diagnostic>, is_asserted: bool) -> Layering {
         let name = |v: usize| frame.name(v).to_owned();
-        let assumed_equal = self.layers.iter().any(|layer| layer.eta.is_some());
-        diagnostics.extend(looks_standardised(frame).then_some(Diagnostic::Standardised { assumed_equal }));
-        diagnostics.extend(self.spread.diagnostic(frame, assumed_equal));
-        if !self.close_calls.is_empty() {
+        if is_asserted {
+            diagnostics.extend(looks_standardised(frame).then_some(Diagnostic::Standardised { assumed_equal: true }));
+            diagnostics.extend(self.spread.diagnostic(frame));
+        }
+        if is_asserted && !self.close_calls.is_empty() {
             let pairs = self.close_calls.iter().map(|&(first, later)| (name(first), name(later))).collect();
             diagnostics.push(Diagnostic::CloseCalls { pairs });
         }

@@ -1,6 +1,6 @@
 //! An edge of a result.
 
-use super::Reason;
+use super::{Evidence, Reason};
 use crate::graph::Link;
 
 /// An edge, and how far to trust it.
@@ -14,8 +14,9 @@ pub struct Edge {
     /// The share of the effect's variance, from 0 to 1, that is no longer explained when this cause
     /// is left out and the other causes stay. Labels count as one 0/1 column each.
     pub strength: f64,
-    /// Whether the data or the knowledge decide the direction. If not, the two are related, and
-    /// the edge may as well point the other way.
+    /// The chance, from 0.5 to 1, that it points this way and not the other.
+    pub confidence: f64,
+    /// Whether that is at least [`Edge::DECIDING_CONFIDENCE`]. If not, read only that the two are related.
     pub decided: bool,
     /// With a bootstrap, the share of subsamples that have this edge.
     pub frequency: Option<f64>,
@@ -27,9 +28,14 @@ pub struct Edge {
     pub reason: Reason,
     /// Whether a common cause outside the table explains the edge better. It is then undecided.
     pub confounded: bool,
+    /// The terms behind the confidence, unless knowledge, equal variances or a hidden cause settled it.
+    pub evidence: Option<Evidence>,
 }
 
 impl Edge {
+    /// The least confidence of a decided edge.
+    pub const DECIDING_CONFIDENCE: f64 = 0.85;
+
     /// Whether it is an arrow, undecided or confounded.
     pub fn link(&self) -> Link {
         match (self.confounded, self.decided) {

@@ -22,6 +22,15 @@ fn missing_rows(frame: &Frame, v: usize) -> Vec<usize> {
     (0..frame.height()).filter(|&row| frame.has_gaps(v) && !frame.is_observed(v, row)).collect()
 }
 
+/// The rounds of fitting and drawing after which this share of the start's influence is left. Each round keeps about
+/// the share that is missing of the worst column.
+pub(crate) fn rounds_to_leave(share: f64, frame: &Frame) -> usize {
+    const MOST_ROUNDS: f64 = 20.0;
+    let fewest = (0..frame.width()).filter(|&v| frame.has_gaps(v)).map(|v| frame.rows_with(&[v]).len()).min();
+    let missing = 1.0 - fewest.unwrap_or(frame.height()) as f64 / frame.height() as f64;
+    (share.ln() / missing.ln()).ceil().clamp(0.0, MOST_ROUNDS) as usize
+}
+
 /// The frame with each gap filled by a random value of its column.
 pub(crate) fn fill_at_random(frame: &Frame, rng: &mut ChaCha8Rng) -> Frame {
     let mut filled = Vec::new();

@@ -5,6 +5,7 @@ mod battery;
 mod causal_model;
 mod dependence;
 mod edge;
+mod evidence;
 mod family;
 pub(crate) mod gaps;
 mod law;
@@ -20,6 +21,7 @@ pub use causal_model::CausalModel;
 #[cfg(feature = "report")]
 pub(crate) use dependence::even_steps;
 pub use edge::{Edge, Frequency, Sign};
+pub use evidence::Evidence;
 pub(crate) use family::Family;
 pub(crate) use law::Given;
 pub use layers::{Layer, Layering};

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use rand::rngs::ChaCha8Rng;
+use rand::seq::index;
+
 use crate::data::{Diagnostic, Frame, Study};
-use crate::graph::Allowed;
+use crate::graph::{Allowed, group_by_depth};
 
 /// Which rows belong together: a number for each of the table's rows.
 pub(crate) type Clusters = Vec<usize>;
@@ -29,5 +32,14 @@ impl Prepared {
             units.push(*numbers.entry(clusters[frame.table_row(row)]).or_insert(next));
         }
         units
+    }
+
+    /// The rows of half of those groups, drawn without replacement.
+    pub fn random_half(&self, frame: &Frame, rng: &mut ChaCha8Rng) -> Frame {
+        let units = group_by_depth(0..frame.height(), &self.unit_numbers(frame));
+        let drawn = index::sample(rng, units.len(), units.len().div_ceil(2));
+        let mut rows: Vec<usize> = drawn.into_iter().flat_map(|unit| units[unit].iter().copied()).collect();
+        rows.sort_unstable();
+        frame.with_rows(&rows)
     }
 }

@@ -19,14 +19,15 @@ pub enum Reason {
     Noise,
     /// Decided since the noise variances are equal in this order only.
     Variances,
+    /// Decided mostly by the two columns' own values, which are those of a cause and of an effect, with some evidence from the fit.
+    Traits,
     /// Decided since the reverse would make a cycle or a new collider with decided edges.
     Forced,
     /// Undecided: the reverse fits about as well.
     Tie,
-    /// Undecided: this way fits better, but that does not survive a change of scale or of rows, or
-    /// neither way fits well.
+    /// Undecided: this way is likelier, but not by enough.
     Fragile,
-    /// Undecided: the edge often turns round in the bootstrap.
+    /// Undecided: the edge often turns round in the bootstrap, or is seldom found.
     Unstable,
     /// Undecided: a hidden common cause explains the edge better.
     Confounded,
@@ -57,16 +58,18 @@ impl Reason {
             Self::Variances => {
                 format!("The noise variances are equal with {from} before {to}, and not the other way round.")
             }
+            Self::Traits => {
+                format!("{from} has the values of something set or settled earlier than {to}, and the fit agrees.")
+            }
             Self::Forced => format!("If {to} caused {from}, that would contradict edges that are decided."),
             Self::Tie => format!(
                 "The table fits about as well if {to} causes {from}. Knowledge or an experiment could decide it."
             ),
             Self::Fragile => format!(
-                "It fits better than {to} causing {from}, but the lead depends on how the two are modelled. Knowledge or an \
-                 experiment could decide it."
+                "This is likelier than {to} causing {from}, but not by enough. Knowledge or an experiment could decide it."
             ),
             Self::Unstable => {
-                format!("On other halves of the rows, {to} often comes out as the cause. Knowledge could decide it.")
+                format!("Other halves of the rows often lack it, or have {to} as the cause. Knowledge could decide it.")
             }
             Self::Unrecorded => "The stored result does not say why.".to_owned(),
             Self::Confounded => format!(

@@ -73,7 +73,7 @@ impl Check {
 /// If the table lacks one of the graph's variables, or the observer cancels.
 pub fn check(data: &impl AsTable, model: &CausalModel) -> Result<Check> {
     let model = model.on(data)?;
-    let (frame, prepared, graph) = (&model.filled, &model.prepared, model.graph.without_latent());
+    let (frame, prepared, graph) = (&model.filled, &model.prepared, model.graph.among_variables(&model.filled));
     let (links, all) = (graph.links_among(frame)?, Allowed::all(frame.width()));
     let score = Likelihood::new(frame, &prepared.study, model.options.penalty);
     let workspace = Workspace { frame, allowed: &all, watch: model.options.observer.watch(), score: &score };
@@ -156,7 +156,7 @@ impl<'a> Audit<'a> {
                 let (from, to) = change.edge;
                 if let Some(graph) = self.with(&change.families).filter(|_| !is_stale[from] && !is_stale[to]) {
                     (is_stale[from], is_stale[to]) = (true, true);
-                    self.record(&change);
+                    self.record(&change, &graph)?;
                     self.graph = graph;
                 }
             }
@@ -164,15 +164,19 @@ impl<'a> Audit<'a> {
         self.workspace.watch.advance(self.graph.families.len())
     }
 
-    fn record(&mut self, change: &Change) {
+    /// `graph` has the change. A missing edge is listed the way that `discover` would point it there.
+    fn record(&mut self, change: &Change, graph: &Arrangement) -> Result<()> {
         if let [family] = &change.families[..] {
             let added = family.parents().iter().filter(|&&parent| !self.graph.families[family.child()].has(parent));
-            let objections: Vec<Objection> =
-                added.map(|&parent| self.objection((parent, family.child()), change.gain, None)).collect();
-            self.check.missing.extend(objections);
+            let judge = Judge::new(self.workspace, self.score, graph);
+            for edge @ (from, to) in added.map(|&parent| (parent, family.child())).collect::<Vec<_>>() {
+                let is_turned = !self.knowledge.settles(from, to) && judge.in_context(edge)?.log_odds < 0.0;
+                self.check.missing.push(self.objection(if is_turned { (to, from) } else { edge }, change.gain, None));
+            }
         } else if change.reason.is_some() {
             self.check.reversed.push(self.objection(change.edge, change.gain, change.reason));
         }
+        Ok(())
     }
 
     /// The best parent that a variable lacks, or the best two if they only show together.
@@ -219,7 +223,7 @@ impl<'a> Audit<'a> {
             return Ok(None);
         };
         let reason = if link == Link::Directed {
-            Some(Judge::new(self.workspace, self.score, &turned).in_context((to, from))?)
+            Some(Judge::new(self.workspace, self.score, &turned).in_context((to, from))?.reason())
         } else {
             None
         };

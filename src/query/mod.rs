@@ -4,6 +4,14 @@
 
 mod check;
 mod effect;
+mod nuisance;
+mod refit;
+mod status;
+mod value;
 
 pub use check::{Check, Objection, check};
-pub use effect::{Caveat, Contrast, Effect, Question, Value, effect};
+pub use effect::{
+    Alternative, Among, Arm, Balance, Caveat, Contrast, Effect, Method, Overlap, Question, Robustness, Subgroup, effect,
+};
+pub use status::{Interval, Status};
+pub use value::Value;

@@ -3,6 +3,7 @@
 //! [`Spline`] is the default. [Choosing a regressor](crate::manual::regressors) compares them all.
 //! To use your own, implement [`Regressor`] and [`Fitted`], and run [`check`] on it.
 
+mod boosted_trees;
 mod check;
 mod kernel_ridge;
 mod knn;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 
 use nalgebra::DMatrix;
 
+pub use boosted_trees::BoostedTrees;
 pub use check::{CheckFailure, check};
 pub use kernel_ridge::KernelRidge;
 pub use knn::Knn;
@@ -110,7 +112,8 @@ pub trait Fitted: Send + Sync {
 }
 
 /// The names by which the crate's own regressors parse, as `Box<dyn Regressor>`.
-pub const NAMES: &[&str] = &["spline", "nadaraya-watson", "knn", "local-polynomial", "kernel-ridge", "least-squares"];
+pub const NAMES: &[&str] =
+    &["spline", "nadaraya-watson", "knn", "local-polynomial", "kernel-ridge", "boosted-trees", "least-squares"];
 
 /// One of the crate's regressors, with its default settings; see [`NAMES`].
 impl std::str::FromStr for Box<dyn Regressor> {
@@ -123,6 +126,7 @@ impl std::str::FromStr for Box<dyn Regressor> {
             "knn" => Box::new(Knn::default()),
             "local-polynomial" => Box::new(LocalPolynomial::default()),
             "kernel-ridge" => Box::new(KernelRidge::default()),
+            "boosted-trees" => Box::new(BoostedTrees),
             "least-squares" => Box::new(LeastSquares),
             _ => return Err(Error::NotAChoice { text: name.to_owned(), names: NAMES }),
         })

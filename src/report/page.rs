@@ -11,6 +11,7 @@ use super::graph::Picture;
 use super::labels::short_names;
 use super::plots::{self, Plot};
 use crate::data::{ColumnSummary, DataTable, Diagnostic, TableSummary};
+use crate::error::Spell;
 use crate::error::{Result, Spelling};
 use crate::graph::Link;
 use crate::model::{CausalModel, Discovery, Edge, Reason};
@@ -103,7 +104,7 @@ impl<'a> Report<'a> {
     /// The result in any format. If the report has an answer, that is what the table and the JSON hold.
     pub fn render(&self, format: Format) -> Result<String> {
         let found = self.found;
-        let of_effect = self.effect.map(|effect| (effect.to_string(), effect.to_json()));
+        let of_effect = self.effect.map(|effect| (effect.spelled(self.spelling), effect.to_json()));
         let answer = of_effect.or(self.check.map(|check| (check.to_string(), check.to_json())));
         Ok(match format {
             Format::Table => answer.map_or_else(|| found.to_string(), |(text, _)| text),

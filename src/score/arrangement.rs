@@ -73,12 +73,6 @@ impl Arrangement {
         self.families[a].has(b) || self.families[b].has(a)
     }
 
-    /// Whether an edge's ends share all other parents. Only then does its reverse keep the same
-    /// independences (Chickering, 1995), so only then can the two tie.
-    pub fn is_covered(&self, (from, to): (usize, usize)) -> bool {
-        self.families[to].has(from) && self.families[to].formula.without(from).parents == self.families[from].parents()
-    }
-
     /// The variables whose model is not the one that they have in `other`.
     pub fn changed_from(&self, other: &Self) -> impl Iterator<Item = usize> {
         (0..self.order.len()).filter(move |&v| !self.families[v].is_same(&other.families[v]))

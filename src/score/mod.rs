@@ -13,7 +13,7 @@ mod workspace;
 use std::sync::Arc;
 
 pub(crate) use arrangement::Arrangement;
-pub(crate) use greedy::{Interactions, LEAST_GAIN, Request};
+pub(crate) use greedy::{Interactions, Request};
 pub(crate) use likelihood::Likelihood;
 pub(crate) use regressor::RegressorScore;
 pub(crate) use reversal::Reversal;

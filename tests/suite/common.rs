@@ -126,3 +126,16 @@ pub fn columns(data: &Dataset) -> Vec<(String, Column)> {
 pub fn with_column(data: &Dataset, name: &str, column: Column) -> DataTable {
     DataTable::from_columns(columns(data).into_iter().chain([(name.to_owned(), column)])).unwrap()
 }
+
+/// The answer under a graph that was drawn.
+pub fn effect(
+    data: &impl npvar::data::AsTable,
+    graph: impl Into<npvar::graph::MixedGraph>,
+    question: npvar::Question,
+) -> npvar::query::Effect {
+    npvar::effect(data, &npvar::CausalModel::fit(data, graph).unwrap(), &question).unwrap()
+}
+
+pub fn covers(contrast: &npvar::query::Contrast, truth: f64) -> bool {
+    contrast.low <= truth && truth <= contrast.high
+}

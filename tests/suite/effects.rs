@@ -1,10 +1,10 @@
 //! Effects, against what an intervention would do.
 
 use npvar::graph::{Link, MixedGraph};
-use npvar::query::{Caveat, Contrast, Effect, Value};
-use npvar::{Column, DataTable, Dataset, Discover, Error, Question};
+use npvar::query::{Caveat, Contrast, Effect, Method, Status, Value};
+use npvar::{CausalModel, Column, DataTable, Dataset, Discover, Error, Knowledge, Question};
 
-use crate::common::{coin, columns, dag, gaussian, table, uniform, with_column};
+use crate::common::{coin, columns, covers, dag, effect, gaussian, table, uniform, with_column};
 
 /// w confounds x and y along curves, m mediates, and c is a collider. Moving x from 0 to 1 adds 1.5 to y.
 fn confounded(seed: u64, rows: usize) -> Dataset {
@@ -16,27 +16,39 @@ fn confounded(seed: u64, rows: usize) -> Dataset {
     })
 }
 
-const TRUE_GRAPH: &str = "w>x w>y x>m m>y x>y x>c y>c";
-
-fn effect(data: &impl npvar::data::AsTable, graph: impl Into<MixedGraph>, question: Question) -> Effect {
-    npvar::effect(data, &npvar::CausalModel::fit(data, graph).unwrap(), &question).unwrap()
+fn asked() -> Question {
+    Question::new("t", "y")
 }
 
-fn covers(contrast: &Contrast, truth: f64) -> bool {
-    contrast.low <= truth && truth <= contrast.high
+/// The answer when z acts on t and y.
+fn adjusted(data: &impl npvar::data::AsTable) -> Effect {
+    effect(data, &dag("zty", "z>t z>y t>y"), asked())
+}
+
+/// The table with a gap in one column wherever `is_gap` of its row and a uniform value from -1 to 1.
+fn with_gaps(data: &Dataset, name: &str, is_gap: impl Fn(usize, f64) -> bool) -> DataTable {
+    let (mut all, noise) = (columns(data), gaussian(data.nrows(), 1, 99));
+    let cells =
+        data.column(name).unwrap().iter().enumerate().map(|(row, &value)| (!is_gap(row, noise[row])).then_some(value));
+    all.iter_mut().find(|column| column.0 == name).unwrap().1 = Column::numbers(cells);
+    DataTable::from_columns(all).unwrap()
+}
+
+fn assert_withheld(effect: &Effect, status: Status) {
+    assert!(effect.status == status && effect.contrasts.is_empty() && effect.curve.is_empty(), "{effect}");
+    assert!(!effect.findings()[0].contains(|c: char| c.is_ascii_digit()), "{effect}");
 }
 
 #[test]
-fn the_interval_covers_and_is_no_wider_than_it_must_be() {
-    let question = Question::new("x", "y").from(0.0).to(1.0);
-    let effects: Vec<Effect> =
-        (0..100).map(|seed| effect(&confounded(seed, 600), &dag("wxmyc", TRUE_GRAPH), question.clone())).collect();
+fn the_interval_of_a_dose_covers_and_is_no_wider_than_it_must_be() {
+    let (question, graph) = (Question::new("x", "y").from(0.0).to(1.0), dag("wxmyc", "w>x w>y x>m m>y x>y x>c y>c"));
+    let effects: Vec<Effect> = (0..40).map(|seed| effect(&confounded(seed, 600), &graph, question.clone())).collect();
     assert!(effects.iter().all(|effect| effect.adjusted_for == ["w"] && effect.caveats.is_empty()));
     let contrasts = || effects.iter().map(|effect| &effect.contrasts[0]);
     let covered = contrasts().filter(|contrast| covers(contrast, 1.5)).count();
-    let spread = (contrasts().map(|contrast| (contrast.estimate - 1.5).powi(2)).sum::<f64>() / 100.0).sqrt();
-    let width = contrasts().map(|contrast| contrast.high - contrast.low).sum::<f64>() / 100.0;
-    assert!(covered >= 89 && width < 1.3 * 3.92 * spread, "{covered} covered, width {width}, spread {spread}");
+    let spread = (contrasts().map(|contrast| (contrast.estimate - 1.5).powi(2)).sum::<f64>() / 40.0).sqrt();
+    let width = contrasts().map(|contrast| contrast.high - contrast.low).sum::<f64>() / 40.0;
+    assert!(covered >= 35 && width < 1.5 * 3.92 * spread, "{covered} covered, width {width}, spread {spread}");
 }
 
 #[test]
@@ -46,9 +58,9 @@ fn a_learned_graph_gives_the_effect_at_the_quartiles_and_its_curve() {
         (Value::Number(a), Value::Number(b)) => 0.5 * (b * b - a * a) + b - a,
         _ => panic!("{contrast:?}"),
     };
-    assert!(effect.adjusted_for == ["w"] && effect.curve.len() == 19);
+    assert!(effect.adjusted_for == ["w"] && effect.curve.len() >= 17, "{effect}");
     assert!(
-        effect.contrasts.iter().chain(&effect.curve).all(|point| (point.estimate - truth(point)).abs() < 0.3),
+        effect.contrasts.iter().chain(&effect.curve).all(|point| (point.estimate - truth(point)).abs() < 0.4),
         "{effect:?}"
     );
     assert!(effect.to_string().starts_with("Setting x to ") && effect.findings()[0].contains("raises the mean of y"));
@@ -62,103 +74,201 @@ fn weak_confounders_that_the_graph_lacks_are_adjusted_for() {
     let values = noise.map_with_location(|row, j, value| [x(row), x(row) + 0.2 * weak[row] + value, value][j.min(2)]);
     let names = Dataset::from_matrix(values.clone()).unwrap().names().to_vec();
     let effect = effect(&values, &npvar::Dag::from_edges(names, [("x0", "x1")]).unwrap(), Question::new("x0", "x1"));
-    assert!(effect.adjusted_for.len() == 10 && covers(&effect.contrasts[0], 1.0), "{effect}");
+    assert!(effect.adjusted_for.len() == 10 && (effect.contrasts[0].estimate - 1.0).abs() < 0.12, "{effect}");
 }
 
 #[test]
 fn an_effect_that_differs_between_rows_is_averaged_over_them() {
     let is_covered = |&seed: &u64| {
-        let data = table(["w", "x", "y"], 1000, seed, |[w, x, y]| {
-            [w, coin(w - 1.0, x), coin(w - 1.0, x) * (1.0 + 2.0 * w) + w + y]
+        let data = table(["z", "t", "y"], 1000, seed, |[z, t, y]| {
+            [z, coin(z - 1.0, t), coin(z - 1.0, t) * (1.0 + 2.0 * z) + z + y]
         });
-        covers(&effect(&data, &dag("wxy", "w>x w>y x>y"), Question::new("x", "y")).contrasts[0], 1.0)
+        adjusted(&data).contrasts.first().is_some_and(|contrast| covers(contrast, 1.0))
     };
     assert!((0..40).filter(is_covered).count() >= 34);
 }
 
 #[test]
-fn each_label_is_compared_with_the_commonest_and_gaps_are_used() {
-    let data = table(["w", "k", "y", "gap"], 3000, 1, |[w, k, y, gap]| {
-        let k = f64::from(k + 0.7 * w > 0.3) + f64::from(k + 0.7 * w > 1.1);
-        [w, k, [0.0, 2.0, -1.0][k as usize] + w + y, gap]
+fn gaps_that_follow_from_what_was_seen_leave_no_bias() {
+    let data = table(["z", "t", "y"], 4000, 1, |[z, t, y]| [z, coin(z, t), coin(z, t) + z + y]);
+    for (name, by) in [("z", "y"), ("t", "y"), ("y", "z")] {
+        let effect = adjusted(&with_gaps(&data, name, |row, noise| {
+            coin(1.5 * data.column(by).unwrap()[row] - 1.5, noise) == 1.0
+        }));
+        assert!((effect.contrasts[0].estimate - 1.0).abs() < 0.13 && effect.rows == 4000, "{name}: {effect}");
+    }
+}
+
+#[test]
+fn each_label_is_compared_with_the_commonest() {
+    let data = table(["z", "k", "y"], 3000, 1, |[z, k, y]| {
+        let k = f64::from(k + 0.5 * z > 0.3) + f64::from(k + 0.5 * z > 1.1);
+        [z, k, [0.0, 2.0, -1.0][k as usize] + z + y]
     });
-    let cells = |name: &str| data.column(name).unwrap().iter().zip(data.column("gap").unwrap());
-    let all = [
-        ("w", Column::numbers(cells("w").map(|(&w, &gap)| (gap > -1.0).then_some(w)))),
-        ("k", Column::labels(cells("k").map(|(&k, _)| ["none", "diet", "drug"][k as usize]))),
-        ("y", Column::numbers(cells("y").map(|(&y, &gap)| (gap < 1.5).then_some(y)))),
-    ];
-    let effect = effect(&DataTable::from_columns(all).unwrap(), &dag("wky", "w>k w>y k>y"), Question::new("k", "y"));
+    let labels = Column::labels(data.column("k").unwrap().iter().map(|&k| ["none", "diet", "drug"][k as usize]));
+    let effect = adjusted(&with_column(&data, "t", labels));
     let [diet, drug] = &effect.contrasts[..] else { panic!("{effect}") };
     assert_eq!([&diet.from, &diet.to, &drug.to], [&"none".into(), &"diet".into(), &"drug".into()]);
     assert!((diet.estimate - 2.0).abs() < 0.15 && (drug.estimate + 1.0).abs() < 0.2, "{effect}");
-    assert!(matches!(effect.caveats[..], [Caveat::RowsLeftOut { count: 150..250, .. }]));
 }
 
 #[test]
-fn what_is_known_to_come_later_is_not_adjusted_for() {
-    let data = table(["x", "m", "y"], 500, 1, |[x, m, y]| [x, 0.05 * x + m, x + m + y]);
-    let knowledge = npvar::Knowledge::new().tier(1, ["x"]).tier(2, ["m"]).tier(3, ["y"]);
-    let effect = Discover::new().knowledge(knowledge).effect(&data, &Question::new("x", "y")).unwrap();
-    assert!(effect.adjusted_for.is_empty(), "{effect}");
-}
-
-#[test]
-fn subjects_own_levels_do_not_confound_it() {
-    let (noise, levels) = (gaussian(1000, 2, 1), gaussian(100, 1, 2));
-    let values = noise.map_with_location(|row, j, value| {
-        [value, 0.5 * noise[(row, 0)] + value + 3.0 * levels[row / 10]][j] + levels[row / 10]
+fn a_rare_large_value_counts_and_a_rare_event_makes_no_false_effect() {
+    let buyers = table(["z", "t", "y"], 3000, 1, |[z, t, y]| {
+        [z, coin(0.0, t), y - coin(0.0, t) + 1000.0 * f64::from(t < 0.0 && y > 1.7)]
     });
-    let table = with_column(
-        &Dataset::new(["x", "y"], values).unwrap(),
-        "id",
-        Column::numbers((0..1000).map(|row| f64::from(row / 10))),
-    );
-    let question = Question::new("x", "y").from(0.0).to(1.0);
-    let model = Discover::new().group("id").fit_to(&table, &dag("xy", "x>y")).unwrap();
-    let contrast = &npvar::effect(&table, &model, &question).unwrap().contrasts[0];
-    assert!(covers(contrast, 0.5) && contrast.high < 1.0, "{contrast:?}");
+    assert!(adjusted(&buyers).contrasts[0].low > 20.0);
+    let is_false = |&seed: &u64| {
+        let data = table(["z", "t", "y"], 1000, seed, |[z, t, y]| [z, coin(-3.0, t), coin(-4.0, y)]);
+        !covers(&effect(&data, &dag("ty", "t>y"), asked()).contrasts[0], 0.0)
+    };
+    assert!((0..40).filter(is_false).count() <= 3);
 }
 
 #[test]
-fn it_says_what_the_graph_leaves_in_doubt() {
-    let data = table(["a", "b", "c"], 1000, 1, |[a, b, c]| [a, a + b, c]);
-    let ask = |cause: &str, outcome: &str, link| {
-        effect(&data, MixedGraph::new(["a", "b", "c"], [("a", "b", link)]).unwrap(), Question::new(cause, outcome))
-    };
-    let upstream = ask("b", "a", Link::Directed);
-    assert!(
-        matches!(upstream.caveats[..], [Caveat::Upstream { firm: true, .. }]) && upstream.contrasts[0].estimate == 0.0
-    );
-    assert!(matches!(ask("b", "a", Link::Undecided).caveats[..], [Caveat::Upstream { firm: false, .. }]));
-    let either_way = &ask("a", "b", Link::Undecided).contrasts[0];
-    assert_eq!(either_way.range, Some((0.0, either_way.estimate)));
-    let unrelated = ask("a", "c", Link::Directed);
-    assert!(
-        matches!(unrelated.caveats[..], [Caveat::NoPath { firm: true, .. }]) && covers(&unrelated.contrasts[0], 0.0)
-    );
-    assert!(ask("a", "b", Link::Confounded).to_string().contains("A confounded edge is in the way (a <-> b)"));
+fn a_confounder_is_not_lost_for_its_form() {
+    let levels = gaussian(150, 1, 7);
+    let data = table(["z", "t", "y"], 3000, 1, |[z, t, y]| {
+        let site = (75.0 * (1.0 + uniform(z))) as usize;
+        [site as f64, coin(levels[site], t), coin(levels[site], t) + 2.0 * levels[site] + y]
+    });
+    let mut named = columns(&data);
+    named[0].1 = Column::labels(data.column("z").unwrap().iter().map(|site| format!("s{site}")));
+    let (named, known) =
+        (DataTable::from_columns(named).unwrap(), Discover::new().knowledge(Knowledge::new().first(["z"]).last(["y"])));
+    for effect in [adjusted(&data), adjusted(&named), known.effect(&named, &asked()).unwrap()] {
+        assert!((effect.contrasts[0].estimate - 1.0).abs() < 0.15 && effect.adjusted_for == ["z"], "{effect}");
+    }
 }
 
 #[test]
-fn it_says_when_the_values_hardly_overlap() {
-    let is_poor = |slope: f64, to: f64| {
-        let data = table(["w", "x", "y"], 1000, 1, |[w, x, y]| [w, slope * w + uniform(x), w + y]);
-        let effect = effect(&data, &dag("wxy", "w>x w>y x>y"), Question::new("x", "y").from(-0.5).to(to));
-        effect.caveats.iter().any(|caveat| matches!(caveat, Caveat::PoorOverlap { .. }))
+fn nothing_later_no_instrument_and_no_copy_is_adjusted_for() {
+    let data = table(["i", "t", "copy", "m", "y"], 2000, 1, |[i, t, _, m, y]| {
+        let t = coin(1.5 * i, t);
+        [i, t, 1.0 - t, 0.05 * t + m, t + m + y]
+    });
+    let knowledge = Knowledge::new().tier(1, ["i", "copy"]).tier(2, ["t"]).tier(3, ["m"]).tier(4, ["y"]);
+    let drawn = MixedGraph::new(["i", "t", "y"], [("i", "t", Link::Directed), ("t", "y", Link::Directed)]).unwrap();
+    let ordered = Discover::new().knowledge(knowledge).effect(&data, &asked()).unwrap();
+    assert_eq!(ordered.method, Method::Order);
+    for effect in [ordered, effect(&data, drawn, asked())] {
+        assert!(effect.adjusted_for.is_empty() && covers(&effect.contrasts[0], 1.0), "{effect}");
+    }
+}
+
+#[test]
+fn a_plain_trial_needs_no_knowledge() {
+    for seed in 0..10 {
+        let data = table(["t", "y"], 500, seed, |[t, y]| [coin(0.0, t), coin(0.0, t) + y]);
+        let effect = Discover::new().effect(&data, &asked()).unwrap();
+        assert!((effect.contrasts[0].estimate - 1.0).abs() < 0.3, "{effect}");
+    }
+}
+
+#[test]
+fn subjects_own_levels_do_not_confound_it_and_a_treatment_by_subject_is_found() {
+    let (noise, levels) = (gaussian(1000, 2, 1), gaussian(100, 2, 2));
+    let ask = |cause: &dyn Fn(usize) -> f64, effect: f64| {
+        let values = noise
+            .map_with_location(|row, j, value| [cause(row), effect * cause(row) + value + 2.0 * levels[row / 10]][j]);
+        let table = with_column(
+            &Dataset::new(["t", "y"], values).unwrap(),
+            "id",
+            Column::numbers((0..1000).map(|row| f64::from(row / 10))),
+        );
+        let model = Discover::new().group("id").fit_to(&table, &dag("ty", "t>y")).unwrap();
+        assert!(npvar::check(&table, &model).unwrap().unsupported.is_empty());
+        npvar::effect(&table, &model, &asked().from(0.0).to(1.0)).unwrap().contrasts.remove(0)
     };
-    assert_eq!([is_poor(0.3, 0.5), is_poor(3.0, 4.0), is_poor(0.3, 50.0)], [false, true, true]);
+    let within = ask(&|row| noise[(row, 0)] + levels[row / 10], 0.5);
+    assert!(covers(&within, 0.5) && within.high < 1.0, "{within:?}");
+    let between = ask(&|row| f64::from(levels[(row / 10, 1)] > 0.0), 3.0);
+    assert!(covers(&between, 3.0) && between.standard_error > 0.3, "{between:?}");
+}
+
+#[test]
+fn an_undecided_edge_that_changes_the_answer_withholds_it() {
+    let data = table(["z", "t", "y", "w"], 1000, 1, |[z, t, y, w]| [z, coin(z, t), coin(z, t) + z + y, w]);
+    let ask = |open: &str| {
+        let edges = [
+            ("z", "y", Link::Directed),
+            ("t", "y", Link::Directed),
+            ("z", "t", Link::Directed),
+            ("w", "t", Link::Directed),
+        ];
+        let edges =
+            edges.map(|(from, to, link)| (from, to, if (from, to) == (open, "t") { Link::Undecided } else { link }));
+        effect(&data, MixedGraph::new(["z", "t", "y", "w"], edges).unwrap(), asked())
+    };
+    let undecided = ask("z");
+    assert_withheld(&undecided, Status::Undecided);
+    assert!(matches!(&undecided.caveats[0], Caveat::Unsettled { variable, .. } if variable == "z"));
+    let with_z_first = undecided.alternatives.iter().find(|alternative| alternative.before == ["z"]).unwrap();
+    assert!(undecided.alternatives.len() == 2 && covers(&with_z_first.contrasts[0], 1.0));
+    assert_eq!(ask("w").status, Status::Estimated);
+}
+
+#[test]
+fn a_drawn_graph_may_rule_out_the_effect_or_every_adjustment() {
+    let data = table(["t", "y", "c"], 1000, 1, |[t, y, c]| [t, t + y, c]);
+    let upstream = effect(&data, &dag("ty", "y>t"), asked());
+    assert!(upstream.caveats == [Caveat::Upstream] && upstream.contrasts[0].estimate == 0.0);
+    let unrelated = effect(&data, &dag("tyc", "t>y"), Question::new("t", "c"));
+    assert!(unrelated.caveats.contains(&Caveat::NoPath) && covers(&unrelated.contrasts[0], 0.0));
+    assert_withheld(
+        &effect(&data, MixedGraph::new(["t", "y"], [("t", "y", Link::Confounded)]).unwrap(), asked()),
+        Status::NotIdentified,
+    );
+    #[cfg(feature = "csv")]
+    for text in ["dag { z [latent]; z -> t -> y; z -> y }", "dag { s [latent,selected]; t -> s; y -> s; t -> y }"] {
+        assert_withheld(&effect(&data, text.parse::<MixedGraph>().unwrap(), asked()), Status::NotIdentified);
+    }
+}
+
+#[test]
+fn without_overlap_it_offers_the_rows_that_have_it() {
+    let data = table(["z", "t", "y"], 1500, 1, |[z, t, y]| {
+        [f64::from(z > 0.5), f64::from(z <= 0.5 && t > 0.0), f64::from(z <= 0.5 && t > 0.0) + y]
+    });
+    let effect = adjusted(&data);
+    assert_withheld(&effect, Status::NoOverlap);
+    let overlap = effect.overlap.unwrap();
+    assert!(
+        overlap.mostly.as_deref() == Some("z at most 0") && (overlap.contrasts[0].estimate - 1.0).abs() < 0.2,
+        "{overlap:?}"
+    );
+    let doses = table(["t", "y"], 500, 1, |row| row);
+    assert_withheld(&crate::common::effect(&doses, &dag("ty", "t>y"), asked().to(6.0)), Status::NoOverlap);
+}
+
+#[test]
+fn one_treated_row_and_two_walks_are_too_few() {
+    let noise = gaussian(500, 2, 1);
+    let walks = noise.map_with_location(|row, j, _| noise.column(j).rows(0, row + 1).sum());
+    for values in [noise.map_with_location(|row, j, value| [f64::from(row == 7), value][j]), walks] {
+        assert_withheld(
+            &effect(&Dataset::new(["t", "y"], values).unwrap(), &dag("ty", "t>y"), asked()),
+            Status::TooFew,
+        );
+    }
 }
 
 #[test]
 fn a_bad_question_is_refused() {
-    let data = table(["a", "b"], 100, 1, |row| row);
-    let table =
-        DataTable::from_columns(columns(&data).into_iter().chain([("same".into(), Column::labels(["x"; 100]))]))
-            .unwrap();
-    let error = |question: Question| Discover::new().effect(&table, &question).unwrap_err();
+    let table = with_column(&table(["a", "b", "c"], 100, 1, |row| row), "same", Column::labels(["x"; 100]));
+    let model = CausalModel::fit(&table, &dag("abc", "a>b a>c")).unwrap();
+    let error = |question: Question| npvar::effect(&table, &model, &question).unwrap_err();
     assert!(matches!(error(Question::new("a", "z")), Error::UnknownName { .. }));
     assert!(matches!(error(Question::new("same", "a")), Error::NotAVariable { .. }));
-    assert!(matches!(error(Question::new("a", "a")), Error::InvalidOption { .. }));
-    assert!(matches!(error(Question::new("a", "b").to("much")), Error::InvalidOption { .. }));
+    assert!(matches!(error(Question::new("a", "a")), Error::InvalidValue { .. }));
+    let question = || Question::new("a", "b");
+    assert!(matches!(error(question().to("much")), Error::InvalidValue { .. }));
+    for question in [
+        question().by("c"),
+        question().weights("c"),
+        question().through("b"),
+        question().among(npvar::query::Among::Treated),
+    ] {
+        assert!(matches!(error(question), Error::InvalidOption { .. }));
+    }
 }

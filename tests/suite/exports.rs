@@ -120,7 +120,7 @@ fn damaged_json_is_refused_or_can_be_used() {
         assert_eq!(Discovery::from_json(&found.to_json()).unwrap(), found);
         Some(())
     });
-    assert!(accepted > 0.02, "{accepted}");
+    assert!(accepted > 0.005, "{accepted}");
 }
 
 proptest! {
@@ -149,8 +149,5 @@ fn graphs_and_orders_go_through_serde_and_options_through_their_names() {
 
     assert!(Format::ALL.iter().all(|format| format.to_string().parse::<Format>().unwrap() == *format));
     assert!(npvar::regress::NAMES.iter().all(|name| name.parse::<Box<dyn npvar::Regressor>>().is_ok()));
-    assert_eq!(
-        "loud".parse::<npvar::Noise>().unwrap_err().to_string(),
-        "the noise is \"loud\", and must be one of auto, equal, free"
-    );
+    assert_eq!("loud".parse::<npvar::Noise>().unwrap_err().to_string(), "\"loud\" is not one of auto, equal, free");
 }

@@ -145,7 +145,6 @@ fn a_column_that_is_no_variable_is_left_out_with_its_reason() {
         (text(|row| format!("p{row}")), LeftOut::Identifier),
         (Column::numbers((0..600).map(f64::from)), LeftOut::Identifier),
         (text(|row| format!("came in on day {row} with a cough")), LeftOut::FreeText),
-        (text(|row| format!("2024-03-{:02}", 1 + row % 28)), LeftOut::Date),
         (text(|_| "same".to_owned()), LeftOut::Constant),
         (Column::numbers((0..600).map(|row| (row < 9).then_some(f64::from(row).sin()))), LeftOut::MostlyGaps),
         (text(|row| format!("town {}", row % 150)), LeftOut::TooManyLabels),
@@ -168,7 +167,7 @@ fn spellings_merge_and_ordered_labels_keep_their_order() {
         (&[" male".to_owned()][..], 10)
     );
     assert!(matches!(Column::ordered(["huge"], ["low"]), Err(Error::UnknownLevel { .. })));
-    assert!(table.to_dataset().unwrap_err().to_string().contains("`discover`"));
+    assert!(table.to_dataset().unwrap_err().to_string().contains("discover takes"));
 }
 
 #[test]

@@ -132,7 +132,7 @@ fn bad_settings_and_orders_are_refused() {
     for npvar in [0.0, -1.0, f64::NAN, f64::INFINITY].map(|eta| Npvar::default().eta(eta)) {
         assert!(matches!(npvar.fit(&data), Err(Error::InvalidOption { option: npvar::error::Setting::Eta, .. })));
     }
-    assert!(matches!(Npvar::default().split(Split::CrossFit(1)).fit(&data), Err(Error::InvalidOption { .. })));
+    assert!(matches!(Npvar::default().split(Split::CrossFit(1)).fit(&data), Err(Error::InvalidValue { .. })));
 
     let select = |names: &[&str]| EdgeSelector::default().select(&data, &Order::new(names.iter().copied()).unwrap());
     assert!(matches!(select(&["x0"]), Err(Error::MissingName { name, .. }) if name == "x1"));

@@ -8,6 +8,7 @@ mod command_line;
 mod degenerate;
 mod directions;
 mod discover;
+mod effect_kinds;
 mod effects;
 #[cfg(all(feature = "csv", feature = "serde", feature = "report", feature = "petgraph"))]
 mod exports;

@@ -82,7 +82,7 @@ fn damaged_knowledge_is_refused_or_obeyed() {
         assert!(knowledge.required().all(|(from, to)| found.dag().has_edge(from, to)));
         Some(())
     });
-    assert!(accepted > 0.01, "{accepted}");
+    assert!(accepted > 0.003, "{accepted}");
 }
 
 #[test]

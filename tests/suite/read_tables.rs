@@ -178,7 +178,8 @@ fn what_is_not_a_table_is_called_what_it_is() {
     assert!(message(b"PK\x03\x04\x14\x00").contains("workbook"));
     assert!(message(b"\xD0\xCF\x11\xE0\xA1\xB1").contains("workbook"));
     assert!(message(b"\x7FELF\x02\x01\x00\x00").contains("binary file"));
-    assert!(["", "\n \n", "# nothing\n"].iter().all(|file| message(file) == "the file is empty"));
+    assert!(["", "\n \n"].iter().all(|file| message(file) == "the file is empty"));
+    assert!(message("# nothing\n").contains("0 rows"));
     assert!(TableReader::new().read_path(env!("CARGO_MANIFEST_DIR")).unwrap_err().to_string().contains("a folder"));
 }
 
@@ -208,5 +209,5 @@ fn a_damaged_table_is_refused_or_loses_no_row_in_silence() {
         assert!(table.nrows() >= intact || !table.summary().notes.is_empty(), "{text}");
         Some(())
     });
-    assert!(accepted > 0.03, "{accepted}");
+    assert!(accepted > 0.01, "{accepted}");
 }

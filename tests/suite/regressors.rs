@@ -263,8 +263,8 @@ fn settings_out_of_range_are_refused() {
     // Independent columns need no regression, and must not hide the fault.
     let x = gaussian(200, 2, 1);
     for regressor in regressors {
-        assert!(matches!(regressor.fit(&x, &x), Err(Error::InvalidOption { .. })), "{regressor:?}");
-        assert!(matches!(npvar::Npvar::tuned(regressor).fit(&x), Err(Error::InvalidOption { .. })));
+        assert!(matches!(regressor.fit(&x, &x), Err(Error::InvalidValue { .. })), "{regressor:?}");
+        assert!(matches!(npvar::Npvar::tuned(regressor).fit(&x), Err(Error::InvalidValue { .. })));
     }
 }
 

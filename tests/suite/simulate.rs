@@ -58,7 +58,7 @@ fn settings_out_of_range_are_refused() {
     for simulation in
         [Simulation::erdos_renyi(3, 4), chain().noise_variance(0.0), chain().noise_variance_between(2.0, 1.0)]
     {
-        assert!(matches!(simulation.sample(50), Err(Error::InvalidOption { .. })));
+        assert!(matches!(simulation.sample(50), Err(Error::InvalidValue { .. })));
     }
     assert!(matches!(chain().sample(usize::MAX), Err(Error::TooLarge { .. })));
     assert!(matches!(Simulation::chain(usize::MAX).dag(), Err(Error::TooLarge { .. })));

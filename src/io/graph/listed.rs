@@ -95,7 +95,7 @@ pub(super) fn visible(c: char) -> char {
 }
 
 /// The name and the GraphML type of each of [`Edge::measurements`].
-pub(super) const MEASUREMENTS: [(&str, &str); 7] = [
+pub(super) const MEASUREMENTS: [(&str, &str); 8] = [
     ("strength", "double"),
     ("decided", "boolean"),
     ("frequency", "double"),
@@ -103,6 +103,7 @@ pub(super) const MEASUREMENTS: [(&str, &str); 7] = [
     ("sign", "string"),
     ("reason", "string"),
     ("confounded", "boolean"),
+    ("confidence", "double"),
 ];
 
 impl Edge {
@@ -116,6 +117,7 @@ impl Edge {
             Some(self.sign.to_string()),
             Some(self.reason.to_string()),
             Some(self.confounded.to_string()),
+            Some(share(self.confidence)),
         ]
     }
 }

@@ -40,17 +40,27 @@ impl fmt::Display for Discovery {
 impl Discovery {
     /// The edge table, under its header.
     fn edge_rows(&self) -> Vec<Vec<String>> {
-        let shown = if self.edges().iter().any(|edge| edge.frequency.is_some()) { 8 } else { 6 };
+        let shown = if self.edges().iter().any(|edge| edge.frequency.is_some()) { 9 } else { 7 };
         let rows = self.edges().iter().map(|edge| {
             let direction = edge.link().pick(["decided", "undecided", "undecided"]).to_owned();
             let (sign, reason) = (edge.sign.to_string(), edge.reason.to_string());
             let [frequency, reversed] =
                 [edge.frequency, edge.reverse_frequency].map(|share| format!("{:.2}", share.unwrap_or(0.0)));
             let strength = format!("{:.3}", edge.strength);
-            [edge.from.clone(), edge.to.clone(), sign, strength, direction, reason, frequency, reversed]
+            [
+                edge.from.clone(),
+                edge.to.clone(),
+                sign,
+                strength,
+                format!("{:.2}", edge.confidence),
+                direction,
+                reason,
+                frequency,
+                reversed,
+            ]
         });
-        let header =
-            ["from", "to", "sign", "strength", "direction", "reason", "frequency", "reversed"].map(String::from);
+        let header = ["from", "to", "sign", "strength", "confidence", "direction", "reason", "frequency", "reversed"]
+            .map(String::from);
         [header].into_iter().chain(rows).map(|row| row[..shown].to_vec()).collect()
     }
 }

@@ -168,7 +168,10 @@ impl<'a> Cells<'a> {
         match numbers.len() {
             _ if disguised > FEW_NUMBERS && 2 * disguised > distinct_words => false,
             few if few <= FEW_NUMBERS => 4 * words > of_numbers || spellings.clone().all(is_label),
-            many => 4 * words > of_numbers && many <= FEW_NUMBERS + 5 * distinct_words,
+            many => {
+                let codes = spellings.filter(|(text, _)| class_start(text).is_none()).count();
+                4 * words > of_numbers && many <= FEW_NUMBERS + 5 * codes
+            }
         }
     }
 

@@ -7,6 +7,7 @@ use super::margins::{Pattern, is_units, median_width, typical, typical_width};
 use super::number::{Decimal, Notation, Value, is_number, is_word};
 use super::reader::TableReader;
 use crate::data::Dataset;
+use crate::data::matches_pattern;
 use crate::error::{Error, Setting};
 use crate::io::cell::{self, tidy};
 use crate::io::error::excerpt;
@@ -181,20 +182,34 @@ fn check_names(roles: &[Role], line: usize) -> Result<(), ReadError> {
 
 /// Gives the columns the roles that the user chose, and returns the names of those not read.
 pub(super) fn choose_columns(roles: &mut [Role], options: &TableReader) -> Result<Vec<String>, Error> {
-    let as_labels = || options.categorical.iter().chain(options.ordinal.keys()).chain(&options.annotations);
-    let mut named = options.columns.iter().flatten().chain(&options.exclude).chain(as_labels());
-    if let Some(unknown) = named.find(|&name| !roles.iter().any(|role| role.name() == Some(name))) {
-        return Err(Error::unknown(unknown));
-    }
-    let mut excluded = Vec::new();
+    let names: Vec<&String> = roles.iter().filter_map(Role::name).collect();
+    // A column that has the very name wins over those that match it as a pattern.
+    let expanded = |list: &[String]| {
+        let mut all = Vec::new();
+        for pattern in list {
+            let (is_exact, before) = (names.contains(&pattern), all.len());
+            all.extend(
+                names
+                    .iter()
+                    .filter(|&&name| name == pattern || (!is_exact && matches_pattern(pattern, name)))
+                    .map(|&name| name.clone()),
+            );
+            if all.len() == before {
+                return Err(Error::unknown(pattern));
+            }
+        }
+        Ok(all)
+    };
+    let (chosen, unwanted) = (options.columns.as_deref().map(expanded).transpose()?, expanded(&options.exclude)?);
+    let labelled = options.categorical.iter().chain(options.ordinal.keys()).chain(&options.annotations);
+    let (labelled, mut excluded) = (expanded(&labelled.cloned().collect::<Vec<_>>())?, Vec::new());
     for role in roles {
         let Some(name) = role.name().cloned() else { continue };
-        let is_wanted =
-            options.columns.as_ref().is_none_or(|chosen| chosen.contains(&name)) && !options.exclude.contains(&name);
+        let is_wanted = chosen.as_ref().is_none_or(|chosen| chosen.contains(&name)) && !unwanted.contains(&name);
         if !is_wanted && !options.annotations.contains(&name) {
             *role = Role::LeftOut;
             excluded.push(name);
-        } else if as_labels().any(|other| *other == name) {
+        } else if labelled.contains(&name) {
             *role = Role::Labels(name);
         }
     }

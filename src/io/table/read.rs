@@ -103,6 +103,9 @@ impl TableReader {
             self.settle(&mut body, &layout, missing, takes_labels)?.into_iter().unzip();
 
         let read = body.rows;
+        if read == 0 {
+            return Err(Error::TooFewRows { found: 0, needed: Dataset::MIN_ROWS }.into());
+        }
         if missing == Missing::DropRows {
             let mut is_whole = vec![true; read];
             for (column, _) in body.values.chunks(read.max(1)).zip(needed).filter(|&(_, needed)| needed) {

@@ -72,7 +72,9 @@ impl Distribution for Support {
         values[((noise / chances[level] * values.len() as f64) as usize).min(values.len() - 1)]
     }
 
+    /// It is counted from the commoner end, so that the names of two labels change no draw.
     fn draw_noise(&self, rng: &mut ChaCha8Rng) -> f64 {
-        rng.random()
+        let noise = rng.random();
+        if self.values_at(0).len() < self.values_at(self.means.len() - 1).len() { 1.0 - noise } else { noise }
     }
 }

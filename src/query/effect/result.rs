@@ -1,12 +1,10 @@
-//! What [`Discover::effect`](crate::Discover::effect) returns.
+//! What [`effect`](crate::effect()) returns.
 
-use super::Value;
-use super::estimator::Estimate;
+use super::{Among, Caveat};
 use crate::data::Diagnostic;
-use crate::numeric::special::normal_quantile;
-use crate::numeric::stats::range;
+use crate::query::{Interval, Status, Value};
 
-/// A total effect, and what it rests on. It prints as sentences, the finding first.
+/// A total effect and what it rests on, or the reason that there is none. It prints as sentences, the headline first.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -15,20 +13,70 @@ pub struct Effect {
     pub cause: String,
     /// The variable whose mean moves.
     pub outcome: String,
-    /// The variables that were adjusted for.
-    pub adjusted_for: Vec<String>,
-    /// The effect of each move that was asked for.
+    /// Whether there is an answer. If not, `contrasts` is empty and `caveats` says why.
+    pub status: Status,
+    /// The effect of each move that was asked for and has an answer.
     pub contrasts: Vec<Contrast>,
     /// For a many-valued cause, the effect of a move from the same start to each twentieth of its values.
     pub curve: Vec<Contrast>,
+    /// Whose average it is.
+    pub among: Among,
+    /// The column that weighs the rows.
+    pub weights: Option<String>,
     /// The rows that the estimate used.
     pub rows: usize,
+    /// What makes the association an effect.
+    pub method: Method,
+    /// The variables that were adjusted for.
+    pub adjusted_for: Vec<String>,
+    /// The mediator of `direct` and `indirect`.
+    pub through: Option<String>,
+    /// The variable that makes the subgroups.
+    pub by: Option<String>,
+    /// The effect in each.
+    pub subgroups: Vec<Subgroup>,
+    /// The p-value of the test that the effect is the same in all that have an answer.
+    pub subgroups_p_value: Option<f64>,
+    /// If the status is undecided, the answer under each way of deciding.
+    pub alternatives: Vec<Alternative>,
+    /// If the values do not overlap, the effect on the rows where they do.
+    pub overlap: Option<Overlap>,
+    /// How strong a hidden cause would undo the first contrast.
+    pub robustness: Option<Robustness>,
+    /// For the first contrast, how far its two arms differ in each adjusted variable.
+    pub balance: Vec<Balance>,
+    /// For the first contrast, how many rows of each arm have a chance of the second arm in each tenth from 0 to 1.
+    pub chances: Vec<[usize; 2]>,
+    /// If they were asked for, the first contrast for rows like each of the table's. They have no intervals.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub row_effects: Vec<Option<f64>>,
     /// Whether the graph was the user's.
     pub graph_given: bool,
-    /// Reasons to doubt the estimate, or to read it otherwise.
+    /// The knowledge that was used, a statement to a line.
+    pub knowledge: Vec<String>,
+    /// Why there is no answer, or how to read it.
     pub caveats: Vec<Caveat>,
     /// Reasons to doubt the table, or the graph that was learned.
     pub diagnostics: Vec<Diagnostic>,
+}
+
+/// What makes an association an effect.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize),
+    serde(tag = "kind", content = "variable", rename_all = "snake_case")
+)]
+#[non_exhaustive]
+pub enum Method {
+    /// Adjusting for common causes, which a graph picks.
+    Adjustment,
+    /// Adjusting for all that is known to come before the cause. No graph is needed.
+    Order,
+    /// This variable moves the cause, and the outcome in no other way.
+    Instrument(String),
+    /// This variable carries the whole effect, and the hidden cause does not act on it.
+    FrontDoor(String),
 }
 
 /// The change in the outcome's mean, in its units, when the cause is set to one value in place of another.
@@ -48,62 +96,120 @@ pub struct Contrast {
     pub low: f64,
     /// The upper end.
     pub high: f64,
-    /// The least and the greatest estimate over the directions of the undecided edges, if any of
-    /// those moves it by more than its standard error.
+    /// Its standard error.
+    pub standard_error: f64,
+    /// If undecided edges move the estimate a little, the least and the greatest. The interval holds for them all.
     pub range: Option<(f64, f64)>,
+    /// The outcome at `from` and at `to`, if the effect comes from adjusting.
+    pub arms: Vec<Arm>,
+    /// The second of those means over the first, for an outcome that is never negative.
+    pub ratio: Option<Interval>,
+    /// The part that does not pass through the mediator.
+    pub direct: Option<Interval>,
+    /// The part that does.
+    pub indirect: Option<Interval>,
 }
 
 impl Contrast {
-    pub(super) fn new(
-        [from, to]: [Value; 2],
-        label: Option<String>,
-        estimate: Estimate,
-        rivals: impl Iterator<Item = f64>,
-    ) -> Self {
-        let Estimate { value, standard_error, .. } = estimate;
-        let (least, greatest) = range(&rivals.chain([value]).collect::<Vec<_>>());
-        let range = (value - least > standard_error || greatest - value > standard_error).then_some((least, greatest));
-        let [low, high] =
-            [0.025, 0.975].map(|p| (value + normal_quantile(p) * standard_error).clamp(f64::MIN, f64::MAX));
-        Self { from, to, label, estimate: value, low, high, range }
+    pub(super) fn new([from, to]: [Value; 2], label: Option<String>, interval: Interval, standard_error: f64) -> Self {
+        let Interval { estimate, low, high } = interval;
+        let [ratio, direct, indirect] = [None; 3];
+        let standard_error = standard_error.abs().min(f64::MAX);
+        Self {
+            from,
+            to,
+            label,
+            estimate,
+            low,
+            high,
+            standard_error,
+            range: None,
+            arms: Vec::new(),
+            ratio,
+            direct,
+            indirect,
+        }
     }
 }
 
-/// A reason to doubt an effect, or to read it otherwise.
+/// The outcome if the cause were set to one value.
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(tag = "kind", rename_all = "snake_case"))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
-pub enum Caveat {
-    /// The graph has the outcome among the causes of the cause, so the effect is 0.
-    #[non_exhaustive]
-    Upstream {
-        /// Whether that holds however the undecided edges point.
-        firm: bool,
-    },
-    /// The graph has no path from the cause to the outcome. The estimate is of one that it may have missed.
-    #[non_exhaustive]
-    NoPath {
-        /// Whether that holds however the undecided edges point.
-        firm: bool,
-    },
-    /// Confounded edges leave a path open that no adjustment closed.
-    #[non_exhaustive]
-    Confounded {
-        /// The ends of each.
-        pairs: Vec<(String, String)>,
-    },
-    /// Few rows have a value, or rows that are alike in the adjusted variables seldom have both.
-    #[non_exhaustive]
-    PoorOverlap {
-        /// The value that is moved from.
-        from: Value,
-        /// The value that is moved to.
-        to: Value,
-    },
-    /// Some rows lack the cause or the outcome, or had a variable on the way set by experiment.
-    #[non_exhaustive]
-    RowsLeftOut {
-        /// How many.
-        count: usize,
-    },
+pub struct Arm {
+    /// Its mean.
+    pub mean: f64,
+    /// The rows that have the value, or for a many-valued cause lie near it.
+    pub rows: usize,
+}
+
+/// The effect in some of the rows.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Subgroup {
+    /// Their label or number, or a range in words.
+    pub value: Value,
+    /// How many they are.
+    pub rows: usize,
+    /// Whether there is an answer.
+    pub status: Status,
+    /// The effect of each move that has one.
+    pub contrasts: Vec<Contrast>,
+}
+
+/// The answer under one way of deciding what the table leaves open.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Alternative {
+    /// The variables in doubt that are taken to come before the cause.
+    pub before: Vec<String>,
+    /// Those that are taken to come after it.
+    pub after: Vec<String>,
+    /// Whether there is an answer then.
+    pub status: Status,
+    /// The effect of each move that has one.
+    pub contrasts: Vec<Contrast>,
+}
+
+/// The effect on the rows in which both values occur.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Overlap {
+    /// How many they are.
+    pub rows: usize,
+    /// What sets most of them apart, such as `age at most 60`, if one variable does.
+    pub mostly: Option<String>,
+    /// The effect of the first move.
+    pub contrasts: Vec<Contrast>,
+}
+
+/// The robustness value of Cinelli and Hazlett (2020), beside what is measured. All are shares of variance.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Robustness {
+    /// A hidden cause would take the estimate to 0 if it explained this much of what is left of both the cause and the outcome.
+    pub value: f64,
+    /// The adjusted variable that confounds most.
+    pub strongest: Option<String>,
+    /// What that explains of the cause, given the others.
+    pub of_cause: f64,
+    /// What it explains of the outcome.
+    pub of_outcome: f64,
+}
+
+/// The difference between two arms' means of a variable, in its standard deviations. For labels it is the greatest.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Balance {
+    /// The variable.
+    pub name: String,
+    /// In the rows as they are.
+    pub before: f64,
+    /// Once they are weighed by their chances of being in their arm.
+    pub after: f64,
 }

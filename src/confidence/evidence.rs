@@ -1,0 +1,137 @@
+//! What the table says of one edge's direction.
+//!
+//! On a real table every model is a little wrong, and a lead in cost grows with the rows whichever way it points.
+//! So a lead counts by its size for each row, and by its total only as far as the models can be exact.
+
+use super::traits::{Traits, exactness};
+use crate::error::Result;
+use crate::features::Transformation;
+use crate::model::{Evidence, Reason};
+use crate::numeric::parallel;
+use crate::score::{Arrangement, DECISIVE, Family, Formula, Likelihood, Reversal, Score, Workspace};
+
+/// Fewer distinct values than this say no more.
+const FEWEST_VALUES: usize = 6;
+/// Where the models are exact, the evidence needs less help: the prior loses this share of its weight.
+const PRIOR_LOST: f64 = 0.75;
+/// For each row, the lead and the collider's evidence beyond which more counts for less.
+const LEAD_PER_ROW: f64 = 0.05;
+const COLLIDER_PER_ROW: f64 = 0.02;
+/// Terms are rounded to so many steps, since the last digits of a sum depend on the order of the rows.
+const STEPS: f64 = 1e4;
+
+/// Even in `size` up to about `knee`, and then its logarithm.
+fn damped(size: f64, knee: f64) -> f64 {
+    (size.abs() / knee).ln_1p().copysign(size)
+}
+
+pub(super) struct Examiner<'a> {
+    workspace: &'a Workspace<'a>,
+    score: &'a Likelihood<'a>,
+    graph: &'a Arrangement,
+    traits: Vec<Traits>,
+    pub exactness: f64,
+}
+
+impl<'a> Examiner<'a> {
+    pub fn new(workspace: &'a Workspace<'a>, score: &'a Likelihood<'a>, graph: &'a Arrangement) -> Self {
+        let traits = parallel::map(0..score.frame().width(), |v| Traits::of(score, v));
+        Self { workspace, score, graph, exactness: exactness(score, graph, &traits), traits }
+    }
+
+    /// The evidence, and what the lead would be put down to.
+    pub fn examine(&self, edge @ (from, to): (usize, usize)) -> Result<(Evidence, Reason)> {
+        let (study, rows) = (self.score.study(), self.score.design(to).evidence());
+        let is_experiment = study.was_set(from) || study.was_set(to);
+        // Any table of two sets of labels can be written either way round.
+        let can_differ = is_experiment || !self.score.is_categorical(from) || !self.score.is_categorical(to);
+        let (mut lead, mut robust, mut reason) = (0.0, 0.0, Reason::Experiment);
+        if can_differ {
+            let contest = Reversal::alone(self.workspace, self.graph, edge)?;
+            lead = contest.lead();
+            robust = if lead.abs() > 1.0 {
+                self.as_normal_scores(&contest)?.clamp(lead.min(0.0), lead.max(0.0))
+            } else {
+                lead
+            };
+            reason = if is_experiment { reason } else { self.curve_or_noise(&contest, lead)? };
+        }
+        let mut opened: f64 = 0.0;
+        for &other in self.graph.families[to]
+            .parents()
+            .iter()
+            .filter(|&&other| other != from && !self.graph.are_adjacent(from, other))
+        {
+            opened = opened.max(self.opened_by(from, to, other)?);
+        }
+        let in_graph =
+            Reversal::in_graph(self.workspace, self.graph, edge)?.map_or(DECISIVE, |(reversal, _)| reversal.lead());
+
+        let (cause, effect, inflation) = (self.traits[from], self.traits[to], study.excess_inflation(from, to));
+        // Gaps were drawn from the very model that is on trial.
+        let seen =
+            (cause.observed as f64 * effect.observed as f64 / (self.score.frame().height() as f64).powi(2)).powi(2);
+        let (exact, prior) = (if is_experiment { 1.0 } else { self.exactness }, 1.0 - PRIOR_LOST * self.exactness);
+        let [fewer_values, heap, even_levels, fewer_gaps, lead, collider, exact_lead, exact_collider, exact_graph] = [
+            prior * (effect.values.max(FEWEST_VALUES) as f64 / cause.values.max(FEWEST_VALUES) as f64).ln(),
+            prior * (f64::from(effect.has_heap) - f64::from(cause.has_heap)),
+            prior * (f64::from(cause.is_even) - f64::from(effect.is_even)),
+            prior * f64::from(cause.observed.cmp(&effect.observed) as i8),
+            seen * damped(lead / inflation / rows, LEAD_PER_ROW),
+            seen * damped(opened / inflation / rows, COLLIDER_PER_ROW),
+            exact * seen * damped(robust / inflation, DECISIVE),
+            exact * seen * damped(opened / inflation, DECISIVE),
+            exact * (in_graph / DECISIVE).clamp(-1.0, 1.0),
+        ]
+        .map(|term| (term * STEPS).round() / STEPS);
+        Ok((
+            Evidence {
+                fewer_values,
+                heap,
+                even_levels,
+                fewer_gaps,
+                lead,
+                collider,
+                exact_lead,
+                exact_collider,
+                exact_graph,
+            },
+            reason,
+        ))
+    }
+
+    /// The lead with the columns as normal scores, which takes away what their own shapes gave.
+    fn as_normal_scores(&self, contest: &Reversal) -> Result<f64> {
+        contest.lead_by(|Family { formula, .. }| {
+            let changes = |v: &usize| self.score.design(formula.child).transforms(*v, Transformation::NormalScores);
+            let is_new = formula.parents.iter().chain([&formula.child]).any(changes);
+            Ok(self
+                .score
+                .fit(&formula.on_scale(if is_new { Transformation::NormalScores } else { Transformation::Recorded }))?
+                .cost)
+        })
+    }
+
+    /// A curve gives the lead if most of it is left when all noise is taken to be normal, on the effect's scale.
+    fn curve_or_noise(&self, contest: &Reversal, lead: f64) -> Result<Reason> {
+        let with_normal_noise = |Family { formula, .. }: &Family| {
+            let family = self.score.fit(&formula.on_scale(contest.ours[1].formula.transformation))?;
+            Ok(family.least_squares_cost(self.score.design(formula.child)))
+        };
+        let may_be_curve = lead > DECISIVE && !self.score.is_categorical(contest.ours[0].child());
+        Ok(if may_be_curve && contest.lead_by(with_normal_noise)? > lead / 2.0 { Reason::Curve } else { Reason::Noise })
+    }
+
+    /// How much more two variables that no edge joins tell of each other once the one between them
+    /// is known. It is positive at a collider, and negative along a chain.
+    pub fn opened_by(&self, a: usize, middle: usize, b: usize) -> Result<f64> {
+        let (earlier, later) = if self.graph.position(a) < self.graph.position(b) { (a, b) } else { (b, a) };
+        let without = self.graph.families[later].formula.without(middle).with_terms_only();
+        // A parent that tells nothing still costs its coefficients, which is no evidence.
+        let told = |formula: &Formula| -> Result<f64> {
+            let gain = self.score.fit(formula)?.cost - self.score.fit(&formula.with(&[earlier]))?.cost;
+            Ok((gain + self.score.design(later).edge_cost()).max(0.0))
+        };
+        Ok(told(&without.with(&[middle]))? - told(&without)?)
+    }
+}

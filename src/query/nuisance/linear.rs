@@ -1,0 +1,132 @@
+//! Least squares of the cause and the outcome on any set of covariates, by the sweep operator (Goodnight, 1979).
+//!
+//! It is too rough for an estimate, and quick enough to say which covariates matter to one.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use nalgebra::DMatrix;
+
+use super::{Covariate, MOST_ROWS};
+use crate::numeric::dense::gram;
+use crate::numeric::special::chi_squared_tail;
+use crate::numeric::stats::{Scale, picked, spread_rows};
+
+/// Added to each variance, so that covariates which repeat each other can all be swept.
+const RIDGE: f64 = 1e-6;
+/// A number's curves are used if that leaves so many rows for each term.
+const ROWS_PER_TERM: usize = 5;
+
+pub(crate) struct Linear {
+    /// The correlations of the cause, the outcome and each covariate's terms, with some of those swept.
+    matrix: DMatrix<f64>,
+    /// By column, its terms and whether they are swept.
+    blocks: BTreeMap<usize, (Range<usize>, bool)>,
+    rows: usize,
+    /// The outcome's standard deviation over the cause's.
+    unit: f64,
+}
+
+/// What some covariates leave of the cause and the outcome, as shares of their variances.
+#[derive(Clone, Copy)]
+pub(crate) struct Partial {
+    pub of_cause: f64,
+    /// Given the cause too.
+    pub of_outcome: f64,
+    /// Of the outcome on the cause, in their own units.
+    pub slope: f64,
+}
+
+impl Linear {
+    /// On the rows that have the cause and the outcome. No covariate is adjusted for at first.
+    pub fn new(cause: &[f64], outcome: &[f64], covariates: &[(usize, &Covariate)]) -> Self {
+        let rows: Vec<usize> = (0..cause.len()).filter(|&row| !(cause[row] + outcome[row]).is_nan()).collect();
+        let rows: Vec<usize> = spread_rows(rows.len(), MOST_ROWS).into_iter().map(|i| rows[i]).collect();
+        let (mut terms, mut blocks) = (vec![picked(cause, &rows), picked(outcome, &rows)], BTreeMap::new());
+        let most = (rows.len() / ROWS_PER_TERM / covariates.len().max(1)).clamp(1, 4);
+        for &(column, covariate) in covariates {
+            let (start, count) =
+                (terms.len(), if covariate.are_labels() { covariate.functions.len() - 1 } else { most });
+            terms.extend(covariate.functions.iter().take(count).map(|function| picked(function, &rows)));
+            blocks.insert(column, (start..terms.len(), false));
+        }
+        let unit = Scale::of(&terms[1]).deviation / Scale::of(&terms[0]).deviation.max(f64::MIN_POSITIVE);
+        let standard = terms.iter().flat_map(|term| Scale::of(term).standardise_all(term));
+        let mut matrix = gram(&DMatrix::from_iterator(rows.len(), terms.len(), standard)) / rows.len().max(1) as f64;
+        matrix.fill_upper_triangle_with_lower_triangle();
+        (0..terms.len()).for_each(|k| matrix[(k, k)] += RIDGE);
+        Self { matrix, blocks, rows: rows.len(), unit }
+    }
+
+    /// Adjusts for these covariates and no others.
+    pub fn adjust_for(&mut self, columns: &[usize]) -> Partial {
+        for (column, (terms, is_swept)) in &mut self.blocks {
+            if columns.contains(column) != *is_swept {
+                terms.clone().for_each(|k| sweep(&mut self.matrix, k, *is_swept));
+                *is_swept = !*is_swept;
+            }
+        }
+        self.partial_of(&self.matrix)
+    }
+
+    /// What would be left without one of those.
+    pub fn without(&self, column: usize) -> Partial {
+        let places: Vec<usize> = (0..2).chain(self.blocks[&column].0.clone()).collect();
+        let mut part = DMatrix::from_fn(places.len(), places.len(), |i, j| self.matrix[(places[i], places[j])]);
+        (2..places.len()).for_each(|k| sweep(&mut part, k, true));
+        self.partial_of(&part)
+    }
+
+    /// The share of what the others leave of the cause, and of the outcome, that one of them explains.
+    pub fn shares(&self, column: usize) -> [f64; 2] {
+        let (with, without) = (self.partial_of(&self.matrix), self.without(column));
+        [1.0 - with.of_cause / without.of_cause, 1.0 - with.of_outcome / without.of_outcome].map(|share| share.max(0.0))
+    }
+
+    /// The p-values of those.
+    pub fn chances(&self, column: usize) -> [f64; 2] {
+        let used: usize = self.blocks.values().filter(|block| block.1).map(|block| block.0.len()).sum();
+        let (left, terms) = (self.rows.saturating_sub(used + 2) as f64, self.blocks[&column].0.len() as f64);
+        self.shares(column).map(|share| chi_squared_tail(-left * (1.0 - share).ln(), terms))
+    }
+
+    /// The outcome's standard deviation over the cause's, in what is left of each.
+    pub fn spread(&self, partial: Partial) -> f64 {
+        self.unit * (partial.of_outcome / partial.of_cause).sqrt()
+    }
+
+    fn partial_of(&self, matrix: &DMatrix<f64>) -> Partial {
+        let of_cause = matrix[(0, 0)].max(RIDGE);
+        let of_outcome = (matrix[(1, 1)] - matrix[(0, 1)].powi(2) / of_cause).max(RIDGE);
+        Partial { of_cause, of_outcome, slope: self.unit * matrix[(0, 1)] / of_cause }
+    }
+}
+
+/// Takes term `k` into the regression, or `back` out of it.
+fn sweep(matrix: &mut DMatrix<f64>, k: usize, back: bool) {
+    let (pivot, own) = (matrix[(k, k)], matrix.column(k).into_owned());
+    matrix.ger(-1.0 / pivot, &own, &own, 1.0);
+    let scaled = own * (if back { -1.0 } else { 1.0 } / pivot);
+    matrix.set_column(k, &scaled);
+    matrix.set_row(k, &scaled.transpose());
+    matrix[(k, k)] = -1.0 / pivot;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sweeping_in_and_out_gives_the_slope_of_plain_least_squares() {
+        let column = |step: usize| (0..200).map(|row| f64::from(row * step % 17 < 8)).collect::<Vec<f64>>();
+        let (a, b, cause) = (column(3), column(5), column(7));
+        let outcome: Vec<f64> = (0..200).map(|row| 2.0 * cause[row] + a[row] - b[row] + (row as f64).sin()).collect();
+        let covariates = [&a, &b].map(|values| Covariate::new(values.clone(), false, 2));
+        let mut linear = Linear::new(&cause, &outcome, &[(0, &covariates[0]), (1, &covariates[1])]);
+        let design = DMatrix::from_vec(200, 3, [cause, a, vec![1.0; 200]].concat());
+        let plain =
+            design.tr_mul(&design).cholesky().unwrap().solve(&design.tr_mul(&DMatrix::from_vec(200, 1, outcome)))[0];
+        linear.adjust_for(&[0, 1]);
+        assert!((linear.without(1).slope - plain).abs() < 1e-4 && (linear.adjust_for(&[0]).slope - plain).abs() < 1e-4);
+    }
+}

@@ -1,0 +1,255 @@
+//! Several cross-fitted models, mixed so as to predict held-out rows best (van der Laan, Polley and Hubbard, 2007).
+
+use std::sync::Arc;
+
+use nalgebra::DMatrix;
+
+use super::additive::Additive;
+use super::{Covariate, FOLDS, Predictors, Task};
+use crate::error::Result;
+use crate::numeric::link::Link;
+use crate::numeric::parallel;
+use crate::numeric::simd::add_scaled;
+use crate::numeric::stats::{Scale, picked, range};
+use crate::numeric::trees::{Binned, Booster, Problem, Tree, boost};
+use crate::regress::{Fitted, Regressor, check_predictions};
+
+/// A value of the cause with so many rows also gets models of its own.
+const LEAST_ARM: usize = 30;
+/// The mixture's weights are found by so many rounds of moving weight between two models.
+const ROUNDS: usize = 50;
+/// A model with less weight is not worth its predictions.
+const LEAST_WEIGHT: f64 = 1e-3;
+
+/// The fit of one fold.
+enum Model {
+    /// An additive model, and trees for what it leaves. `scale` takes the mean to the target's units.
+    Ours {
+        additive: Additive,
+        trees: Vec<Tree>,
+        link: Link,
+        scale: Scale,
+    },
+    Users(Box<dyn Fitted>),
+}
+
+impl Model {
+    fn means(&self, columns: &[&Covariate], rows: &[usize]) -> Result<Vec<f64>> {
+        match self {
+            Self::Ours { additive, trees, link, scale } => {
+                let (mut scores, binned) = (additive.scores(columns, rows), binned(columns));
+                trees.iter().for_each(|tree| tree.add_to(&mut scores, &binned, rows));
+                Ok(scores.into_iter().map(|score| scale.restore(link.mean(score))).collect())
+            }
+            Self::Users(_) if rows.is_empty() => Ok(Vec::new()),
+            Self::Users(fitted) => Ok(check_predictions(
+                fitted.predict(&plain(columns, rows))?,
+                rows.len(),
+                &["the outcome or the cause"],
+            )?
+            .as_slice()
+            .to_vec()),
+        }
+    }
+}
+
+fn binned<'a>(columns: &[&'a Covariate]) -> Vec<&'a Binned> {
+    columns.iter().map(|column| &column.binned).collect()
+}
+
+fn plain(columns: &[&Covariate], rows: &[usize]) -> DMatrix<f64> {
+    let all: Vec<Vec<f64>> = columns.iter().flat_map(|column| column.plain(rows)).collect();
+    DMatrix::from_vec(rows.len(), all.len(), all.concat())
+}
+
+/// A model for each fold.
+type Candidate = Arc<[Model]>;
+/// Candidates with their weights.
+type Mixture = Vec<(f64, Candidate)>;
+
+pub(crate) struct Regression<'a> {
+    columns: Vec<&'a Covariate>,
+    folds: &'a [usize],
+    /// The values of the cause that have a mixture of their own.
+    arms: Vec<(f64, Mixture)>,
+    general: Mixture,
+    /// No prediction lies beyond these.
+    bounds: (f64, f64),
+}
+
+impl<'a> Regression<'a> {
+    /// `arms` are values of the first column, at which the target may follow the others in ways of its own.
+    pub fn fit(predictors: Predictors<'a>, target: &[f64], arms: &[f64]) -> Result<Self> {
+        let task = Task { predictors: &predictors, target };
+        let rows = task.rows(|_| true);
+        let (least, greatest) = range(&picked(target, &rows));
+        let is_share = rows.iter().all(|&row| (0.0..=1.0).contains(&target[row])) && (least == 0.0 || greatest == 1.0);
+        // A line may run on past the values that were seen, but one far row must not carry a prediction far off.
+        let bounds =
+            if is_share { (0.0, 1.0) } else { (least - (greatest - least) / 2.0, greatest + (greatest - least) / 2.0) };
+        let mut regression = Self {
+            columns: predictors.columns.clone(),
+            folds: predictors.folds,
+            arms: Vec::new(),
+            general: Vec::new(),
+            bounds,
+        };
+        let shared = candidates(&task, &rows, is_share, true)?;
+        regression.general = regression.mixture(&task, &rows, shared.clone())?;
+        for &arm in arms {
+            let rows = task.rows(|row| task.columns[0].values[row] == arm);
+            if rows.len() >= LEAST_ARM && task.columns.len() > 1 {
+                let all = [shared.clone(), candidates(&task, &rows, is_share, false)?].concat();
+                regression.arms.push((arm, regression.mixture(&task, &rows, all)?));
+            }
+        }
+        Ok(regression)
+    }
+
+    /// Each row's share, held out, from an additive model alone. It is for a task with one smooth predictor.
+    pub fn smooth_share(predictors: &Predictors, target: &[f64]) -> Result<Vec<f64>> {
+        let task = &Task { predictors, target };
+        let candidate = ours(task, &task.rows(|_| true), Link::Logit, Parts::Additive)?;
+        held_out(&candidate, &task.columns, task.folds, &Vec::from_iter(0..task.target.len()))
+    }
+
+    /// The mean in each row, from models that did not see it.
+    pub fn held_out(&self) -> Result<Vec<f64>> {
+        let mut means = vec![0.0; self.folds.len()];
+        let arm_of = |row: usize| {
+            self.arms.iter().position(|arm| arm.0 == self.columns[0].values[row]).unwrap_or(self.arms.len())
+        };
+        for (arm, mixture) in self.arms.iter().map(|arm| &arm.1).chain([&self.general]).enumerate() {
+            let rows: Vec<usize> = (0..means.len()).filter(|&row| arm_of(row) == arm).collect();
+            self.mixed(mixture, &self.columns, self.folds, &rows)?
+                .into_iter()
+                .zip(rows)
+                .for_each(|(mean, row)| means[row] = mean);
+        }
+        Ok(means)
+    }
+
+    /// The same, with the first column set to a value.
+    pub fn at(&self, value: f64) -> Result<Vec<f64>> {
+        self.at_from(value, self.folds)
+    }
+
+    /// That, from the models of all folds together, which predict a single row better.
+    pub fn at_from_all(&self, value: f64) -> Result<Vec<f64>> {
+        let mut means = vec![0.0; self.folds.len()];
+        for fold in 0..FOLDS {
+            add_scaled(&mut means, 1.0 / FOLDS as f64, &self.at_from(value, &vec![fold; self.folds.len()])?);
+        }
+        Ok(means)
+    }
+
+    fn at_from(&self, value: f64, folds: &[usize]) -> Result<Vec<f64>> {
+        let (cause, mut columns) = (self.columns[0].set_to(value), self.columns.clone());
+        columns[0] = &cause;
+        let mixture = self.arms.iter().find(|arm| arm.0 == value).map_or(&self.general, |arm| &arm.1);
+        self.mixed(mixture, &columns, folds, &Vec::from_iter(0..folds.len()))
+    }
+
+    fn mixed(&self, mixture: &Mixture, columns: &[&Covariate], folds: &[usize], rows: &[usize]) -> Result<Vec<f64>> {
+        let mut means = vec![0.0; rows.len()];
+        for (weight, candidate) in mixture {
+            let own = held_out(candidate, columns, folds, rows)?;
+            means.iter_mut().zip(own).for_each(|(mean, own)| *mean += weight * own.clamp(self.bounds.0, self.bounds.1));
+        }
+        Ok(means)
+    }
+
+    /// The weights, which sum to 1, that give the least squared error on these rows.
+    fn mixture(&self, task: &Task, rows: &[usize], candidates: Vec<Candidate>) -> Result<Mixture> {
+        let (mut errors, width) = (Vec::new(), (self.bounds.1 - self.bounds.0).max(f64::MIN_POSITIVE));
+        for candidate in &candidates {
+            let means = self.mixed(&vec![(1.0, candidate.clone())], &task.columns, task.folds, rows)?;
+            errors.extend(
+                rows.iter().zip(means).map(|(&row, mean)| task.weights[row].sqrt() * (task.target[row] - mean) / width),
+            );
+        }
+        let errors = DMatrix::from_vec(rows.len(), candidates.len(), errors);
+        let (products, count) = (crate::numeric::dense::cross_product(&errors, &errors), candidates.len());
+        let mut weights = vec![1.0 / count as f64; count];
+        for (a, b) in (0..ROUNDS * count).flat_map(|a| (0..a % count).map(move |b| (a % count, b))) {
+            let slope: f64 = (0..count).map(|k| weights[k] * (products[(b, k)] - products[(a, k)])).sum();
+            let curvature = products[(a, a)] + products[(b, b)] - 2.0 * products[(a, b)];
+            let moved = if curvature > 0.0 { (slope / curvature).clamp(-weights[a], weights[b]) } else { 0.0 };
+            (weights[a], weights[b]) = ((weights[a] + moved).max(0.0), (weights[b] - moved).max(0.0));
+        }
+        let total: f64 = weights.iter().filter(|&&weight| weight > LEAST_WEIGHT).sum();
+        Ok(weights
+            .into_iter()
+            .zip(candidates)
+            .filter(|part| part.0 > LEAST_WEIGHT)
+            .map(|(weight, candidate)| (weight / total, candidate))
+            .collect())
+    }
+}
+
+fn held_out(candidate: &[Model], columns: &[&Covariate], folds: &[usize], rows: &[usize]) -> Result<Vec<f64>> {
+    let places = |fold: usize| (0..rows.len()).filter(move |&i| folds[rows[i]] == fold);
+    let by_fold = parallel::try_map(0..FOLDS, |fold| {
+        candidate[fold].means(columns, &places(fold).map(|i| rows[i]).collect::<Vec<_>>())
+    })?;
+    let mut means = vec![0.0; rows.len()];
+    (0..FOLDS).flat_map(places).zip(by_fold.concat()).for_each(|(i, mean)| means[i] = mean);
+    Ok(means)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Parts {
+    Additive,
+    Trees,
+    Both,
+}
+
+/// Curves suit smooth effects, trees suit steps and interactions, and a logarithm suits effects that multiply.
+fn candidates(task: &Task, rows: &[usize], is_share: bool, with_trees: bool) -> Result<Vec<Candidate>> {
+    if let Some(regressor) = task.regressor.filter(|_| !task.columns.is_empty()) {
+        return Ok(vec![users(task, rows, regressor)?]);
+    }
+    let link = if is_share { Link::Logit } else { Link::Identity };
+    let mut kinds =
+        if with_trees { vec![(link, Parts::Both), (link, Parts::Trees)] } else { vec![(link, Parts::Additive)] };
+    let (scale, (least, _)) = (Scale::of(&picked(task.target, rows)), range(&picked(task.target, rows)));
+    // Noise may take a positive mean's values a little below 0.
+    if !is_share && scale.mean > 0.0 && least > -scale.deviation {
+        kinds.push((Link::Log, Parts::Additive));
+    }
+    kinds.into_iter().map(|(link, parts)| ours(task, rows, link, parts)).collect()
+}
+
+fn ours(task: &Task, rows: &[usize], link: Link, parts: Parts) -> Result<Candidate> {
+    let seen = Scale::of(&picked(task.target, rows));
+    let scale = match link {
+        Link::Identity => seen,
+        Link::Logit => Scale { mean: 0.0, deviation: 1.0 },
+        Link::Log => Scale { mean: 0.0, deviation: seen.mean },
+    };
+    let (target, start) = (scale.standardise_all(task.target), link.score(scale.standardise(seen.mean)));
+    let additive = match parts {
+        Parts::Trees => vec![Additive::constant(start); FOLDS],
+        _ => Additive::fit(&Task { target: &target, ..*task }, link, rows, start)?,
+    };
+    let mut trees = vec![Vec::new(); FOLDS];
+    if parts != Parts::Additive {
+        let booster = |fold: usize| {
+            let (fitted, held_out) = task.parted(rows, fold);
+            Booster::new(&fitted, &held_out, fold as u64, |rows| additive[fold].scores(&task.columns, rows))
+        };
+        let problem = Problem { columns: &binned(&task.columns), target: &target, weights: task.weights, link };
+        trees = boost(&problem, parallel::map(0..FOLDS, booster), || task.watch.check())?;
+    }
+    Ok(additive.into_iter().zip(trees).map(|(additive, trees)| Model::Ours { additive, trees, link, scale }).collect())
+}
+
+fn users(task: &Task, rows: &[usize], regressor: &dyn Regressor) -> Result<Candidate> {
+    let models = parallel::try_map(0..FOLDS, |fold| {
+        task.watch.check()?;
+        let fitted = task.parted(rows, fold).0;
+        let target = DMatrix::from_vec(fitted.len(), 1, picked(task.target, &fitted));
+        regressor.fit(&plain(&task.columns, &fitted), &target).map(Model::Users)
+    })?;
+    Ok(models.into())
+}
