@@ -16,6 +16,9 @@
 //! |---|---|
 //! | learn from any table | [`discover()`], or [`Discover`] for its options |
 //! | ask how much one variable moves another | [`effect()`] |
+//! | ask what happens everywhere if variables are set | [`what_if()`] |
+//! | find what made a row unusual | [`explain()`] |
+//! | learn from time series or panels | [`Discover::lags`], then [`query::impulse_response`] |
 //! | hold your own graph against a table | [`CausalModel::fit`], then [`check()`] |
 //! | run NPVAR, which assumes equal noise variances | [`Npvar`], then [`EdgeSelector`] |
 //! | hand over a table | [`DataTable`] for labels and gaps, [`Dataset`] or a `DMatrix` for numbers, or the reader in [`io`] |
@@ -24,13 +27,14 @@
 //! | test against known graphs | [`simulate`] and [`metrics`] |
 //! | bring your own regression | [`Regressor`] |
 //!
-//! It assumes that there is no feedback, and that the table holds the common causes: it finds only
+//! It assumes that there is no feedback within a row, and that the table holds the common causes: it finds only
 //! some of those that are missing. The [`manual`] says what can and cannot be learned.
 //!
 //! | Feature | Adds |
 //! |---|---|
 //! | `rayon` (default) | threads, on the caller's pool; results do not depend on their number |
 //! | `csv` | readers of tables, knowledge files and graphs; CSV output |
+//! | `parquet`, `xlsx` | those two kinds of table |
 //! | `serde` | JSON, in and out |
 //! | `report` | the graph as SVG, and a result as one HTML page |
 //! | `petgraph` | conversions to and from `DiGraph` |
@@ -70,6 +74,6 @@ pub use graph::{Dag, Knowledge, Order, metrics};
 pub use layering::Npvar;
 pub use model::{CausalModel, Discovery, Edge, Mechanisms, Reason, Sign};
 pub use options::{Noise, Options};
-pub use query::{Question, check, effect};
+pub use query::{Intervention, Question, check, effect, explain, what_if};
 pub use regress::{Fitted, KernelRidge, Knn, LeastSquares, LocalPolynomial, NadarayaWatson, Regressor, Spline};
 pub use select::EdgeSelector;

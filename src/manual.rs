@@ -3,6 +3,12 @@
 #[doc = include_str!("../docs/effects.md")]
 pub mod effects {}
 
+#[doc = include_str!("../docs/what-if.md")]
+pub mod what_if {}
+
+#[doc = include_str!("../docs/series.md")]
+pub mod series {}
+
 #[doc = include_str!("../docs/reading-a-result.md")]
 pub mod reading_a_result {}
 

@@ -6,6 +6,8 @@ use crate::progress::SharedObserver;
 
 /// The most subsamples. The standard error of a frequency is then under a 500th.
 const MOST_SUBSAMPLES: usize = 100_000;
+/// Ten series with so many lags are at the limit of columns.
+const MOST_LAGS: usize = 1000;
 /// Past this penalty no table within the limits has an edge.
 const MOST_PENALTY: f64 = 1e6;
 
@@ -44,12 +46,15 @@ pub struct Options {
     /// Uses rows with values far outside the rest to learn the graph.
     #[cfg_attr(feature = "cli", arg(long))]
     pub keep_outliers: bool,
-    /// The column whose equal values mark the rows of one subject.
+    /// The column whose equal values mark the rows of one subject, or with lags of one run.
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub group: Option<String>,
     /// The column that names the variables that were set by experiment in each row, or is empty.
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub intervened: Option<String>,
+    /// Takes the rows for steps in time, and looks for causes up to so many steps back.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t))]
+    pub lags: usize,
     /// The seed of all random choices.
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t))]
     pub seed: u64,
@@ -73,6 +78,7 @@ impl Default for Options {
             keep_outliers: false,
             group: None,
             intervened: None,
+            lags: 0,
             seed: 0,
             knowledge: Knowledge::new(),
             allow_slow: false,
@@ -82,8 +88,25 @@ impl Default for Options {
 }
 
 impl Options {
+    /// Refuses lags, for what takes each row by itself.
+    pub(crate) fn check_no_lags(&self) -> Result<()> {
+        check_option(
+            self.lags == 0,
+            Setting::Lags,
+            self.lags,
+            "0 here: series have only a learned graph, and its effects over time",
+        )
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
         check_option(self.bootstrap <= MOST_SUBSAMPLES, Setting::Bootstrap, self.bootstrap, "at most 100,000")?;
+        check_option(self.lags <= MOST_LAGS, Setting::Lags, self.lags, "at most 1,000")?;
+        check_option(
+            self.lags == 0 || self.noise != Noise::Equal,
+            Setting::Noise,
+            self.noise,
+            "auto or free with lags",
+        )?;
         let is_valid = self.penalty > 0.0 && self.penalty <= MOST_PENALTY;
         check_option(is_valid, Setting::Penalty, self.penalty, "positive, and at most 1,000,000")
     }

@@ -1,15 +1,17 @@
 """Learn a causal graph from a table, without assuming linear or additive effects.
 
-`discover` learns the graph, `effect` says how much one variable moves another, and `check` holds a
-graph of your own against the table. `Npvar` is the paper's method, as a scikit-learn estimator.
+`discover` learns the graph, and `check` holds one of your own against the table. `effect` says how much one variable
+moves another, `what_if` what happens everywhere if some are set, and `explain` what made a row unusual.
+`Npvar` is the paper's method, as a scikit-learn estimator.
 """
 
 from importlib.metadata import version
 
+from ._answers import Explanation, ImpulseResponse, WhatIf
 from ._estimator import Npvar
 from ._feedback import NpvarWarning
 from ._graphs import compare, shd, sid
-from ._learn import check, discover, effect
+from ._learn import check, discover, effect, explain, what_if
 from ._results import Check, Discovery, Effect
 from ._simulate import Sample, simulate
 
@@ -18,14 +20,19 @@ __all__ = [
     "Check",
     "Discovery",
     "Effect",
+    "Explanation",
+    "ImpulseResponse",
     "Npvar",
     "NpvarWarning",
     "Sample",
+    "WhatIf",
     "check",
     "compare",
     "discover",
     "effect",
+    "explain",
     "shd",
     "sid",
     "simulate",
+    "what_if",
 ]

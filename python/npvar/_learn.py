@@ -1,4 +1,4 @@
-"""`discover`, `effect` and `check`."""
+"""`discover`, and the questions."""
 
 import inspect
 import json
@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from . import _native
+from ._answers import Explanation, ImpulseResponse, WhatIf
 from ._columns import as_label, library_of
 from ._feedback import Seed, as_seed, progress_line, warn, whole
 from ._graphs import to_graph
 from ._regressors import chosen
 from ._results import Check, Discovery, Effect
-from ._tables import Names, as_names, to_table
+from ._tables import Names, as_names, rows_for, to_table, with_time_index
 
 Pairs = Iterable[tuple[str, str]]
 
@@ -30,6 +31,7 @@ def discover(
     knowledge: str | os.PathLike[str] | None = None,
     group: str | None = None,
     intervened: str | None = None,
+    lags: int = 0,
     exclude: Names = (),
     categorical: Names = (),
     ordinal: Mapping[str, Sequence[Any]] | None = None,
@@ -62,6 +64,9 @@ def discover(
         The column whose equal values mark the rows of one subject.
     intervened
         The column that names the variables that an experiment set in each row.
+    lags
+        Takes the rows for steps in time, and looks for causes up to so many steps back. `group` then separates runs,
+        and a column or an index of dates gives the order.
     exclude
         Columns to leave out.
     categorical, ordinal
@@ -111,8 +116,10 @@ def effect(
     rows: bool = False,
     regressor: Any = None,
     **options: Any,
-) -> Effect:
+) -> Effect | ImpulseResponse:
     """Estimate the total effect of `cause` on the mean of `on` with a 95% interval, or say why there is none.
+
+    With `lags`, it gives the response at each step.
 
     Parameters
     ----------
@@ -141,6 +148,13 @@ def effect(
     named |= {"by": by, "through": through, "weights": weights}
     question = {name: as_label(value) for name, value in named.items() if value is not None} | {"each_row": bool(rows)}
     regressors = [None if own is None else chosen(own) for own in pair]
+    if options.get("lags"):
+        if graph is not None or rows:
+            raise ValueError("graph and rows cannot be used with lags")
+        with progress_line(options.get("progress")) as show:
+            answer = settings.response(table, json.dumps(question), regressors, show)
+        warn(notes + answer[2])
+        return ImpulseResponse(*answer, library_of(data))
     with progress_line(options.get("progress")) as show:
         answer, row_effects = settings.effect(table, json.dumps(question), regressors, _optional_graph(graph), show)
     warn(notes + answer[2])
@@ -162,6 +176,32 @@ def check(data: Any, graph: Any, **options: Any) -> Check:
     return Check(*answer, library_of(data))
 
 
+def what_if(data: Any, set: Mapping[str, Any], *, graph: Any = None, **options: Any) -> WhatIf:
+    """Give each variable's mean, with a 95% interval, if those in `set` had their values there in every row.
+
+    `graph` is any form that `check` takes. Without one, a graph is learned. The other options are those of `discover`.
+    """
+    settings, table, notes = _prepare(**_with_defaults(data, options))
+    setting = json.dumps([[str(name), as_label(value)] for name, value in set.items()])
+    with progress_line(options.get("progress")) as show:
+        answer, found = settings.what_if(table, setting, _optional_graph(graph), show)
+    warn(notes + answer[2])
+    return WhatIf(answer, library_of(data), found, table, setting)
+
+
+def explain(data: Any, rows: Any, *, graph: Any = None, **options: Any) -> Explanation:
+    """Rank, in each of `rows`, the variables whose own mechanism was surprised. `data` holds ordinary rows.
+
+    `graph` is any form that `check` takes. Without one, a graph is learned. The other options are those of `discover`.
+    """
+    settings, table, notes = _prepare(**_with_defaults(data, options))
+    further = rows_for(table, rows, options.get("missing_code", ()), **(options.get("reading") or {}))
+    with progress_line(options.get("progress")) as show:
+        answer = settings.explain(table, further, _optional_graph(graph), show)
+    warn(notes + answer[2])
+    return Explanation(*answer, library_of(data))
+
+
 def _optional_graph(graph: Any) -> _native.Graph | None:
     return None if graph is None else to_graph(graph)
 
@@ -181,11 +221,13 @@ def _prepare(data: Any, **options: Any) -> tuple[_native.Settings, _native.Table
         "penalty": float(options["penalty"]),
         "keep_outliers": bool(options["keep_outliers"]),
         "bootstrap": whole("bootstrap", options["bootstrap"] or 0),
+        "lags": whole("lags", options["lags"] or 0),
         "seed": as_seed("seed", options["seed"]),
     }
     settings = _native.Settings(knowledge, json.dumps(learning), whole("threads", options["threads"] or 0))
     reading = {name: options[name] for name in ("exclude", "categorical", "ordinal", "missing_code")}
     annotations = [options[name] for name in ("group", "intervened") if options[name]]
+    data = with_time_index(data) if options["lags"] else data
     table = to_table(data, **reading, **(options["reading"] or {}), annotations=annotations)
     is_asked_for = tuple(f'Column "{options[name]}"' for name in ("group", "intervened"))
     return settings, table, [note for note in settings.summary(table)[1:] if not note.startswith(is_asked_for)]

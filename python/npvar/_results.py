@@ -34,7 +34,7 @@ class Discovery:
     def edges(self) -> Any:
         """The edges: from, to, sign, strength, decided, reason, confounded, explanation and confidence.
 
-        With a bootstrap it has frequency and reverse_frequency too.
+        With a bootstrap it has frequency and reverse_frequency too, with series lags, and with two labels meaning.
         """
         return records_to_frame(self._fields["edges"], self._edge_fields(), self._library)
 
@@ -42,6 +42,11 @@ class Discovery:
     def layers(self) -> list[list[str]]:
         """The causal order, in layers."""
         return [list(layer["variables"]) for layer in self._fields["layers"]]
+
+    @property
+    def series(self) -> dict[str, Any] | None:
+        """With lags: what was removed, each series' own lags, and the unrolled variables and edges."""
+        return self._fields.get("series")
 
     @property
     def columns(self) -> Any:
@@ -71,7 +76,9 @@ class Discovery:
         Path(path).write_bytes(self.to_text(_native.Found.format_of(path, format), details=details).encode())
 
     def _edge_fields(self) -> list[str]:
-        return EDGE_FIELDS + (["frequency", "reverse_frequency"] if self._fields["frequencies"] else [])
+        further = ["frequency", "reverse_frequency"] if self._fields["frequencies"] else []
+        further += ["lags"] if "series" in self._fields else []
+        return EDGE_FIELDS + further + (["meaning"] if any("meaning" in edge for edge in self._fields["edges"]) else [])
 
     def _repr_html_(self) -> str:
         items = "".join(f"<li>{html.escape(warning)}</li>" for warning in self.warnings)

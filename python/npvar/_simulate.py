@@ -7,7 +7,7 @@ import numpy as np
 from . import _native
 from ._feedback import Seed, as_seed, whole
 from ._graphs import to_graph
-from ._tables import to_frame
+from ._tables import table_to_frame
 
 SHAPES = ("erdos-renyi", "chain", "scale-free")
 
@@ -34,6 +34,7 @@ def simulate(
     labels: float = 0.0,
     counts: float = 0.0,
     gaps: float = 0.0,
+    lags: int = 0,
     seed: Seed = 0,
 ) -> Sample:
     """Draw a table in which each variable is a function of its parents, plus noise.
@@ -42,17 +43,13 @@ def simulate(
     `edges` edges, by default one for each variable. `mechanism` is "linear", "sine", "additive-gp" or "joint-gp", and
     `noise` is "gaussian", "uniform", "laplace" or "exponential". `noise_variance` may be a range from which each
     variable draws its own. `labels` and `counts` are the chances that a variable is such, and `gaps` that a cell is
-    missing.
+    missing. With `lags`, the rows are steps in time, and each edge acts from up to so many steps back.
     """
     recipe: dict[str, Any] = dict(locals())
     recipe["edges"] = min(variables, variables * (variables - 1) // 2) if edges is None else edges
-    recipe |= {name: whole(name, recipe[name]) for name in ("variables", "rows", "edges")}
+    recipe |= {name: whole(name, recipe[name]) for name in ("variables", "rows", "edges", "lags")}
     recipe["seed"] = as_seed("seed", seed)
     recipe["noise_variance"] = tuple(np.broadcast_to(noise_variance, 2))
     is_random = isinstance(graph, str) and graph in SHAPES
     table, truth = _native.simulate(graph if is_random else "", None if is_random else to_graph(graph), recipe)
-    columns = {
-        name: values if texts is None else np.array([*texts, None])[np.nan_to_num(values, nan=-1).astype(int)]
-        for name, values, texts, _ in table.columns()
-    }
-    return Sample(to_frame(columns, ""), truth.edges())
+    return Sample(table_to_frame(table, ""), truth.edges())

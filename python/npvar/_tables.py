@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._columns import Cells, as_label, cells_of, named_columns
+from ._columns import Cells, as_label, cells_of, named_columns, package_of
 
 Names = str | Iterable[Any]
 
@@ -62,3 +62,31 @@ def to_frame(columns: Mapping[str, Any], library: str) -> Any:
 
 def records_to_frame(records: Sequence[Mapping[str, Any]], fields: Iterable[str], library: str) -> Any:
     return to_frame({field: [record.get(field) for record in records] for field in fields}, library)
+
+
+def table_to_frame(table: _native.Table, library: str) -> Any:
+    columns = {
+        name: values if texts is None else [texts[int(place)] if place >= 0 else None for place in values]
+        for name, values, texts, _ in table.columns()
+    }
+    return to_frame(columns, library)
+
+
+def rows_for(table: _native.Table, rows: Any, missing_code: Any = (), **reading: Any) -> _native.Table:
+    """Further rows for a table: only its variables, and as labels where it has labels."""
+    names, labelled = table.variables()
+    if not isinstance(rows, str | os.PathLike):
+        rows = {name: column for name, column in named_columns(rows) if name in names} or rows
+    return to_table(rows, categorical=labelled, missing_code=missing_code, **(reading | {"columns": names}))
+
+
+def with_time_index(data: Any) -> Any:
+    """A pandas frame with each level of its index that holds times, or has a name, as a column."""
+    if package_of(data) != "pandas" or data.ndim != 2:
+        return data
+    columns = dict(named_columns(data))
+    for level, name in enumerate(data.index.names):
+        values = data.index.get_level_values(level)
+        if name is not None or values.dtype.kind == "M" or hasattr(values, "start_time"):
+            columns.setdefault(str(name or "time"), values)
+    return columns

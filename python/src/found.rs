@@ -10,7 +10,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::graph::Graph;
-use crate::run::{KEYWORDS, exception, run};
+use crate::run::{KEYWORDS, exception, run, settings};
 use crate::table::Table;
 
 pub fn sentences(diagnostics: &[Diagnostic]) -> Vec<String> {
@@ -64,6 +64,20 @@ impl Found {
         run(py, 0, None, |_| {
             let report = Report::new(self.model(table).map_err(exception)?, &table.0);
             report.spelling(KEYWORDS).details(details).render(format).map_err(exception)
+        })
+    }
+
+    fn sample(&self, py: Python<'_>, table: &Table, intervention: &str, rows: usize, seed: u64) -> PyResult<Table> {
+        let intervention = settings(intervention)?;
+        run(py, 0, None, |_| {
+            self.model(table).and_then(|model| model.sample_if(&intervention, rows, seed)).map(Table).map_err(exception)
+        })
+    }
+
+    fn replay(&self, py: Python<'_>, table: &Table, intervention: &str, rows: &Table) -> PyResult<Table> {
+        let intervention = settings(intervention)?;
+        run(py, 0, None, |_| {
+            self.model(table).and_then(|model| model.replay(&rows.0, &intervention)).map(Table).map_err(exception)
         })
     }
 

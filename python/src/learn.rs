@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use npvar::error::Spell;
 use npvar::io::{open, read_knowledge};
-use npvar::{Discover, Npvar, Question};
+use npvar::progress::Observer;
+use npvar::query::impulse_response;
+use npvar::{CausalModel, Discover, Npvar, Question};
 use pyo3::prelude::*;
 
 use crate::found::{Found, sentences};
@@ -66,7 +68,7 @@ impl Settings {
         })
     }
 
-    /// The answer, and each row's effect. `regressors` are those of the outcome and of the cause.
+    /// The answer, and each row's effect.
     fn effect(
         &self,
         py: Python<'_>,
@@ -76,17 +78,61 @@ impl Settings {
         graph: Option<&Graph>,
         show: Option<Py<PyAny>>,
     ) -> PyResult<(Answer, Vec<Option<f64>>)> {
-        let ([of_outcome, of_cause], question) =
-            (regressors.map(|chosen| chosen.map(Chosen::regressor).transpose()), settings(question)?);
-        let question = of_cause?
-            .into_iter()
-            .fold(of_outcome?.into_iter().fold(question, Question::outcome_regressor), Question::cause_regressor);
+        let question = asked(question, regressors)?;
         let effect = run(py, self.threads, show, |monitor| {
             let discover = self.discover.clone().observer(monitor);
             let of_graph = |graph: &Graph| npvar::effect(&table.0, &discover.fit_to(&table.0, &graph.0)?, &question);
             graph.map_or_else(|| discover.effect(&table.0, &question), of_graph).map_err(exception)
         })?;
         Ok(((effect.to_json(), effect.spelled(KEYWORDS), sentences(&effect.diagnostics)), effect.row_effects))
+    }
+
+    /// The response over time.
+    fn response(
+        &self,
+        py: Python<'_>,
+        table: &Table,
+        question: &str,
+        regressors: [Option<Chosen>; 2],
+        show: Option<Py<PyAny>>,
+    ) -> PyResult<Answer> {
+        let question = asked(question, regressors)?;
+        let response = run(py, self.threads, show, |monitor| {
+            let model = self.discover.clone().observer(monitor).fit(&table.0);
+            model.and_then(|model| impulse_response(&table.0, &model, &question)).map_err(exception)
+        })?;
+        Ok((response.to_json(), response.spelled(KEYWORDS), sentences(&response.diagnostics)))
+    }
+
+    /// The answer, and the model that gave it.
+    fn what_if(
+        &self,
+        py: Python<'_>,
+        table: &Table,
+        intervention: &str,
+        graph: Option<&Graph>,
+        show: Option<Py<PyAny>>,
+    ) -> PyResult<(Answer, Found)> {
+        let intervention = settings(intervention)?;
+        run(py, self.threads, show, |monitor| {
+            let model = self.model(table, graph, monitor)?;
+            let answer = npvar::what_if(&table.0, &model, &intervention).map_err(exception)?;
+            Ok(((answer.to_json(), answer.to_string(), sentences(&answer.diagnostics)), model.into()))
+        })
+    }
+
+    fn explain(
+        &self,
+        py: Python<'_>,
+        table: &Table,
+        rows: &Table,
+        graph: Option<&Graph>,
+        show: Option<Py<PyAny>>,
+    ) -> PyResult<Answer> {
+        run(py, self.threads, show, |monitor| {
+            let answer = npvar::explain(&table.0, &self.model(table, graph, monitor)?, &rows.0).map_err(exception)?;
+            Ok((answer.to_json(), answer.to_string(), sentences(&answer.diagnostics)))
+        })
     }
 
     fn check(&self, py: Python<'_>, table: &Table, graph: &Graph, show: Option<Py<PyAny>>) -> PyResult<Answer> {
@@ -96,6 +142,21 @@ impl Settings {
         })?;
         Ok((check.to_json(), check.to_string(), sentences(&check.diagnostics)))
     }
+}
+
+impl Settings {
+    /// That of the graph, or else one that is learned.
+    fn model(&self, table: &Table, graph: Option<&Graph>, monitor: impl Observer + 'static) -> PyResult<CausalModel> {
+        let discover = self.discover.clone().observer(monitor);
+        graph.map_or_else(|| discover.fit(&table.0), |graph| discover.fit_to(&table.0, &graph.0)).map_err(exception)
+    }
+}
+
+/// A question, with the regressors of its outcome and of its cause.
+fn asked(question: &str, regressors: [Option<Chosen>; 2]) -> PyResult<Question> {
+    let [of_outcome, of_cause] = regressors.map(|chosen| chosen.map(Chosen::regressor).transpose());
+    let question = of_outcome?.into_iter().fold(settings(question)?, Question::outcome_regressor);
+    Ok(of_cause?.into_iter().fold(question, Question::cause_regressor))
 }
 
 /// The parameters of `npvar.Npvar`.

@@ -25,11 +25,20 @@ pub struct Table(pub DataTable);
 impl Table {
     /// The columns just as they are, which is how a table pickles.
     #[new]
-    fn new(columns: Vec<Parts<PyReadonlyArray1<'_, f64>>>) -> PyResult<Self> {
-        let named = columns
-            .iter()
-            .map(|(name, values, labels, ordered)| Ok((name, column(name, values.as_array(), labels, *ordered)?)));
+    #[pyo3(signature = (columns, dates = Vec::new()))]
+    fn new(columns: Vec<Parts<PyReadonlyArray1<'_, f64>>>, dates: Vec<String>) -> PyResult<Self> {
+        let named = columns.iter().map(|(name, values, labels, ordered)| match dates.contains(name) {
+            true => Ok((name, Column::dates(values.as_array().iter().copied()))),
+            false => Ok((name, column(name, values.as_array(), labels, *ordered)?)),
+        });
         DataTable::from_columns(named.collect::<PyResult<Vec<_>>>()?).map(Self).map_err(exception)
+    }
+
+    /// The names of the variables, and of those that hold labels.
+    fn variables(&self) -> (Vec<String>, Vec<String>) {
+        let summary = self.0.summary();
+        let names = |labelled: bool| summary.variables().filter(move |column| !labelled || !column.labels.is_empty());
+        [false, true].map(|labelled| names(labelled).map(|column| column.name.clone()).collect()).into()
     }
 
     /// The columns as a reader takes them. Those that `dates` names are days since 1970.
@@ -102,8 +111,9 @@ impl Table {
         self.0.names().iter().filter_map(parts).collect()
     }
 
-    fn __getnewargs__<'py>(&self, py: Python<'py>) -> (Vec<Parts<Bound<'py, PyArray1<f64>>>>,) {
-        (self.columns(py),)
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> (Vec<Parts<Bound<'py, PyArray1<f64>>>>, Vec<String>) {
+        let dated = self.0.summary().columns.into_iter().filter(|column| column.unit.is_some());
+        (self.columns(py), dated.map(|column| column.name).collect())
     }
 }
 
@@ -145,6 +155,7 @@ pub struct Recipe {
     labels: f64,
     counts: f64,
     gaps: f64,
+    lags: usize,
     seed: u64,
 }
 
@@ -164,7 +175,8 @@ pub fn simulate(py: Python<'_>, shape: &str, given: Option<&Graph>, recipe: Reci
     let simulation = simulation
         .noise_variance_between(recipe.noise_variance.0, recipe.noise_variance.1)
         .standardise(recipe.standardise);
-    let simulation = simulation.labels(recipe.labels).counts(recipe.counts).gaps(recipe.gaps).seed(recipe.seed);
+    let simulation =
+        simulation.labels(recipe.labels).counts(recipe.counts).gaps(recipe.gaps).lags(recipe.lags).seed(recipe.seed);
     let sample = run(py, 0, None, |_| simulation.sample_table(recipe.rows).map_err(exception))?;
     Ok((Table(sample.data), Graph((&sample.dag).into())))
 }

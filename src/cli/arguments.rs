@@ -40,6 +40,10 @@ pub enum Command {
     Discover(Discover),
     /// Estimate how much one variable moves another
     Effect(Effect),
+    /// Say what happens to every variable if some are set
+    WhatIf(WhatIf),
+    /// Say which variable made each of some rows unusual
+    Explain(Explain),
     /// Hold a graph of your own against a table
     Check(Check),
     /// Learn a graph with NPVAR, which takes complete numbers and assumes equal noise variances
@@ -132,7 +136,38 @@ pub struct Check {
     pub format: Option<Format>,
 }
 
-/// What `discover`, `effect` and `check` share.
+#[derive(Args)]
+pub struct WhatIf {
+    /// A variable and the number or label that it is set to; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", required = true, allow_hyphen_values = true)]
+    pub set: Vec<String>,
+    #[command(flatten)]
+    pub asking: Asking,
+}
+
+#[derive(Args)]
+pub struct Explain {
+    #[command(flatten)]
+    pub asking: Asking,
+    /// The rows to explain, with the table's variables among their columns
+    #[arg(help_heading = "Arguments")]
+    pub rows: PathBuf,
+}
+
+/// What `what-if` and `explain` share.
+#[derive(Args)]
+pub struct Asking {
+    /// The graph to rely on, such as a saved result [default: one that is learned]
+    #[arg(long, value_name = "FILE")]
+    pub graph: Option<PathBuf>,
+    #[command(flatten)]
+    pub learning: Learning,
+    /// The form of the result [default: by the output's name, or else table]
+    #[arg(long, value_parser = format_among(&["table", "json", "html"]), help_heading = "Output")]
+    pub format: Option<Format>,
+}
+
+/// What every command that fits a model shares.
 #[derive(Args)]
 pub struct Learning {
     #[command(flatten)]
@@ -264,6 +299,9 @@ pub struct Simulate {
     /// The chance that a cell is missing
     #[arg(long, value_name = "X", default_value_t = 0.0)]
     pub gaps: f64,
+    /// Make the rows steps in time, with causes up to so many steps back
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub lags: usize,
     /// The seed of the graph, the functions and the noise
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,

@@ -22,14 +22,20 @@ pub fn learning(options: &Learning, others: &[&PathBuf]) -> Outcome<(Discover, D
     for (name, levels) in &options.ordinal {
         reader = reader.ordinal(name, names(std::slice::from_ref(levels)));
     }
-    let read = if files::is_standard_input(&run.table) {
-        reader.read_table(std::io::stdin())
-    } else {
-        reader.read_table_path(&run.table)
-    };
-    let table = explained(&run.table, read, &run.reading)?;
-    tell(&discover.summary(&table)?);
+    let table = explained(&run.table, read_table(&reader, &run.table), &run.reading)?;
+    tell(&about(&run.table, discover.summary(&table))?);
     Ok((discover, table))
+}
+
+/// Further rows for a table.
+pub fn rows(path: &Path, table: &DataTable, options: &Reading) -> Outcome<DataTable> {
+    let rows = about(path, read_table(&table_reader(options).rows_for(table), path))?;
+    rows.summary().notes.iter().for_each(|note| say("note", format_args!("{}: {note}", path.display())));
+    Ok(rows)
+}
+
+fn read_table(reader: &TableReader, path: &Path) -> Result<DataTable, ReadError> {
+    if files::is_standard_input(path) { reader.read_table(std::io::stdin()) } else { reader.read_table_path(path) }
 }
 
 fn tell(summary: &TableSummary) {

@@ -1,12 +1,15 @@
 //! The commands that ask a model a question.
 
-use super::arguments::{Check, Effect};
+use std::path::PathBuf;
+
+use super::arguments::{Asking, Check, Effect, Explain, WhatIf};
 use super::failure::{Failure, Outcome};
 use super::terminal::{Bar, FLAGS, say};
 use super::{files, inputs, output};
-use crate::Question;
 use crate::error::Spell;
+use crate::query::impulse_response;
 use crate::report::Format;
+use crate::{CausalModel, Intervention, Question};
 
 const FORMATS: &[Format] = &[Format::Table, Format::Json, Format::Html];
 
@@ -31,6 +34,19 @@ pub fn effect(options: &Effect, line: &str) -> Outcome {
     question = options.through.iter().fold(question, Question::through);
     question = options.weights.iter().fold(question.each_row(options.rows.is_some()), Question::weights);
     let discover = discover.observer(bar.clone());
+    if options.learning.options.lags > 0 {
+        if path.is_some() || options.rows.is_some() {
+            return Err("--graph and --rows cannot be used with --lags".into());
+        }
+        let answer = discover.fit(&table).and_then(|model| Ok((impulse_response(&table, &model, &question)?, model)));
+        let (response, model) = inputs::blame(answer, &bar, run, None)?;
+        return output::write(
+            run,
+            &output::report(&model, run, line).response(&response),
+            format,
+            &response.diagnostics,
+        );
+    }
     // Only a page needs the model, which the knowledge may make unnecessary for the answer.
     let model = match graph {
         Some(graph) => discover.fit_to(&table, graph).map(Some),
@@ -60,6 +76,40 @@ pub fn effect(options: &Effect, line: &str) -> Outcome {
             &effect.diagnostics,
         ),
     }
+}
+
+pub fn what_if(WhatIf { set, asking }: &WhatIf, line: &str) -> Outcome {
+    let (run, bar) = (&asking.learning.run, Bar::new());
+    let (format, model) = (output::format(run, asking.format, FORMATS)?, model(asking, None, &bar)?);
+    let mut intervention = Intervention::new();
+    for setting in set {
+        // A name may hold an equals sign, and so may a label.
+        let splits = setting.match_indices('=').map(|(at, _)| (setting[..at].trim(), &setting[at + 1..]));
+        let known = splits.clone().find(|(name, _)| model.data().kind(name).is_some());
+        let (name, value) =
+            known.or(splits.clone().next()).ok_or("--set takes a name, = and a value, as in heat=70")?;
+        intervention = intervention.set(name, value);
+    }
+    let answer = inputs::blame(crate::what_if(model.data(), &model, &intervention), &bar, run, None)?;
+    output::write(run, &output::report(&model, run, line).what_if(&answer), format, &answer.diagnostics)
+}
+
+pub fn explain(Explain { asking, rows: path }: &Explain, line: &str) -> Outcome {
+    let (run, bar) = (&asking.learning.run, Bar::new());
+    let (format, model) = (output::format(run, asking.format, FORMATS)?, model(asking, Some(path), &bar)?);
+    let rows = inputs::rows(path, model.data(), &run.reading)?;
+    let answer = inputs::blame(crate::explain(model.data(), &model, &rows), &bar, run, None)?;
+    output::write(run, &output::report(&model, run, line).explanation(&answer), format, &answer.diagnostics)
+}
+
+/// The model of the graph that is given, or else one that is learned. `other` is a further input.
+fn model(Asking { graph: path, learning, .. }: &Asking, other: Option<&PathBuf>, bar: &Bar) -> Outcome<CausalModel> {
+    learning.options.check_no_lags()?;
+    let graph = path.as_ref().map(|path| inputs::graph(path, learning.run.reading.encoding)).transpose()?;
+    let (discover, table) = inputs::learning(learning, &path.iter().chain(other).collect::<Vec<_>>())?;
+    let discover = discover.observer(bar.clone());
+    let model = graph.map_or_else(|| discover.fit(&table), |graph| discover.fit_to(&table, graph));
+    if model.is_ok() { Ok(model?) } else { inputs::blame(model, bar, &learning.run, path.as_ref()) }
 }
 
 pub fn check(options: &Check, line: &str) -> Outcome {

@@ -21,7 +21,7 @@ pub fn simulate(options: &Simulate) -> Outcome {
     let (low, high) = options.noise_variance;
     let simulation =
         simulation.mechanism(options.mechanism.clone()).noise(options.noise_law).noise_variance_between(low, high);
-    let simulation = simulation.labels(options.labels).counts(options.counts).gaps(options.gaps);
+    let simulation = simulation.labels(options.labels).counts(options.counts).gaps(options.gaps).lags(options.lags);
     let sample = simulation.standardise(options.standardise).seed(options.seed).sample_table(options.rows)?;
     if options.edges.is_some() {
         files::write(options.edges.as_ref(), |out| out.write_all(sample.dag.to_csv().as_bytes()))?;

@@ -4,6 +4,7 @@
 //! So a lead counts by its size for each row, and by its total only as far as the models can be exact.
 
 use super::traits::{Traits, exactness};
+use crate::data::RARE;
 use crate::error::Result;
 use crate::features::Transformation;
 use crate::model::{Evidence, Reason};
@@ -17,6 +18,8 @@ const PRIOR_LOST: f64 = 0.75;
 /// For each row, the lead and the collider's evidence beyond which more counts for less.
 const LEAD_PER_ROW: f64 = 0.05;
 const COLLIDER_PER_ROW: f64 = 0.02;
+/// However inexact the models, the whole graph's lead keeps this share of its weight, so that it breaks ties.
+const LEAST_EXACT: f64 = 0.3;
 /// Terms are rounded to so many steps, since the last digits of a sum depend on the order of the rows.
 const STEPS: f64 = 1e4;
 
@@ -61,6 +64,7 @@ impl<'a> Examiner<'a> {
             .parents()
             .iter()
             .filter(|&&other| other != from && !self.graph.are_adjacent(from, other))
+            .filter(|&&other| !self.exclude_each_other(from, to) && !self.exclude_each_other(other, to))
         {
             opened = opened.max(self.opened_by(from, to, other)?);
         }
@@ -81,7 +85,7 @@ impl<'a> Examiner<'a> {
             seen * damped(opened / inflation / rows, COLLIDER_PER_ROW),
             exact * seen * damped(robust / inflation, DECISIVE),
             exact * seen * damped(opened / inflation, DECISIVE),
-            exact * (in_graph / DECISIVE).clamp(-1.0, 1.0),
+            exact.max(LEAST_EXACT) * seen * (in_graph / DECISIVE).clamp(-1.0, 1.0),
         ]
         .map(|term| (term * STEPS).round() / STEPS);
         Ok((
@@ -98,6 +102,17 @@ impl<'a> Examiner<'a> {
             },
             reason,
         ))
+    }
+
+    /// Whether two columns of 0 and 1 are never 1 together, as the dummies of one factor are. Anything that acts on the
+    /// factor then looks like a collider.
+    fn exclude_each_other(&self, a: usize, b: usize) -> bool {
+        let [Some(a), Some(b)] = [a, b].map(|v| self.score.design(a).ties(v).filter(|ties| ties.counts.len() == 2))
+        else {
+            return false;
+        };
+        let expected = a.counts[1] * b.counts[1] / a.of_row.len() as f64;
+        expected > RARE as f64 && !a.of_row.iter().zip(&b.of_row).any(|(&a, &b)| a == 1 && b == 1)
     }
 
     /// The lead with the columns as normal scores, which takes away what their own shapes gave.

@@ -18,8 +18,10 @@ pub(crate) fn mark(
     directions: &mut Directions,
 ) -> Result<Vec<Diagnostic>> {
     let name = |v: usize| score.frame().name(v).to_owned();
-    let is_open = |&(from, to): &(usize, usize)| !workspace.allowed.required(to).contains(&from);
-    let (shared, mut diagnostics) = (shared_factor(score, graph), Vec::new());
+    let is_open = |&(from, to): &(usize, usize)| {
+        !workspace.allowed.required(to).contains(&from) && !workspace.allowed.is_given(from)
+    };
+    let (shared, mut diagnostics) = (shared_factor(score, graph, workspace.allowed), Vec::new());
     if !shared.is_empty() {
         diagnostics.push(Diagnostic::SharedHiddenCause { columns: shared.iter().copied().map(name).collect() });
     }
@@ -36,7 +38,7 @@ pub(crate) fn mark(
 }
 
 /// If a hidden cause joins a and b, it is in a's residual, and that explains b better than a does.
-/// Where a has no parents, the two are one and nothing shows.
+/// Where a has no parents but those of b, the two say the same and nothing shows.
 fn confounded_pairs(
     workspace: &Workspace,
     score: &Likelihood,
@@ -46,7 +48,8 @@ fn confounded_pairs(
     let (frame, families) = (score.frame(), &graph.families);
     let was_set = |v: usize| score.study().was_set(v);
     edges.retain(|&(from, to)| {
-        !families[from].parents().is_empty() && !score.is_categorical(from) && !was_set(from) && !was_set(to)
+        let has_own_parent = families[from].parents().iter().any(|&parent| !families[to].has(parent));
+        has_own_parent && !score.is_categorical(from) && !was_set(from) && !was_set(to)
     });
     let likely = parallel::try_map(&edges, |&(from, to)| {
         workspace.watch.check()?;
@@ -98,8 +101,8 @@ fn confounded_pairs(
 }
 
 /// The variables that one hidden factor explains at less cost than their edges do, if any. Sorted.
-fn shared_factor(score: &Likelihood, graph: &Arrangement) -> Vec<usize> {
-    let has_line = |&v: &usize| score.frame().classes(v).is_none() && !score.study().was_set(v);
+fn shared_factor(score: &Likelihood, graph: &Arrangement, allowed: &Allowed) -> Vec<usize> {
+    let has_line = |&v: &usize| score.frame().classes(v).is_none() && !score.study().was_set(v) && !allowed.is_given(v);
     let variables: Vec<usize> = (0..graph.order.len()).filter(has_line).collect();
     let Some(design) = variables.first().map(|&v| score.design(v)) else { return Vec::new() };
     let line = |&v: &usize| &design.variable(v, Transformation::NormalScores).line[..];
@@ -118,8 +121,8 @@ fn shared_factor(score: &Likelihood, graph: &Arrangement) -> Vec<usize> {
     let of_factor = loadings.iter().map(|loading| loading * loading / (1.0 - loading * loading)).sum::<f64>().ln_1p();
     let factor_cost = design.evidence() * (of_noise + of_factor) + members.len() as f64 * design.edge_cost();
     let among_members = parallel::map(&members, |&v| {
-        let parents =
-            graph.families[v].parents().iter().copied().filter(|parent| members.binary_search(parent).is_ok());
+        let counts = |parent: &usize| members.binary_search(parent).is_ok() || allowed.is_given(*parent);
+        let parents = graph.families[v].parents().iter().copied().filter(counts);
         design.gaussian_cost(&design.fit(&Formula::new(v, parents.collect()).on_scale(Transformation::NormalScores)))
     });
     if factor_cost < among_members.iter().sum::<f64>() - DECISIVE { members } else { Vec::new() }

@@ -1,6 +1,7 @@
 //! Dependence that is left in the residuals.
 
 use crate::data::Diagnostic;
+use crate::graph::Allowed;
 use crate::numeric::parallel;
 use crate::numeric::simd::vectorised;
 use crate::numeric::special::critical_value;
@@ -26,11 +27,12 @@ fn evidence(a: &[f32], b: &[f32]) -> f64 {
 }
 
 /// The warning of residuals that depend on each other.
-pub(crate) fn check(score: &Likelihood, graph: &Arrangement) -> Option<Diagnostic> {
+pub(crate) fn check(score: &Likelihood, graph: &Arrangement, allowed: &Allowed) -> Option<Diagnostic> {
     let (families, width) = (&graph.families, graph.families.len());
     // Only many-valued variables have a spread of their own, and only those on the same rows compare.
-    let compared: Vec<usize> =
-        (0..width).filter(|&v| !score.study().was_set(v) && score.residuals(&families[v]).len() == 1).collect();
+    let compared: Vec<usize> = (0..width)
+        .filter(|&v| !allowed.is_given(v) && !score.study().was_set(v) && score.residuals(&families[v]).len() == 1)
+        .collect();
     let values = |v: usize| &score.residuals(&families[v])[0];
     let sizes = parallel::map(&compared, |&v| score.levels(v).is_none().then(|| values(v).sizes()));
 

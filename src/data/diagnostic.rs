@@ -234,8 +234,9 @@ impl Diagnostic {
                     Dependence::Repeats => "Remove the copies if they are a mistake.".to_owned(),
                     Dependence::Sequence => format!(
                         "If they are visits of subjects, name the subjects' column with {}; if they are a time \
-                         series, a method for time series suits them better.",
-                        spelling.of(Setting::Group)
+                         series, learn them with {}.",
+                        spelling.of(Setting::Group),
+                        spelling.of(Setting::Lags)
                     ),
                 }
             ),

@@ -322,40 +322,32 @@ impl Frame {
         (0..self.height()).filter(|&row| variables.iter().all(|&v| self.is_observed(v, row))).collect()
     }
 
-    /// A variable's values in another table, whose column and labels are found by name. A gap is NaN, and so is
+    /// A variable's cells in another table, whose column and labels are found by name. A gap is NaN, and so is
     /// a label that this frame lacks.
-    pub fn values_in(&self, variable: usize, table: &DataTable) -> Result<Vec<f64>> {
+    pub fn cells_in(&self, variable: usize, table: &DataTable) -> Result<Vec<f64>> {
         let (name, own) = (self.name(variable), self.levels(variable));
         let j =
             table.names.index_of(name).ok_or_else(|| Error::MissingName { name: name.to_owned(), from: "the rows" })?;
         let (labels, mut cells) = (&table.described(j).levels.labels, table.column_at(j).to_vec());
-        let class_of =
-            |label: &str| own.place_of(label).map_or(f64::NAN, |place| self.to_class(variable, place as f64));
+        let place_of = |label: &str| own.place_of(label).map_or(f64::NAN, |place| place as f64);
         match (own.kind, labels.is_empty()) {
             (Kind::Number, true) => {}
             (Kind::Number, false) => {
-                return Err(Error::InvalidValue {
-                    what: "a column of labels",
-                    value: format!("{name:?}"),
-                    expected: "numbers, as it was in the model's table",
-                });
+                let (value, expected) = (format!("{name:?}"), "numbers, as it was in the model's table");
+                return Err(Error::InvalidValue { what: "a column of labels", value, expected });
             }
             (_, true) => {
-                cells.iter_mut().filter(|cell| !cell.is_nan()).for_each(|cell| *cell = class_of(&cell.to_string()))
+                cells.iter_mut().filter(|cell| !cell.is_nan()).for_each(|cell| *cell = place_of(&cell.to_string()))
             }
-            (_, false) => recode(&mut cells, &labels.iter().map(|label| class_of(label)).collect::<Vec<_>>()),
+            (_, false) => recode(&mut cells, &labels.iter().map(|label| place_of(label)).collect::<Vec<_>>()),
         }
         Ok(cells)
     }
 
-    /// A table with these values for each variable. Rare labels are drawn if there is an `rng`.
-    pub fn to_table(&self, mut values: Vec<Vec<f64>>, mut rng: Option<&mut ChaCha8Rng>) -> Result<DataTable> {
-        let mut columns = Vec::new();
-        for v in self.variables() {
-            let values = self.to_cells(v, std::mem::take(&mut values[v]), rng.as_deref_mut());
-            columns.push((self.name(v), super::Column { levels: self.levels(v).clone(), values }));
-        }
-        DataTable::from_columns(columns)
+    /// A table with these cells for each variable.
+    pub fn to_table(&self, mut cells: Vec<Vec<f64>>) -> Result<DataTable> {
+        let column = |v: usize| super::Column { levels: self.levels(v).clone(), values: std::mem::take(&mut cells[v]) };
+        DataTable::from_columns(self.names.iter().zip(self.variables().into_iter().map(column)))
     }
 
     fn whole_column(&self, variable: usize) -> &[f64] {

@@ -14,6 +14,7 @@ mod names;
 mod study;
 mod summary;
 mod table;
+mod timeline;
 
 use std::borrow::Cow;
 
@@ -36,6 +37,7 @@ pub(crate) use summary::is_variable;
 pub use summary::{ColumnSummary, LeftOut, TableSummary};
 pub(crate) use table::Source;
 pub use table::{AsTable, DataTable};
+pub(crate) use timeline::Timeline;
 
 /// The values that are not gaps.
 pub(crate) fn observed(values: &[f64]) -> Cow<'_, [f64]> {

@@ -28,6 +28,13 @@ impl Names {
         Self(Arc::new((names, index)))
     }
 
+    /// The first so many.
+    pub fn first(&self, count: usize) -> Self {
+        let names = self[..count].to_vec();
+        let index = names.iter().cloned().zip(0..).collect();
+        Self(Arc::new((names, index)))
+    }
+
     pub fn index_of(&self, name: &str) -> Option<usize> {
         self.0.1.get(name).copied()
     }

@@ -34,6 +34,10 @@ pub enum LeftOut {
     Weights,
     /// It recodes the cause that was asked about.
     Copy,
+    /// In a series, it only marks the time.
+    Time,
+    /// In a panel, it never changes within a run.
+    FixedInRuns,
 }
 
 impl fmt::Display for LeftOut {
@@ -50,6 +54,8 @@ impl fmt::Display for LeftOut {
             Self::Intervened => f.write_str("it names the variables that were set"),
             Self::Weights => f.write_str("it weighs the rows"),
             Self::Copy => f.write_str("it recodes the cause"),
+            Self::Time => f.write_str("it marks the time"),
+            Self::FixedInRuns => f.write_str("it never changes within a run"),
         }
     }
 }

@@ -107,7 +107,7 @@ impl Finding {
             NoiseEstimate::new(variance(v), variance(v) * workspace.relative_error(&families[v]), families[v].is_joint)
         };
         let mut spread = Spread::of(&parallel::map(0..families.len(), noise));
-        spread.unequal &= self.reason != NoiseReason::NoCommonUnit;
+        spread.unequal &= !matches!(self.reason, NoiseReason::NoCommonUnit | NoiseReason::Series);
         Peeling {
             layers: layers.map(|variables| Peel { variables, eta: None, gap: None }).collect(),
             variances: (0..families.len()).map(variance).collect(),
@@ -158,6 +158,8 @@ impl Finding {
                 reason: direction.reason(),
                 confounded: direction.reason() == Reason::Confounded,
                 evidence: direction.evidence,
+                lags: Vec::new(),
+                stored_explanation: None,
             })
         })?;
         let record = Discovery {
@@ -173,6 +175,7 @@ impl Finding {
             frequencies: Vec::new(),
             settings,
             table: Some(prepared.whole.table().summary()),
+            series: None,
         };
         let (graph, formulas) = ((&record).into(), families.iter().map(|family| family.formula.clone()).collect());
         Ok(CausalModel {
@@ -183,6 +186,7 @@ impl Finding {
             prepared,
             filled: frame.clone(),
             options: options.clone(),
+            unrolling: None,
         })
     }
 }

@@ -14,8 +14,9 @@ use crate::data::AsTable;
 use crate::error::Result;
 use crate::graph::{Allowed, Link, MixedGraph, directed};
 use crate::model::gaps::{fill_at_random, rounds_to_leave};
-use crate::model::{CausalModel, Discovery, NoiseReason, Reason};
+use crate::model::{CausalModel, Discovery, NoiseReason, Prepared, Reason};
 use crate::numeric::parallel;
+use crate::options::Options;
 use crate::progress::Stage;
 use crate::score::{Arrangement, Formula, Interactions, Likelihood, Workspace};
 
@@ -30,11 +31,22 @@ impl CausalModel {
 
     /// The model of a table: itself if it was fitted on that one, and otherwise its graph fitted there.
     pub(crate) fn on(&self, data: &impl AsTable) -> Result<Cow<'_, Self>> {
+        self.options.check_no_lags()?;
         let table = data.as_table()?;
         if table.shares_values_with(self.data()) {
             return Ok(Cow::Borrowed(self));
         }
         Discover::new().options(self.options.clone()).fit_to(&table, &self.graph).map(Cow::Owned)
+    }
+
+    /// The model of a row that comes by itself. Subjects' own levels are then part of the noise.
+    pub(crate) fn of_single_rows(&self) -> Result<Cow<'_, Self>> {
+        self.options.check_no_lags()?;
+        if self.options.group.is_none() {
+            return Ok(Cow::Borrowed(self));
+        }
+        let options = Options { group: None, ..self.options.clone() };
+        Discover::new().options(options).fit_to(self.data(), &self.graph).map(Cow::Owned)
     }
 }
 
@@ -48,8 +60,14 @@ impl Discovery {
         discover = option("intervened").into_iter().fold(discover, Discover::intervened);
         discover = option("penalty").and_then(|text| text.parse().ok()).into_iter().fold(discover, Discover::penalty);
         discover = discover.keep_outliers(option("keep outliers").is_none_or(|text| text == "true"));
-        let model = discover.seed(settings.seed).knowledge(settings.knowledge.clone()).fit_to(data, self)?;
-        Ok(CausalModel { record: self.clone(), ..model })
+        discover = discover.seed(settings.seed).knowledge(settings.knowledge.clone());
+        let Some(series) = self.series() else {
+            return Ok(CausalModel { record: self.clone(), ..discover.fit_to(data, self)? });
+        };
+        let discover = discover.lags(series.lags);
+        let (prepared, unrolling) = discover.unroll(data.as_table()?)?;
+        let model = discover.fit_prepared_to(prepared, self.dag().into())?;
+        Ok(CausalModel { record: self.clone(), graph: self.into(), unrolling: Some(Arc::new(unrolling)), ..model })
     }
 }
 
@@ -61,9 +79,12 @@ impl Discover {
     ///
     /// As for [`Discover::fit`], or if the graph has a cycle or names a variable that is neither in the table nor latent.
     pub fn fit_to(&self, data: &impl AsTable, graph: impl Into<MixedGraph>) -> Result<CausalModel> {
-        let (graph, watch) = (graph.into(), self.options.observer.watch());
+        self.fit_prepared_to(self.prepare(data.as_table()?, &self.options.observer.watch())?, graph.into())
+    }
+
+    fn fit_prepared_to(&self, prepared: Prepared, graph: MixedGraph) -> Result<CausalModel> {
+        let (prepared, watch) = (Arc::new(prepared), self.options.observer.watch());
         graph.arrows()?;
-        let prepared = Arc::new(self.prepare(data.as_table()?, &watch)?);
         let (frame, measured) = (&prepared.frame, graph.among_variables(&prepared.frame));
         let links = measured.links_among(frame)?;
         let parents = directed(frame.width(), &links, measured.leans);

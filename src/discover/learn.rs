@@ -57,6 +57,7 @@ impl<'a> Learner<'a> {
                     (format!("equal, though {:?} holds labels or was set", whole.name(v)), "auto or free");
                 return Err(Error::InvalidOption { option: Setting::Noise, value, expected });
             }
+            _ if options.lags > 0 => (Noise::Free, NoiseReason::Series),
             (_, Some(_)) => (Noise::Free, NoiseReason::NoCommonUnit),
             (Noise::Auto, None) if looks_standardised(whole) => (Noise::Free, NoiseReason::Standardised),
             (noise, None) => (noise, NoiseReason::Requested),

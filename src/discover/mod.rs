@@ -7,6 +7,7 @@ mod learn;
 mod observed;
 mod pipeline;
 mod prepare;
+mod series;
 
 use std::sync::Arc;
 
@@ -105,6 +106,22 @@ impl Discover {
     /// set aside, and [`Diagnostic::OutliersSetAside`](crate::Diagnostic) lists them.
     pub fn keep_outliers(mut self, keep_outliers: bool) -> Self {
         self.options.keep_outliers = keep_outliers;
+        self
+    }
+
+    /// Takes the rows for steps in time, and looks for causes up to so many steps back, at most 1,000.
+    /// [`Discover::group`] then separates runs. [The manual](crate::manual::series) has the rest.
+    ///
+    /// ```
+    /// use npvar::{Discover, simulate::Simulation};
+    ///
+    /// let sample = Simulation::chain(3).lags(2).sample(1000)?;
+    /// let found = Discover::new().lags(2).fit(&sample.data)?;
+    /// assert_eq!(found.edge("x0", "x1").unwrap().lags, [sample.lags[0].2]);
+    /// # Ok::<(), npvar::Error>(())
+    /// ```
+    pub fn lags(mut self, lags: usize) -> Self {
+        self.options.lags = lags;
         self
     }
 

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::learn::{Learned, Learner};
-use super::{Discover, bootstrap};
+use super::{Discover, bootstrap, series};
 use crate::confidence::direction::Judge;
 use crate::confidence::{hidden_cause, residuals};
 use crate::data::AsTable;
 use crate::error::Result;
-use crate::model::{CausalModel, Settings};
+use crate::model::{CausalModel, Prepared, Settings};
 use crate::options::Noise;
 
 impl Discover {
@@ -18,12 +18,17 @@ impl Discover {
     ///
     /// If the table, a setting or the knowledge is invalid, or the observer cancels.
     pub fn fit(&self, data: &impl AsTable) -> Result<CausalModel> {
-        // Work out which rows count, and for how much.
-        let (options, watch) = (&self.options, self.options.observer.watch());
-        let prepared = Arc::new(self.prepare(data.as_table()?, &watch)?);
+        if self.options.lags > 0 {
+            let (prepared, unrolling) = self.unroll(data.as_table()?)?;
+            return series::summarise(self.learn(prepared)?, unrolling);
+        }
+        self.learn(self.prepare(data.as_table()?, &self.options.observer.watch())?)
+    }
 
+    fn learn(&self, prepared: Prepared) -> Result<CausalModel> {
         // Find an order, and each variable's parents in it.
-        let learner = Learner::new(&prepared, options, watch)?;
+        let (options, prepared) = (&self.options, Arc::new(prepared));
+        let learner = Learner::new(&prepared, options, options.observer.watch())?;
         let Learned { finding, score, searched } = learner.learn(&prepared.frame)?;
         let judged = searched.as_ref().unwrap_or(&score);
         let (on_all_rows, workspace) = (learner.workspace(&score), learner.workspace(judged));
@@ -32,7 +37,7 @@ impl Discover {
         // Weigh each direction, and look for what the graph leaves unexplained.
         let (mut directions, judge) =
             (finding.directions_from_variances(&on_all_rows, &prepared), Judge::new(&workspace, judged, &graph));
-        let mut doubts = Vec::from_iter(residuals::check(judged, &graph));
+        let mut doubts = Vec::from_iter(residuals::check(judged, &graph, &prepared.allowed));
         if options.noise != Noise::Equal {
             doubts.extend(hidden_cause::mark(&workspace, judged, &graph, &mut directions)?);
             judge.weigh(&mut directions)?;
@@ -70,6 +75,7 @@ impl Discover {
         ];
         described.extend(options.group.clone().map(|name| ("group", name)));
         described.extend(options.intervened.clone().map(|name| ("intervened", name)));
+        described.extend((options.lags > 0).then(|| ("lags", options.lags.to_string())));
         Settings::new(method, rows, options, described)
     }
 }

@@ -12,10 +12,11 @@ use crate::progress::{Stage, Watch};
 impl Discover {
     /// How [`Discover::fit`] takes each column of a table. Fails if a column that a setting names is not there.
     pub fn summary(&self, data: &impl AsTable) -> Result<TableSummary> {
-        Ok(self.with_roles(data.as_table()?)?.summary())
+        let table = self.with_roles(data.as_table()?)?;
+        Ok(if self.options.lags > 0 { self.on_timeline(table)?.0 } else { table }.summary())
     }
 
-    fn with_roles(&self, mut table: DataTable) -> Result<DataTable> {
+    pub(super) fn with_roles(&self, mut table: DataTable) -> Result<DataTable> {
         for (column, role) in [(&self.options.group, LeftOut::Group), (&self.options.intervened, LeftOut::Intervened)] {
             if let Some(column) = column {
                 table = table.leaving_out(column, role)?;
@@ -28,6 +29,7 @@ impl Discover {
     pub(crate) fn prepare(&self, table: DataTable, watch: &Watch) -> Result<Prepared> {
         let options = &self.options;
         options.validate()?;
+        options.check_no_lags()?;
         let whole = Frame::new(self.with_roles(table)?)?;
         let allowed = Allowed::new(&options.knowledge, &whole)?;
         let (mut diagnostics, mut study) = (inspect(&whole), Study::default());

@@ -21,6 +21,30 @@ pub enum Error {
         /// The rows that it needs.
         needed: usize,
     },
+    /// A series is too short for its lags.
+    #[error(
+        "only {found} rows have {lags} steps before them in their run, and at least {needed} are needed; use fewer lags or longer runs"
+    )]
+    TooFewSteps {
+        /// The rows that have a whole past.
+        found: usize,
+        /// The rows that are needed.
+        needed: usize,
+        /// The lags that were asked for.
+        lags: usize,
+    },
+    /// The rows of a series cannot be put at even steps.
+    #[error("column {column:?} {fault}: see {}", places(rows, lines))]
+    BadTimes {
+        /// The column of times or of runs.
+        column: String,
+        /// What is wrong.
+        fault: &'static str,
+        /// The first rows that show it.
+        rows: Vec<usize>,
+        /// Their lines, counted from 1, if the table came from a file.
+        lines: Vec<usize>,
+    },
     /// The table has no columns.
     #[error("the table has no columns")]
     NoColumns,
@@ -181,7 +205,7 @@ pub enum Error {
     /// A user's own regressor failed. See [`Error::regressor`].
     #[error("the regressor failed: {0}")]
     Regressor(#[source] Box<dyn std::error::Error + Send + Sync>),
-    /// The [`Observer`](crate::Observer) stopped the run.
+    /// The [`Observer`](crate::progress::Observer) stopped the run.
     #[error("the run was cancelled")]
     Cancelled,
 }
@@ -219,6 +243,18 @@ impl Spell for Error {
             ),
             _ => self.to_string(),
         }
+    }
+}
+
+fn places(rows: &[usize], lines: &[usize]) -> String {
+    let listed = |unit: &str, numbers: Vec<String>| {
+        format!("{unit}{} {}", if numbers.len() > 1 { "s" } else { "" }, numbers.join(" and "))
+    };
+    let rows = listed("data row", rows.iter().map(|row| (row + 1).to_string()).collect());
+    if lines.is_empty() {
+        rows
+    } else {
+        format!("{} ({rows})", listed("line", lines.iter().map(usize::to_string).collect()))
     }
 }
 

@@ -24,6 +24,7 @@ pub enum Setting {
     Header,
     Intervened,
     KeepOutliers,
+    Lags,
     Last,
     Missing,
     MissingCode,

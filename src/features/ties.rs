@@ -26,6 +26,11 @@ impl Ties {
         Some(Self::merging(values, &runs, least))
     }
 
+    /// Whether values tie so often.
+    pub fn are_many(values: &[f64]) -> bool {
+        Self::new(&[], &sorted(values.to_vec())).is_some()
+    }
+
     pub(super) fn of_classes(classes: &[f64]) -> Self {
         let sorted = sorted(classes.to_vec());
         Self::merging(&narrowed(classes), &sorted.chunk_by(|a, b| a == b).collect::<Vec<_>>(), 1)

@@ -34,13 +34,15 @@ impl PairSet {
 #[derive(Debug, Clone)]
 pub(crate) struct Allowed {
     tiers: Vec<Option<usize>>,
-    /// −1 for the variables that come first, 1 for those that come last, and 0 for the rest.
+    /// −2 for the given variables, −1 for those that come first, 1 for those that come last, and 0 for the rest.
     ends: Vec<i8>,
     forbidden: PairSet,
     /// Sorted.
     required: Vec<Vec<usize>>,
     /// The columns that the knowledge names and the graph leaves out.
     skipped: BTreeSet<String>,
+    /// The variables that are not modelled, and are only there as causes.
+    given: Vec<bool>,
     /// The pairs that a search tries, unless it tries all.
     shortlist: Option<PairSet>,
 }
@@ -54,6 +56,7 @@ impl Allowed {
             forbidden: PairSet::new(width),
             required: vec![Vec::new(); width],
             skipped: BTreeSet::new(),
+            given: vec![false; width],
             shortlist: None,
         }
     }
@@ -137,7 +140,7 @@ impl Allowed {
     /// How many variables must come before each, along the longest chain; or else a cycle.
     fn depths(&self) -> Result<Vec<usize>, Vec<usize>> {
         let mut before = self.required.clone();
-        let ends: Vec<Option<usize>> = self.ends.iter().map(|&end| Some((end + 1) as usize)).collect();
+        let ends: Vec<Option<usize>> = self.ends.iter().map(|&end| Some((end + 2) as usize)).collect();
         for tiers in [&self.tiers, &ends] {
             let numbers: BTreeSet<usize> = tiers.iter().flatten().copied().collect();
             for (before, tier) in before.iter_mut().zip(tiers) {
@@ -163,6 +166,28 @@ impl Allowed {
     /// The same knowledge, with each variable's parents required. They must include those that are already.
     pub fn requiring(&self, required: Vec<Vec<usize>>) -> Self {
         Self { required, ..self.clone() }
+    }
+
+    /// The same knowledge of copies of these variables. Each copy comes with its original, and says whether it is given.
+    /// Those that are given come first and have no parents. A required edge starts from the copy that `is_required`.
+    pub fn of_copies(&self, copies: &[(usize, bool)], is_required: impl Fn(usize) -> bool) -> Self {
+        let mut allowed = Self { given: copies.iter().map(|copy| copy.1).collect(), ..Self::all(copies.len()) };
+        for (to, &(effect, is_given)) in copies.iter().enumerate() {
+            (allowed.ends[to], allowed.tiers[to]) =
+                if is_given { (-2, None) } else { (self.ends[effect], self.tiers[effect]) };
+            for (from, &(cause, _)) in copies.iter().enumerate() {
+                if is_given || (cause != effect && !self.permits(cause, effect)) {
+                    allowed.forbidden.insert(from, to);
+                } else if is_required(from) && self.required[effect].contains(&cause) {
+                    allowed.required[to].push(from);
+                }
+            }
+        }
+        allowed
+    }
+
+    pub fn is_given(&self, variable: usize) -> bool {
+        self.given[variable]
     }
 
     /// Refuses an order that puts a variable before a parent that it must have.

@@ -36,7 +36,7 @@ impl Link {
 /// [`Discovery`](crate::Discovery), or with the feature `csv` a file or a text such as `dag { a -> b }`.
 ///
 /// ```
-/// use npvar::{Link, MixedGraph};
+/// use npvar::graph::{Link, MixedGraph};
 ///
 /// let graph = MixedGraph::new(["a", "b", "c"], [("a", "b", Link::Directed), ("c", "b", Link::Undecided)])?;
 /// assert_eq!(graph.to_dagitty(), "dag {\n  a\n  b\n  c\n  a -> b\n  b -- c\n}\n");

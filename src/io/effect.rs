@@ -7,7 +7,7 @@ use crate::data::listed;
 use crate::error::{Setting, Spell, Spelling};
 use crate::query::{Alternative, Among, Caveat, Contrast, Effect, Interval, Method, Robustness, Status, Subgroup};
 
-fn with_interval(estimate: f64, low: f64, high: f64) -> String {
+pub(super) fn with_interval(estimate: f64, low: f64, high: f64) -> String {
     format!("{} (95% interval {} to {})", short(estimate), short(low), short(high))
 }
 
@@ -30,7 +30,7 @@ impl Status {
     }
 }
 
-fn percent(share: f64) -> String {
+pub(super) fn percent(share: f64) -> String {
     format!("{:.*}%", usize::from(share < 0.1), 100.0 * share)
 }
 

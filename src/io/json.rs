@@ -4,8 +4,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::data::{Diagnostic, TableSummary};
 use crate::error::{Error, Result, check_size, check_value};
-use crate::graph::{Dag, Order, metrics};
-use crate::model::{Discovery, Edge, Evidence, Frequency, Layer, Layering, NoiseReason, Reason, Settings, Sign};
+use crate::graph::{Dag, Link, MixedGraph, Order, metrics};
+use crate::model::{
+    Discovery, Edge, Evidence, Frequency, Layer, Layering, NoiseReason, Reason, Removed, Series, Settings, Sign,
+};
 use crate::options::Noise;
 
 /// The `format_version` that [`Discovery::to_json`] writes. Every later release reads it.
@@ -42,6 +44,8 @@ struct Stored {
     settings: Settings,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     table: Option<TableSummary>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    series: Option<StoredSeries>,
 }
 
 /// An edge as JSON has it. The first files of version 1 lack the fields from `sign` on.
@@ -49,6 +53,8 @@ struct Stored {
 struct StoredEdge {
     from: String,
     to: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    lags: Vec<usize>,
     strength: f64,
     decided: bool,
     frequency: Option<f64>,
@@ -63,73 +69,62 @@ struct StoredEdge {
     #[serde(skip_serializing_if = "Option::is_none")]
     evidence: Option<Evidence>,
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    meaning: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     explanation: Option<String>,
 }
 
+/// The part that only series have. The result's own variables and edges are those of the series.
+#[derive(Serialize, Deserialize)]
+struct StoredSeries {
+    lags: usize,
+    own_lags: Vec<Vec<usize>>,
+    time: Option<String>,
+    removed: Removed,
+    unrolled_variables: Vec<String>,
+    unrolled_edges: Vec<StoredEdge>,
+}
+
 impl From<StoredEdge> for Edge {
-    fn from(
-        StoredEdge {
-            from,
-            to,
-            strength,
-            decided,
-            frequency,
-            reverse_frequency,
-            sign,
-            reason,
-            confounded,
-            confidence,
-            evidence,
-            ..
-        }: StoredEdge,
-    ) -> Self {
-        let (sign, reason) = (sign.unwrap_or(Sign::Unrecorded), reason.unwrap_or(Reason::Unrecorded));
+    fn from(stored: StoredEdge) -> Self {
+        let reason = stored.reason.unwrap_or(Reason::Unrecorded);
         Self {
-            from,
-            to,
-            strength,
-            decided,
-            frequency,
-            reverse_frequency,
-            sign,
+            stored_explanation: stored.explanation.filter(|text| *text != reason.explain(&stored.from, &stored.to)),
+            from: stored.from,
+            to: stored.to,
+            strength: stored.strength,
+            decided: stored.decided,
+            frequency: stored.frequency,
+            reverse_frequency: stored.reverse_frequency,
+            sign: stored.sign.unwrap_or(Sign::Unrecorded),
             reason,
-            confounded: confounded == Some(true),
-            evidence,
+            confounded: stored.confounded == Some(true),
+            evidence: stored.evidence,
+            lags: stored.lags,
             // A result that was stored without it gets the least that agrees with its mark.
-            confidence: confidence.unwrap_or(if decided { Edge::DECIDING_CONFIDENCE } else { 0.5 }),
+            confidence: stored.confidence.unwrap_or(if stored.decided { Edge::DECIDING_CONFIDENCE } else { 0.5 }),
         }
     }
 }
 
-impl From<&Edge> for StoredEdge {
-    fn from(edge: &Edge) -> Self {
-        let Edge {
-            from,
-            to,
-            strength,
-            decided,
-            frequency,
-            reverse_frequency,
-            sign,
-            reason,
-            confounded,
-            confidence,
-            evidence,
-        } = edge.clone();
-        let reason = Some(reason).filter(|&reason| reason != Reason::Unrecorded);
+impl StoredEdge {
+    fn new(edge: &Edge, found: &Discovery) -> Self {
+        let reason = Some(edge.reason).filter(|&reason| reason != Reason::Unrecorded);
         Self {
-            from,
-            to,
-            strength,
-            decided,
-            frequency,
-            reverse_frequency,
-            sign: Some(sign).filter(|&sign| sign != Sign::Unrecorded),
+            from: edge.from.clone(),
+            to: edge.to.clone(),
+            lags: edge.lags.clone(),
+            strength: edge.strength,
+            decided: edge.decided,
+            frequency: edge.frequency,
+            reverse_frequency: edge.reverse_frequency,
+            sign: Some(edge.sign).filter(|&sign| sign != Sign::Unrecorded),
+            meaning: found.meaning(edge),
             reason,
-            confounded: (confounded || reason.is_some()).then_some(confounded),
-            confidence: Some(confidence),
-            evidence,
-            explanation: reason.map(|_| edge.explanation()),
+            confounded: (edge.confounded || reason.is_some()).then_some(edge.confounded),
+            confidence: Some(edge.confidence),
+            evidence: edge.evidence,
+            explanation: (reason.is_some() || edge.stored_explanation.is_some()).then(|| edge.explanation()),
         }
     }
 }
@@ -139,19 +134,18 @@ fn pretty(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
 }
 
-impl crate::query::Effect {
-    /// Its fields as JSON, without each row's effect.
-    pub fn to_json(&self) -> String {
-        pretty(self)
-    }
+macro_rules! answers_as_json {
+    ($($answer:ident),*) => {$(
+        impl crate::query::$answer {
+            /// Its fields as JSON.
+            pub fn to_json(&self) -> String {
+                pretty(self)
+            }
+        }
+    )*};
 }
 
-impl crate::query::Check {
-    /// Its fields as JSON.
-    pub fn to_json(&self) -> String {
-        pretty(self)
-    }
-}
+answers_as_json!(Check, Effect, Explanation, ImpulseResponse, WhatIf);
 
 fn check_version(found: u32) -> Result<(), JsonError> {
     if found <= JSON_FORMAT_VERSION { Ok(()) } else { Err(JsonError::Version { found }) }
@@ -160,8 +154,25 @@ fn check_version(found: u32) -> Result<(), JsonError> {
 impl Stored {
     fn validate(self) -> Result<Discovery, JsonError> {
         check_version(self.format_version)?;
-        let dag = Dag::from_edges(self.variables, self.edges.iter().map(|edge| (&edge.from, &edge.to)))?;
-        check_size("distinct edges", self.edges.len(), dag.edge_count())?;
+        let (variables, edges) = self
+            .series
+            .as_ref()
+            .map_or((&self.variables, &self.edges), |series| (&series.unrolled_variables, &series.unrolled_edges));
+        let dag = Dag::from_edges(variables, edges.iter().map(|edge| (&edge.from, &edge.to)))?;
+        check_size("distinct edges", edges.len(), dag.edge_count())?;
+        if let Some(series) = &self.series {
+            check_value(
+                variables.starts_with(&self.variables),
+                "the list of series",
+                "another",
+                "the start of the unrolled one",
+            )?;
+            check_size("lists of own lags", self.variables.len(), series.own_lags.len())?;
+            MixedGraph::new(&self.variables, self.edges.iter().map(|edge| (&edge.from, &edge.to, Link::Directed)))?;
+            self.edges.iter().try_for_each(|edge| {
+                check_value(edge.from != edge.to, "an edge's effect", &edge.to, "another series than its cause")
+            })?;
+        }
         let order = Order::from_layers(self.layers.iter().map(|layer| &layer.variables))?;
         check_size("edges against the order", 0, metrics::edges_against_order(&order, &dag)?)?;
         for layer in &self.layers {
@@ -183,23 +194,36 @@ impl Stored {
             frequencies: self.frequencies,
             settings: self.settings,
             table: self.table,
+            series: self.series.map(|StoredSeries { lags, own_lags, time, removed, unrolled_edges, .. }| {
+                let edges = unrolled_edges.into_iter().map(Edge::from).collect();
+                Series { lags, variables: self.variables, own_lags, time, removed, edges }
+            }),
         })
     }
 }
 
 impl Serialize for Discovery {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let stored_edges = |edges: &[Edge]| edges.iter().map(|edge| StoredEdge::new(edge, self)).collect();
         let stored = Stored {
             format_version: JSON_FORMAT_VERSION,
-            variables: self.dag().names().to_vec(),
+            variables: self.variables().to_vec(),
             noise: self.noise(),
             noise_reason: self.noise_reason(),
             layers: self.layers().to_vec(),
-            edges: self.edges().iter().map(StoredEdge::from).collect(),
+            edges: stored_edges(self.edges()),
             frequencies: self.frequencies().to_vec(),
             diagnostics: self.diagnostics().to_vec(),
             settings: self.settings().clone(),
             table: self.table.clone(),
+            series: self.series().map(|series| StoredSeries {
+                lags: series.lags,
+                own_lags: series.own_lags.clone(),
+                time: series.time.clone(),
+                removed: series.removed.clone(),
+                unrolled_variables: self.dag().names().to_vec(),
+                unrolled_edges: stored_edges(&series.edges),
+            }),
         };
         stored.serialize(serializer)
     }

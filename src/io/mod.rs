@@ -14,6 +14,7 @@ mod check;
 mod effect;
 #[cfg_attr(not(feature = "csv"), allow(dead_code, reason = "the readers need the feature"))]
 mod error;
+mod explanation;
 #[cfg_attr(not(feature = "csv"), allow(dead_code, reason = "a format's reader shares a file with its writer"))]
 mod graph;
 #[cfg(feature = "serde")]
@@ -26,11 +27,13 @@ mod lines;
 mod note;
 #[cfg(feature = "csv")]
 mod records;
+mod response;
 mod summary;
 #[cfg(feature = "csv")]
 mod table;
 #[cfg(feature = "csv")]
 mod text;
+mod what_if;
 
 pub use error::{Advice, Place, ReadError};
 pub use graph::MERMAID_EDGES;

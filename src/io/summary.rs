@@ -26,3 +26,19 @@ pub(crate) fn write_columns(f: &mut fmt::Formatter<'_>, rows: &[Vec<String>]) ->
         writeln!(f, "{}", padded.collect::<Vec<_>>().join("  ").trim_end())
     })
 }
+
+/// A table without the columns that have nothing under their heading.
+pub(crate) fn without_empty_columns(rows: Vec<Vec<String>>) -> Vec<Vec<String>> {
+    let is_used: Vec<bool> = (0..rows[0].len()).map(|j| rows[1..].iter().any(|row| !row[j].is_empty())).collect();
+    let used = |row: Vec<String>| {
+        row.into_iter().zip(&is_used).filter(|(_, is_used)| **is_used).map(|(cell, _)| cell).collect()
+    };
+    rows.into_iter().map(used).collect()
+}
+
+/// Numbers with as many digits as show two of their smallest difference, `step`.
+pub(crate) fn to_precision<const N: usize>(values: [f64; N], step: f64) -> [String; N] {
+    let decimals = 1.0 - step.abs().log10().floor();
+    let is_plain = (-6.0..10.0).contains(&decimals) && values.iter().all(|value| value.abs() < 1e12);
+    values.map(|value| if is_plain { format!("{value:.*}", decimals.max(0.0) as usize) } else { short(value) })
+}

@@ -3,12 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use rand::SeedableRng;
-use rand::rngs::ChaCha8Rng;
-
 use super::mechanism::summary;
-use super::{Discovery, Mechanisms, Prepared};
-use crate::data::{AsTable, DataTable, Dataset, Frame};
+use super::{Discovery, Mechanisms, Prepared, Unrolling};
+use crate::data::{AsTable, DataTable, Frame};
 use crate::error::Result;
 use crate::features::Formula;
 use crate::graph::MixedGraph;
@@ -43,6 +40,8 @@ pub struct CausalModel {
     /// The prepared frame, with its gaps drawn.
     pub(crate) filled: Frame,
     pub(crate) options: Options,
+    /// For series. The frames and the mechanisms are then those of the unrolled table.
+    pub(crate) unrolling: Option<Arc<Unrolling>>,
 }
 
 impl CausalModel {
@@ -58,7 +57,7 @@ impl CausalModel {
 
     /// The table that it was fitted on.
     pub fn data(&self) -> &DataTable {
-        self.prepared.whole.table()
+        self.unrolling.as_ref().map_or(self.prepared.whole.table(), |unrolling| &unrolling.table)
     }
 
     /// Whether the graph was the user's, and was not learned.
@@ -81,8 +80,11 @@ impl CausalModel {
     /// If the name is unknown, or the rows lack a parent.
     pub fn predict(&self, rows: &impl AsTable, name: &str) -> Result<Vec<Option<f64>>> {
         let (rows, mechanism) = (rows.as_table()?, self.mechanisms.get(name)?);
-        let parents: Vec<Vec<f64>> =
-            mechanism.causes.iter().map(|&v| self.filled.values_in(v, &rows)).collect::<Result<_>>()?;
+        let mut parents: Vec<Vec<f64>> = Vec::new();
+        for &v in &mechanism.causes {
+            parents
+                .push(self.filled.cells_in(v, &rows)?.into_iter().map(|cell| self.filled.to_class(v, cell)).collect());
+        }
         let whole: Vec<usize> =
             (0..rows.nrows()).filter(|&row| parents.iter().all(|values| !values[row].is_nan())).collect();
         let given =
@@ -92,18 +94,6 @@ impl CausalModel {
             means[row] = Some(summary(&mechanism.expected(&given, i)));
         }
         Ok(means)
-    }
-
-    /// Draws new rows. Fails if they would be past the limit of cells.
-    pub fn sample(&self, rows: usize, seed: u64) -> Result<DataTable> {
-        Dataset::check_limits(rows, self.filled.width())?;
-        let (mut rng, mut values) = (ChaCha8Rng::seed_from_u64(seed), vec![Vec::new(); self.filled.width()]);
-        for v in self.mechanisms.order() {
-            let mechanism = self.mechanisms.of(v);
-            let given = mechanism.given(&mechanism.causes.iter().map(|&u| &values[u]).collect::<Vec<_>>(), rows)?;
-            values[v] = (0..rows).map(|row| given.draw(row, &mut rng)).collect();
-        }
-        self.filled.to_table(values, Some(&mut rng))
     }
 }
 

@@ -30,6 +30,10 @@ pub struct Edge {
     pub confounded: bool,
     /// The terms behind the confidence, unless knowledge, equal variances or a hidden cause settled it.
     pub evidence: Option<Evidence>,
+    /// Between series, the steps back from which the cause acts, with 0 for the same step. Otherwise there are none.
+    pub lags: Vec<usize>,
+    /// The explanation of a stored edge, if its release had other words.
+    pub(crate) stored_explanation: Option<String>,
 }
 
 impl Edge {
@@ -47,7 +51,12 @@ impl Edge {
 
     /// The reason, as a plain sentence.
     pub fn explanation(&self) -> String {
-        self.reason.explain(&self.from, &self.to)
+        self.stored_explanation.clone().unwrap_or_else(|| self.reason.explain(&self.from, &self.to))
+    }
+
+    /// The lags, with a space between them.
+    pub(crate) fn lags_text(&self) -> String {
+        self.lags.iter().map(usize::to_string).collect::<Vec<_>>().join(" ")
     }
 }
 
@@ -68,6 +77,7 @@ pub struct Frequency {
 /// `+`, `-` or `mixed`.
 ///
 /// Of two unordered labels, the later in the alphabet counts as the higher, as `yes` does over `no`.
+/// [`Discovery::meaning`](super::Discovery::meaning) names the labels.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::Display)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]

@@ -16,6 +16,7 @@ mod mechanisms;
 mod prepared;
 mod reason;
 mod record;
+mod series;
 
 pub use causal_model::CausalModel;
 #[cfg(feature = "report")]
@@ -30,3 +31,5 @@ pub use mechanisms::Mechanisms;
 pub(crate) use prepared::{Clusters, Prepared};
 pub use reason::Reason;
 pub use record::{Discovery, NoiseReason, Settings};
+pub(crate) use series::Unrolling;
+pub use series::{Removed, Series};

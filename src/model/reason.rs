@@ -9,6 +9,8 @@
 pub enum Reason {
     /// Decided by background knowledge.
     Knowledge,
+    /// Decided since the cause acts from an earlier step of a series.
+    Time,
     /// Decided by the rows in which an experiment set one end.
     Experiment,
     /// Decided since the effect has another cause that is unrelated to this one: a → c ← b.
@@ -45,6 +47,7 @@ impl Reason {
     pub fn explain(self, from: &str, to: &str) -> String {
         match self {
             Self::Knowledge => format!("The knowledge that was given puts {from} before {to}."),
+            Self::Time => format!("Earlier values of {from} tell of {to}, and nothing acts backwards in time."),
             Self::Experiment => {
                 format!("In the experiments, setting {from} moves {to}, or setting {to} leaves {from} alone.")
             }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::{Edge, Frequency, Layer, Layering};
-use crate::data::{Diagnostic, TableSummary};
+use super::{Edge, Frequency, Layer, Layering, Series, Sign};
+use crate::data::{Diagnostic, Kind, TableSummary};
 use crate::graph::{Dag, Knowledge, MixedGraph, Order};
 use crate::options::{Noise, Options};
 
@@ -37,6 +37,8 @@ pub enum NoiseReason {
     FreeFitsBetter,
     /// Labels or experiments leave the variables no common unit of variance.
     NoCommonUnit,
+    /// The rows are steps in time, which orders most edges.
+    Series,
 }
 
 impl fmt::Display for NoiseReason {
@@ -48,6 +50,7 @@ impl fmt::Display for NoiseReason {
                 write!(f, "since the residual variances agree, within a factor of {ratio:.2}")
             }
             Self::VariancesDiffer { .. } => f.write_str("since the residual variances along NPVAR's order differ"),
+            Self::Series => f.write_str("as they always are in series"),
             Self::FreeFitsBetter => f.write_str("since that fits better than equal ones do"),
             Self::NoCommonUnit => f.write_str("since labels and experiments have no variance to compare"),
         }
@@ -100,15 +103,42 @@ pub struct Discovery {
     pub(crate) frequencies: Vec<Frequency>,
     pub(crate) settings: Settings,
     pub(crate) table: Option<TableSummary>,
+    pub(crate) series: Option<Series>,
 }
 
 impl Discovery {
-    /// The graph. It holds undecided edges too, in the direction that scored best.
+    /// The graph. It holds undecided edges too, in the direction that scored best. For series it is the unrolled one.
     pub fn dag(&self) -> &Dag {
         &self.dag
     }
 
-    /// The edges, by the order of their effects.
+    /// The names of the variables, or of the series.
+    pub fn variables(&self) -> &[String] {
+        self.series.as_ref().map_or(self.dag.names(), |series| &series.variables)
+    }
+
+    /// What a result of time series has besides.
+    pub fn series(&self) -> Option<&Series> {
+        self.series.as_ref()
+    }
+
+    /// If an end of an edge has two labels with no order, what its sign says of them: `"exposed" goes with more pain`.
+    pub fn meaning(&self, edge: &Edge) -> Option<String> {
+        let rises = [Sign::Negative, Sign::Positive].iter().position(|&sign| sign == edge.sign)?;
+        match [&edge.from, &edge.to].map(|name| self.two_labels(name)) {
+            [Some(cause), Some(effect)] => Some(format!("{:?} goes with {:?}", cause[rises], effect[1])),
+            [Some(cause), None] => Some(format!("{:?} goes with more {}", cause[rises], edge.to)),
+            [None, Some(effect)] => Some(format!("more {} goes with {:?}", edge.from, effect[rises])),
+            [None, None] => None,
+        }
+    }
+
+    pub(crate) fn two_labels(&self, name: &str) -> Option<&[String; 2]> {
+        let column = self.table()?.columns.iter().find(|column| column.kind == Kind::Labels && column.name == name)?;
+        column.labels[..].try_into().ok()
+    }
+
+    /// The edges, by the order of their effects. Series have one for each ordered pair, so they may form cycles.
     pub fn edges(&self) -> &[Edge] {
         &self.edges
     }
@@ -158,7 +188,7 @@ impl Discovery {
         self.table.as_ref()
     }
 
-    /// The edges, with their ends' places in the graph's names.
+    /// The edges, with their ends' places among the variables. An unrolled graph has the series first.
     pub(crate) fn indexed_edges(&self) -> impl Iterator<Item = (usize, usize, &Edge)> {
         let names = &self.dag().names;
         self.edges().iter().filter_map(|edge| Some((names.index_of(&edge.from)?, names.index_of(&edge.to)?, edge)))
@@ -190,6 +220,7 @@ impl From<&Discovery> for MixedGraph {
     fn from(found: &Discovery) -> Self {
         let mut links: Vec<_> = found.indexed_edges().map(|(from, to, edge)| (from, to, edge.link())).collect();
         links.sort_unstable();
-        Self { links, leans: true, ..Self::from(found.dag()) }
+        let names = found.dag().names.first(found.variables().len());
+        Self { names, links, leans: true, ..Self::from(found.dag()) }
     }
 }

@@ -15,5 +15,6 @@ pub mod parallel;
 pub mod polynomials;
 pub mod simd;
 pub mod special;
+pub mod spectrum;
 pub mod stats;
 pub mod trees;

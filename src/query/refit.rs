@@ -1,8 +1,6 @@
-//! The uncertainty of a model's mechanisms: fitting them again on a random half of the rows.
+//! Fitting a model's mechanisms again, most often on a random half of the rows.
 //!
 //! An estimate from a half varies about that from all rows as that varies about the truth.
-
-use rand::rngs::ChaCha8Rng;
 
 use crate::data::Frame;
 use crate::error::Result;
@@ -12,16 +10,9 @@ use crate::numeric::parallel;
 use crate::progress::Watch;
 use crate::score::{Formula, Likelihood, Score, Workspace};
 
-/// Mechanisms of these formulas, one for each variable, on half of the units of a frame that has no gaps left.
-pub(super) fn on_half(
-    prepared: &Prepared,
-    frame: &Frame,
-    formulas: &[Formula],
-    watch: &Watch,
-    rng: &mut ChaCha8Rng,
-) -> Result<Mechanisms> {
-    let half = prepared.random_half(frame, rng);
-    let (score, allowed) = (Likelihood::new(&half, &prepared.study, 1.0), Allowed::all(half.width()));
+/// Mechanisms of these formulas, one for each variable, on a frame that has no gaps left.
+pub(super) fn on(prepared: &Prepared, frame: &Frame, formulas: &[Formula], watch: &Watch) -> Result<Mechanisms> {
+    let (score, allowed) = (Likelihood::new(frame, &prepared.study, 1.0), Allowed::all(frame.width()));
     let families = parallel::try_map(formulas, |formula| watch.check().and_then(|()| score.fit(formula)))?;
-    Ok(Workspace { frame: &half, allowed: &allowed, watch: watch.clone(), score: &score }.mechanisms(&families))
+    Ok(Workspace { frame, allowed: &allowed, watch: watch.clone(), score: &score }.mechanisms(&families))
 }

@@ -2,6 +2,12 @@
 
 use crate::numeric::stats::{quantile, range, sorted};
 
+/// An axis of numbers takes the widest round step that gives it this many ticks. That never gives more than the most.
+const LEAST_TICKS: f64 = 3.0;
+const MOST_TICKS: u8 = 8;
+/// The characters that fit side by side under a plot.
+const MOST_CHARACTERS: usize = 30;
+
 pub(super) struct Axis {
     low: f64,
     high: f64,
@@ -14,23 +20,33 @@ pub(super) struct Axis {
 impl Axis {
     /// An axis that holds this range, with round ticks.
     pub fn of_numbers((low, high): (f64, f64), ends: (f64, f64)) -> Self {
-        // Halves keep the span finite, and a range of one value gets room around it.
+        // A range of one value gets room around it, and halves keep the span finite.
+        let room = if low < high {
+            0.0
+        } else if high == 0.0 {
+            1.0
+        } else {
+            high.abs() / 10.0
+        };
+        let (low, high) = ((low - room).max(f64::MIN), (high + room).min(f64::MAX));
         let reach = (high / 2.0 - low / 2.0).max(high.abs() * 1e-13).max(1e-300);
         let (wide_low, wide_high) = ((low - 0.08 * reach).max(f64::MIN), (high + 0.08 * reach).min(f64::MAX));
         let mut axis = Self { low: wide_low, high: wide_high, ends, ticks: Vec::new() };
         let unit = 10f64.powf((reach / 2.0).log10().floor());
-        let step = [1.0, 2.0, 5.0, 10.0]
-            .into_iter()
+        let ticks = |step: f64| (wide_high / step).floor() - (wide_low / step).ceil() + 1.0;
+        let step = [10.0, 5.0, 2.0]
             .map(|times| times * unit)
-            .find(|&step| step >= reach / 2.0)
+            .into_iter()
+            .find(|&step| ticks(step) >= LEAST_TICKS)
             .unwrap_or(unit);
-        for value in
-            (0..6).map(|k| ((wide_low / step).ceil() + f64::from(k)) * step).filter(|&value| value <= wide_high)
+        for value in (0..MOST_TICKS)
+            .map(|k| ((wide_low / step).ceil() + f64::from(k)) * step)
+            .filter(|&value| value <= wide_high)
         {
             axis.ticks.push((axis.place(value), tick_text(value + 0.0, step)));
         }
         // Long texts would run into each other.
-        if axis.ticks.iter().any(|(_, text)| text.len() > 7) && ends.0 < ends.1 {
+        if axis.ticks.iter().any(|(_, text)| text.len() * axis.ticks.len() > MOST_CHARACTERS) && ends.0 < ends.1 {
             axis.ticks = axis.ticks.into_iter().step_by(2).collect();
         }
         axis

@@ -4,9 +4,10 @@ use askama::Template;
 
 use super::labels::{drawable, short_names, text_width};
 use super::layout::{Layout, lay_out};
-use crate::graph::Link;
+use super::sketch::{Role, Sketch, Stroke, Style};
 use crate::io::{embedded, stroke_width};
-use crate::model::{Discovery, Edge, Sign};
+use crate::model::{Discovery, Sign};
+use crate::numeric::stats::least_by;
 
 /// More edges than this cannot be followed by eye, and take long to lay out.
 const MOST_EDGES: usize = 250;
@@ -18,7 +19,12 @@ const NODE_HEIGHT: f64 = 22.0;
 const MARGIN: f64 = 12.0;
 const ARROW: f64 = 8.0;
 /// The least width of a picture, which its legend needs.
-const LEGEND_WIDTH: f64 = 350.0;
+const LEGEND_WIDTH: f64 = 370.0;
+/// The height of a badge, and the places along a curve that are tried for it, in turn.
+const BADGE: f64 = 12.0;
+const BADGE_PLACES: [f64; 9] = [0.6, 0.42, 0.75, 0.28, 0.51, 0.86, 0.15, 0.97, 0.04];
+/// So many variables with two labels get a note of which the signs speak of.
+const MOST_LABEL_NOTES: usize = 8;
 
 #[derive(Template, Default)]
 #[template(path = "graph.svg")]
@@ -29,6 +35,7 @@ pub(super) struct Picture {
     nodes: Vec<Node>,
     sample_lines: Vec<Line>,
     sample_signs: Vec<Text>,
+    sample_roles: Vec<(Role, Text)>,
     notes: Vec<Text>,
     /// The graph itself, for a reader.
     metadata: String,
@@ -44,12 +51,23 @@ impl Text {
     fn new((x, y): (f64, f64), text: impl ToString) -> Self {
         Self { x: x.round(), y: y.round(), text: text.to_string() }
     }
+
+    /// That of a badge around it.
+    fn width(&self) -> f64 {
+        if self.text.chars().count() > 1 { (0.85 * text_width(&self.text) + 5.0).round() } else { BADGE }
+    }
+
+    /// The room between two badges, which is negative if they overlap.
+    fn room(&self, other: &Self) -> f64 {
+        ((self.x - other.x).abs() - (self.width() + other.width()) / 2.0).max((self.y - other.y).abs() - BADGE)
+    }
 }
 
 struct Node {
     variable: usize,
     name: String,
     label: Text,
+    role: Option<Role>,
     width: f64,
 }
 
@@ -60,35 +78,29 @@ impl Node {
 }
 
 struct Line {
-    link: Link,
+    style: Style,
     path: String,
     width: f64,
     /// None for an undecided edge, and one at each end for a confounded one.
     heads: Vec<String>,
 }
 
-impl Line {
-    fn colour(&self) -> &'static str {
-        self.link.pick(["#4a6491", "#b5651d", "#8e3b8e"])
-    }
-
-    fn dashes(&self) -> &'static str {
-        self.link.pick(["none", "7 4", "2 3"])
-    }
-}
-
 struct DrawnEdge {
     from: usize,
     to: usize,
+    confidence: f64,
     title: String,
     line: Line,
     sign: Text,
 }
 
+/// A stroke, with its end in the earlier layer first.
+type Placed<'a> = (usize, usize, &'a Stroke);
+
 /// The graph's nodes and edges, in coordinates along and across the layers.
 struct Drawing<'a> {
     widths: &'a [f64],
-    edges: &'a [(usize, usize, &'a Edge)],
+    edges: &'a [Placed<'a>],
     layers: &'a [usize],
     /// The middle of each layer, and half its size.
     bands: Vec<(f64, f64)>,
@@ -96,30 +108,23 @@ struct Drawing<'a> {
     sideways: bool,
 }
 
-/// Each variable's layer in the picture, and the edges that are drawn, the strongest first.
-fn layers_and_edges(found: &Discovery) -> (Vec<usize>, Vec<(usize, usize, &Edge)>) {
-    let (parents, order) = (found.dag().parent_lists(), found.dag().order());
-    let (mut layers, children) = (vec![0; parents.len()], crate::graph::children_of(parents));
-    for (number, layer) in order.layers.iter().enumerate() {
-        layer.iter().for_each(|&v| layers[v] = number);
+/// The strokes that there is room for.
+fn placed<'a>(strokes: &'a [Stroke], layers: &[usize]) -> Vec<Placed<'a>> {
+    let (mut placed, mut bends) = (Vec::new(), 0);
+    for stroke in strokes.iter().take(MOST_EDGES) {
+        let (first, last) =
+            if layers[stroke.from] < layers[stroke.to] { (stroke.from, stroke.to) } else { (stroke.to, stroke.from) };
+        bends += layers[last] - layers[first] - 1;
+        if bends > MOST_BENDS {
+            break;
+        }
+        placed.push((first, last, stroke));
     }
-    // A variable with more effects than causes moves up to its first effect, which shortens the edges.
-    for &v in order.layers.iter().flatten().rev().filter(|&&v| children[v].len() > parents[v].len()) {
-        layers[v] = children[v].iter().map(|&child| layers[child] - 1).min().unwrap_or(0);
-    }
-    let mut edges: Vec<_> = found.indexed_edges().collect();
-    edges.sort_by(|a, b| b.2.strength.total_cmp(&a.2.strength));
-    let mut bends = 0;
-    let fits = |&&(from, to, _): &&(usize, usize, &Edge)| {
-        bends += layers[to] - layers[from] - 1;
-        bends <= MOST_BENDS
-    };
-    edges.truncate(edges.iter().take(MOST_EDGES).take_while(fits).count());
-    (layers, edges)
+    placed
 }
 
 impl<'a> Drawing<'a> {
-    fn new(widths: &'a [f64], layers: &'a [usize], edges: &'a [(usize, usize, &'a Edge)], sideways: bool) -> Self {
+    fn new(widths: &'a [f64], layers: &'a [usize], edges: &'a [Placed<'a>], sideways: bool) -> Self {
         let mut sizes = vec![0.0; layers.iter().max().map_or(0, |last| last + 1)];
         for v in edges.iter().flat_map(|&(from, to, _)| [from, to]) {
             sizes[layers[v]] = if sideways { widths[v].max(sizes[layers[v]]) } else { NODE_HEIGHT };
@@ -129,7 +134,7 @@ impl<'a> Drawing<'a> {
         // The layers spread over the length that the page has at the scale which their breadth allows.
         let (length, breadth) = if sideways { PAGE } else { (PAGE.1, PAGE.0) };
         let spare = length * (layout.breadth / breadth).max(1.0) - sizes.iter().sum::<f64>() - 2.0 * MARGIN;
-        let gap = (spare / sizes.len().max(2) as f64).clamp(40.0, 50.0 + layout.breadth / 10.0);
+        let gap = (spare / sizes.len().max(2) as f64).clamp(48.0, 70.0 + layout.breadth / 10.0);
         let (mut bands, mut start) = (Vec::new(), MARGIN);
         for size in sizes {
             bands.push((start + size / 2.0, size / 2.0));
@@ -152,60 +157,71 @@ impl<'a> Drawing<'a> {
         (self.size().0 / PAGE.0).max(self.size().1 / PAGE.1).max(1.0)
     }
 
-    /// Where an edge meets its effect, and how many edges arrive there before it. Edges are spread
-    /// over the node's side in the order in which they arrive, so that their arrowheads stay apart.
-    fn port(&self, number: usize) -> (f64, usize) {
+    /// Where an edge meets its later end. Edges are spread over the node's side in the order in which they arrive, so
+    /// that their arrowheads stay apart.
+    fn port(&self, number: usize) -> f64 {
         let to = self.edges[number].1;
         let arrives = |e: usize| self.layout.bends[e].last().copied().or(self.layout.nodes[self.edges[e].0]);
         let all: Vec<usize> = (0..self.edges.len()).filter(|&e| self.edges[e].1 == to).collect();
         let rank = all.iter().filter(|&&e| (arrives(e), e) < (arrives(number), number)).count();
         let side = if self.sideways { NODE_HEIGHT } else { self.widths[to] };
-        (self.layout.nodes[to].unwrap_or(0.0) + side * ((rank as f64 + 0.5) / all.len() as f64 - 0.5) * 0.9, rank)
+        self.layout.nodes[to].unwrap_or(0.0) + side * ((rank as f64 + 0.5) / all.len() as f64 - 0.5) * 0.9
     }
 
-    fn edge(&self, number: usize) -> DrawnEdge {
-        let ((from, to, edge), (port, rank)) = (self.edges[number], self.port(number));
+    /// An edge, with its badge clear of those of the edges that are `drawn`, if its curves have such a place.
+    fn edge(&self, number: usize, drawn: &[DrawnEdge]) -> DrawnEdge {
+        let ((first, last, stroke), port) = (self.edges[number], self.port(number));
         let at = |along: f64, across: f64| {
             let (x, y) = self.point(along, across);
             format!("{x:.1},{y:.1} ")
         };
         let half = |v: usize| if self.sideways { self.widths[v] } else { NODE_HEIGHT } / 2.0;
-        let (tail, tip) = (self.bands[self.layers[from]].0 + half(from), self.bands[self.layers[to]].0 - half(to));
-        let (width, link) = ((10.0 * 0.75 * stroke_width(edge.strength)).round() / 10.0, edge.link());
-        let mut across = self.layout.nodes[from].unwrap_or(0.0);
+        let (tail, tip) =
+            (self.bands[self.layers[first]].0 + half(first), self.bands[self.layers[last]].0 - half(last));
+        let (width, runs_back) = ((10.0 * 0.75 * stroke_width(stroke.strength)).round() / 10.0, stroke.from != first);
+        // Feedback leaves by another place than the edge that it answers.
+        let mut across = self.layout.nodes[first].unwrap_or(0.0) + if runs_back { NODE_HEIGHT / 3.0 } else { 0.0 };
         let head = |tip: f64, base: f64, across: f64| {
             at(tip, across) + &at(base, across - 2.8 - width / 2.0) + &at(base, across + 2.8 + width / 2.0)
         };
-        let heads = [head(tip, tip - ARROW, port), head(tail, tail + ARROW, across)][..link.pick([1, 0, 2])].to_vec();
-        let (mut path, mut sign_at) = (format!("M{}", at(tail, across)), (0.0, 0.0));
+        let count = stroke.style.look().2;
+        let (at_tip, at_tail) = (count > usize::from(runs_back), count > usize::from(!runs_back));
+        let heads = [at_tip.then(|| head(tip, tip - ARROW, port)), at_tail.then(|| head(tail, tail + ARROW, across))];
+        let inset = if at_tail { ARROW } else { 0.0 };
+        let (mut path, mut places) = (format!("M{}", at(tail + inset, across)), Vec::new());
         // An edge runs straight through each layer, and curves only in the gaps between them.
-        for (layer, &next) in (self.layers[from]..).zip(self.layout.bends[number].iter().chain([&port])) {
-            let (start, end) =
-                (self.bands[layer].0 + self.bands[layer].1, self.bands[layer + 1].0 - self.bands[layer + 1].1 - ARROW);
+        for (layer, &next) in (self.layers[first]..).zip(self.layout.bends[number].iter().chain([&port])) {
+            let (before, after) = (self.bands[layer], self.bands[layer + 1]);
+            let (start, end) = (before.0 + before.1 + inset, after.0 - after.1 - ARROW);
             let middle = (start + end) / 2.0;
             path += &format!("L{}C{}{}{}", at(start, across), at(middle, across), at(middle, next), at(end, next));
-            // The sign stands on the last curve, at a place that differs among the edges of one effect.
-            let t = [0.62, 0.42][rank % 2];
-            let along = start + (end - start) * (1.5 * t * (1.0 - t) + t * t * t);
-            (sign_at, across) = (self.point(along, across + (next - across) * t * t * (3.0 - 2.0 * t)), next);
+            let on_curve = |t: f64| {
+                self.point(
+                    start + (end - start) * (1.5 * t * (1.0 - t) + t * t * t),
+                    across + (next - across) * t * t * (3.0 - 2.0 * t),
+                )
+            };
+            places.splice(0..0, BADGE_PLACES.map(on_curve));
+            across = next;
         }
-        path += &format!("L{}", at(tip - link.pick([ARROW, 0.0, ARROW]), port));
-        let (arrow, explanation) = (link.pick(["→", "—", "↔"]), edge.explanation());
-        let title =
-            drawable(&format!("{} {arrow} {}: strength {:.3}. {explanation}", edge.from, edge.to, edge.strength));
+        path += &format!("L{}", at(tip - if at_tip { ARROW } else { 0.0 }, port));
+        let crowding = |badge: &Text| -drawn.iter().map(|other| badge.room(&other.sign)).fold(1.0, f64::min);
+        let sign = least_by(places.into_iter().map(|place| Text::new(place, &stroke.badge)), crowding);
         DrawnEdge {
-            from,
-            to,
-            title,
-            line: Line { link, path, width, heads },
-            sign: Text::new(sign_at, edge.sign.symbol()),
+            from: stroke.from,
+            to: stroke.to,
+            confidence: stroke.confidence,
+            title: drawable(&stroke.title),
+            line: Line { style: stroke.style, path, width, heads: heads.into_iter().flatten().collect() },
+            sign: sign.unwrap_or_else(|| Text::new(self.point(tip, port), &stroke.badge)),
         }
     }
 }
 
 impl Picture {
-    pub fn new(found: &Discovery) -> Self {
-        let (names, (layers, edges)) = (found.dag().names(), layers_and_edges(found));
+    pub fn new(sketch @ Sketch { found, strokes, .. }: &Sketch) -> Self {
+        let (names, layers) = (found.variables(), sketch.layers());
+        let edges = placed(strokes, &layers);
         let labels = short_names(names, None);
         let widths: Vec<f64> = labels.iter().map(|label| (6.0 + text_width(label) / 2.0).round() * 2.0).collect();
         let mut drawing = Drawing::new(&widths, &layers, &edges, true);
@@ -220,11 +236,15 @@ impl Picture {
             metadata: embedded::write(found),
             ..Self::default()
         };
-        picture.edges = (0..edges.len()).rev().map(|number| drawing.edge(number)).collect();
+        for number in 0..edges.len() {
+            picture.edges.push(drawing.edge(number, &picture.edges));
+        }
+        picture.edges.reverse();
         let node = |v: usize, at: (f64, f64)| Node {
             variable: v,
             name: drawable(&names[v]),
             label: Text::new(at, &labels[v]),
+            role: sketch.roles[v],
             width: widths[v],
         };
         let mut loose = Vec::new();
@@ -234,16 +254,12 @@ impl Picture {
                 None => loose.push(v),
             }
         }
-        if edges.len() < found.edges().len() {
-            picture.add_note(format!("The strongest {} of {} edges are drawn.", edges.len(), found.edges().len()));
+        if edges.len() < strokes.len() {
+            picture.add_note(format!("The strongest {} of {} edges are drawn.", edges.len(), strokes.len()));
         }
         if !loose.is_empty() {
             picture.width = picture.width.max((60.0 * (loose.len() as f64).sqrt()).ceil());
-            picture.add_note(if edges.len() < found.edges().len() {
-                "Without any of those:"
-            } else {
-                "Without edges:"
-            });
+            picture.add_note(if edges.len() < strokes.len() { "Without any of those:" } else { "Without edges:" });
         }
         let mut x = f64::INFINITY;
         for v in loose {
@@ -253,7 +269,7 @@ impl Picture {
             picture.nodes.push(node(v, (x + widths[v] / 2.0, picture.height - 6.0)));
             x += widths[v] + 7.0;
         }
-        picture.add_legend();
+        picture.add_legend(sketch, &labels);
         picture
     }
 
@@ -262,29 +278,54 @@ impl Picture {
         self.notes.push(Text::new((MARGIN, self.height), note));
     }
 
-    fn add_legend(&mut self) {
-        let kinds = [
-            (Link::Directed, "decided direction"),
-            (Link::Undecided, "undecided direction"),
-            (Link::Confounded, "hidden common cause"),
-        ];
+    /// `labels` are the names as they are drawn.
+    fn add_legend(&mut self, sketch: &Sketch, labels: &[String]) {
         let signs = [(Sign::Positive, "raises"), (Sign::Negative, "lowers"), (Sign::Mixed, "mixed, or labels")];
         self.height = self.height.round() + 10.0;
-        for ((link, meaning), (sign, of_sign)) in kinds.into_iter().zip(signs) {
+        for (k, style) in
+            Style::USUAL.into_iter().chain(Style::OF_CHECK.into_iter().filter(|_| sketch.is_check)).enumerate()
+        {
             self.height += 17.0;
-            let (y, (left, right)) = (self.height, (MARGIN, MARGIN + 40.0));
+            let (y, (left, right), (.., count, meaning)) = (self.height, (MARGIN, MARGIN + 40.0), style.look());
             let head = |tip: f64, base: f64| format!("{tip},{y} {base},{} {base},{}", y - 4.0, y + 4.0);
-            let heads = [head(right, right - ARROW), head(left, left + ARROW)][..link.pick([1, 0, 2])].to_vec();
+            let heads = [head(right, right - ARROW), head(left, left + ARROW)][..count].to_vec();
             self.sample_lines.push(Line {
-                link,
+                style,
                 path: format!("M{},{y}H{}", left + 2.0, right - 2.0),
                 width: 2.0,
                 heads,
             });
-            self.sample_signs.push(Text::new((215.0, y), sign.symbol()));
-            self.notes.extend([Text::new((right + 8.0, y), meaning), Text::new((227.0, y), of_sign)]);
+            let is_as_drawn = sketch.is_check && style == Style::Decided;
+            self.notes.push(Text::new((right + 8.0, y), if is_as_drawn { "as you drew it" } else { meaning }));
+            if let Some((sign, of_sign)) = signs.get(k) {
+                self.sample_signs.push(Text::new((225.0, y), sign.symbol()));
+                self.notes.push(Text::new((237.0, y), of_sign));
+            }
+        }
+        let roles = [Role::Cause, Role::Set, Role::Outcome, Role::Adjusted]
+            .into_iter()
+            .filter(|&role| sketch.roles.contains(&Some(role)));
+        for role in roles {
+            self.height += 17.0;
+            let meaning = if role == Role::Adjusted { "adjusted for".to_owned() } else { role.to_string() };
+            self.sample_roles.push((role, Text::new((MARGIN, self.height), meaning)));
         }
         self.add_note("A wider edge is stronger.");
+        if sketch.found.series().is_some() {
+            self.add_note("Numbers are lags, and 0 is the same step.");
+        }
+        let has_edge = |v: usize| sketch.strokes.iter().any(|stroke| stroke.from == v || stroke.to == v);
+        let two_labels =
+            |(v, name): (usize, &String)| Some((v, sketch.found.two_labels(name).filter(|_| has_edge(v))?));
+        let labelled: Vec<_> = sketch.found.variables().iter().enumerate().filter_map(two_labels).collect();
+        for (v, two) in labelled.iter().take(MOST_LABEL_NOTES) {
+            let note = format!("More {} means \"{}\".", labels[*v], short_names(&two[..], None)[1]);
+            self.width = self.width.max((text_width(&note) + MARGIN).ceil());
+            self.add_note(note);
+        }
+        if labelled.len() > MOST_LABEL_NOTES {
+            self.add_note("Of two labels, the later in the alphabet is more.");
+        }
         self.height += MARGIN + 4.0;
     }
 }
@@ -295,6 +336,6 @@ impl Discovery {
     ///
     /// Of a very large graph it draws the strongest edges, at most 250, and says so.
     pub fn to_svg(&self) -> String {
-        Picture::new(self).to_string() + "\n"
+        Picture::new(&Sketch::new(self)).to_string() + "\n"
     }
 }

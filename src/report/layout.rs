@@ -30,6 +30,8 @@ pub(super) fn lay_out(layers: &[usize], breadths: &[f64], edges: &[(usize, usize
         links.extend(path.windows(2).map(|pair| (pair[0] as u32, pair[1] as u32)));
         bends.push(own);
     }
+    let mut seen = std::collections::BTreeSet::new();
+    links.retain(|&link| seen.insert(link));
     let vertices: Vec<_> = sizes.iter().zip(0..).map(|(&size, id)| (id, (size, 1.0))).collect();
     let config = Config { vertex_spacing: SPACING, transpose: sizes.len() <= MOST_TO_POLISH, ..Config::default() };
     let mut parts = rust_sugiyama::from_vertices_and_edges(&vertices, &links, &config);

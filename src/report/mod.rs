@@ -2,13 +2,18 @@
 //!
 //! The markup, the style and the script are in `templates`, which escape every value.
 
+mod answers;
 mod axis;
+mod edge_plots;
+mod forest;
 mod format;
 mod graph;
 mod labels;
 mod layout;
 mod page;
-mod plots;
+mod plot;
+mod request;
+mod sketch;
 
 pub use format::Format;
-pub use page::Report;
+pub use request::Report;

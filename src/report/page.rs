@@ -6,139 +6,28 @@ use askama::Template;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 
-use super::Format;
+use super::answers::{self, Section};
+use super::axis::Axis;
+use super::edge_plots;
 use super::graph::Picture;
 use super::labels::short_names;
-use super::plots::{self, Plot};
-use crate::data::{ColumnSummary, DataTable, Diagnostic, TableSummary};
-use crate::error::Spell;
-use crate::error::{Result, Spelling};
+use super::plot::{ACROSS, Plot, UP};
+use super::request::{Answer, Report};
+use super::sketch::{Role, Sketch};
+use crate::data::{ColumnSummary, Diagnostic, TableSummary};
+use crate::error::Result;
 use crate::graph::Link;
-use crate::model::{CausalModel, Discovery, Edge, Reason};
+use crate::model::{CausalModel, Discovery, Edge, Reason, Sign};
 use crate::numeric::parallel;
+use crate::numeric::stats::range;
 use crate::options::Noise;
-use crate::query::{Check, Effect};
+use crate::query::Check;
 
 /// The edges that get a plot, the strongest first. Each takes about 5 KB.
 const MOST_PLOTS: usize = 300;
-
-/// One self-contained page: what was found, how far to trust it, what acts on each variable, and how
-/// the table was read. It needs no network, and reads without its script.
-///
-/// ```
-/// use npvar::{report::Report, simulate::Simulation};
-///
-/// let data = Simulation::chain(3).sample(300)?.data;
-/// let found = npvar::discover(&data)?;
-/// let page = Report::new(&found, &data).title("A chain").to_html()?;
-/// assert!(page.contains("<h1>A chain</h1>"));
-/// # Ok::<(), npvar::Error>(())
-/// ```
-#[derive(Debug, Clone)]
-#[must_use]
-pub struct Report<'a> {
-    found: &'a Discovery,
-    model: &'a CausalModel,
-    /// The table that the model's curves are drawn on, unless it is its own.
-    other_table: Option<DataTable>,
-    title: String,
-    command: Option<String>,
-    effect: Option<&'a Effect>,
-    check: Option<&'a Check>,
-    details: bool,
-    spelling: Spelling,
-}
-
-impl<'a> Report<'a> {
-    /// A report on a model, with plots of this table. For a stored result, see [`Discovery::refit`].
-    pub fn new(model: &'a CausalModel, data: &DataTable) -> Self {
-        Self {
-            found: model,
-            model,
-            other_table: (!data.shares_values_with(model.data())).then(|| data.clone()),
-            title: "Causal graph".to_owned(),
-            command: None,
-            effect: None,
-            check: None,
-            details: false,
-            spelling: Spelling::default(),
-        }
-    }
-
-    /// The page's title.
-    pub fn title(mut self, title: impl Into<String>) -> Self {
-        self.title = title.into();
-        self
-    }
-
-    /// The command that made the result, to list among the settings.
-    pub fn command(mut self, command: impl Into<String>) -> Self {
-        self.command = Some(command.into());
-        self
-    }
-
-    /// Adds a section on an effect.
-    pub fn effect(mut self, effect: &'a Effect) -> Self {
-        self.effect = Some(effect);
-        self
-    }
-
-    /// Adds a section on a check of the user's graph.
-    pub fn check(mut self, check: &'a Check) -> Self {
-        self.check = Some(check);
-        self
-    }
-
-    /// Whether [`Format::Csv`] has each edge's sign and reason. The page's own download always does.
-    pub fn details(mut self, details: bool) -> Self {
-        self.details = details;
-        self
-    }
-
-    /// How warnings spell the options that they name.
-    pub fn spelling(mut self, spelling: Spelling) -> Self {
-        self.spelling = spelling;
-        self
-    }
-
-    /// The result in any format. If the report has an answer, that is what the table and the JSON hold.
-    pub fn render(&self, format: Format) -> Result<String> {
-        let found = self.found;
-        let of_effect = self.effect.map(|effect| (effect.spelled(self.spelling), effect.to_json()));
-        let answer = of_effect.or(self.check.map(|check| (check.to_string(), check.to_json())));
-        Ok(match format {
-            Format::Table => answer.map_or_else(|| found.to_string(), |(text, _)| text),
-            Format::Csv if self.details => found.to_detailed_csv(),
-            Format::Csv => found.to_csv(),
-            Format::Json => answer.map_or_else(|| found.to_json(), |(_, json)| json),
-            Format::Dot => found.to_dot(),
-            Format::Graphml => found.to_graphml(),
-            Format::Mermaid => found.to_mermaid(),
-            Format::Matrix => found.dag().to_matrix_csv(),
-            Format::Svg => found.to_svg(),
-            Format::Dagitty => found.to_dagitty(),
-            Format::Tetrad => found.to_tetrad(),
-            Format::Html => self.to_html()?,
-        })
-    }
-
-    /// The page. Fails if the table is not valid, or lacks a variable.
-    pub fn to_html(&self) -> Result<String> {
-        let (found, names) = (self.found, self.found.dag().names());
-        let model = self.other_table.as_ref().map_or(Ok(Cow::Borrowed(self.model)), |table| self.model.on(table))?;
-        let mut edges: Vec<_> = found.indexed_edges().map(|(from, to, edge)| Row { from, to, edge }).collect();
-        edges.sort_by(|a, b| b.edge.strength.total_cmp(&a.edge.strength));
-        let labels = short_names(names, Some(17));
-        let plots = parallel::try_map(&edges[..edges.len().min(MOST_PLOTS)], |&row| {
-            let mechanism = model.mechanisms().get(&row.edge.to)?;
-            Ok(plots::of_edge(mechanism, mechanism.cause_named(&row.edge.from)?, [&labels[row.from], &labels[row.to]])?
-                .map(|plot| (row, plot)))
-        })?;
-        let (plots, table) =
-            (plots.into_iter().flatten().collect(), found.table().cloned().unwrap_or_else(|| model.data().summary()));
-        Ok(Page { report: self, found, names, edges, plots, picture: Picture::new(found), table }.to_string() + "\n")
-    }
-}
+/// More names than this would overlap under the plot of the residual variances, which is at most so wide.
+const MOST_NAMES: usize = 40;
+const WIDEST: f64 = 680.0;
 
 /// An edge, with its ends' places among the names.
 #[derive(Clone, Copy)]
@@ -157,8 +46,16 @@ impl Row<'_> {
         self.edge.link().pick(["decided", "undecided", "confounded"])
     }
 
-    fn sign(&self) -> String {
-        self.edge.sign.symbol().to_string()
+    fn effect(&self) -> &'static str {
+        match self.edge.sign {
+            Sign::Positive => "raises it",
+            Sign::Negative => "lowers it",
+            _ => "no one sign",
+        }
+    }
+
+    fn sign(&self) -> char {
+        self.edge.sign.symbol()
     }
 }
 
@@ -172,31 +69,136 @@ struct Neighbour<'a> {
 /// A variable's three lists, each under its heading.
 type Neighbours<'a> = [(&'static str, Vec<Neighbour<'a>>); 3];
 
+/// An edge's plot. In series, there is one for each lag.
+struct EdgePlot<'a> {
+    row: Row<'a>,
+    /// The effect's other causes.
+    held: Vec<String>,
+    plot: Plot,
+}
+
 #[derive(Template)]
 #[template(path = "page.html")]
-struct Page<'a> {
+pub(super) struct Page<'a> {
     report: &'a Report<'a>,
     found: &'a Discovery,
     names: &'a [String],
+    sections: Vec<Section>,
+    check: Option<&'a Check>,
     /// The strongest first.
     edges: Vec<Row<'a>>,
-    plots: Vec<(Row<'a>, Plot)>,
+    plots: Vec<EdgePlot<'a>>,
     picture: Picture,
     table: TableSummary,
 }
 
-impl Page<'_> {
+/// The plots of the strongest edges. `model` has the graph of `found`, on the table that is shown.
+fn edge_plots<'a>(found: &'a Discovery, model: &CausalModel) -> Result<Vec<EdgePlot<'a>>> {
+    let (names, all) = (&found.dag().names, found.series().map_or(found.edges(), |series| &series.edges));
+    let labels = short_names(names, Some(17));
+    let mut edges: Vec<&Edge> = all.iter().filter(|edge| found.series().is_none() || !edge.lags.is_empty()).collect();
+    edges.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+    let variable = |name: &str| {
+        let of_series = |unrolling: &crate::model::Unrolling| {
+            let column = model.filled.table().names.index_of(name)?;
+            names.index_of(&unrolling.series.names()[unrolling.origins[column].0])
+        };
+        model.unrolling.as_deref().and_then(of_series).map_or_else(|| names.require(name), Ok)
+    };
+    let plots = parallel::try_map(edges.into_iter().take(MOST_PLOTS), |edge| {
+        let (mechanism, row) =
+            (model.mechanisms().get(&edge.to)?, Row { from: variable(&edge.from)?, to: variable(&edge.to)?, edge });
+        let titles = [&labels[names.require(&edge.from)?][..], &labels[row.to]];
+        let others = all.iter().filter(|other| other.to == edge.to && other.from != edge.from);
+        let held = others
+            .map(|other| if other.decided { other.from.clone() } else { format!("{} (undecided)", other.from) })
+            .collect();
+        let plot = edge_plots::of_edge(mechanism, mechanism.cause_named(&edge.from)?, titles)?;
+        Ok::<_, crate::Error>(plot.map(|plot| EdgePlot { row, held, plot }))
+    })?;
+    Ok(plots.into_iter().flatten().collect())
+}
+
+impl<'a> Page<'a> {
+    pub fn new(report: &'a Report<'a>) -> Result<Self> {
+        let found: &Discovery = report.model;
+        let model =
+            report.other_table.as_ref().map_or(Ok(Cow::Borrowed(report.model)), |table| report.model.on(table))?;
+        let (mut sketch, mut sections, mut check) = (Sketch::new(found), Vec::new(), None);
+        for &answer in &report.answers {
+            match answer {
+                Answer::Effect(effect) => {
+                    sketch.mark_effect(effect);
+                    sections.push(answers::of_effect(effect, report.spelling));
+                }
+                Answer::Response(response) => {
+                    sketch.mark(&response.cause, Role::Cause);
+                    sketch.mark(&response.outcome, Role::Outcome);
+                    sections.push(answers::of_response(response, report.spelling));
+                }
+                Answer::WhatIf(what_if) => {
+                    sketch.mark_what_if(what_if);
+                    sections.push(answers::of_what_if(what_if, model.data()));
+                }
+                Answer::Explanation(explanation) => sections.push(answers::of_explanation(explanation)),
+                Answer::Check(own) => {
+                    sketch.mark_check(own);
+                    check = Some(own);
+                }
+            }
+        }
+        let mut edges: Vec<_> = found.indexed_edges().map(|(from, to, edge)| Row { from, to, edge }).collect();
+        edges.sort_by(|a, b| b.edge.strength.total_cmp(&a.edge.strength));
+        let (plots, table) =
+            (edge_plots(found, &model)?, found.table().cloned().unwrap_or_else(|| model.data().summary()));
+        Ok(Self {
+            report,
+            found,
+            names: found.variables(),
+            sections,
+            check,
+            edges,
+            plots,
+            picture: Picture::new(&sketch),
+            table,
+        })
+    }
+
+    /// A text in pieces, each with whether it is a flag, which must not break across lines.
+    fn pieces(&self, text: &str) -> Vec<(bool, String)> {
+        let mut pieces: Vec<(bool, String)> = Vec::new();
+        for word in text.split_inclusive(' ') {
+            let (flag, rest) = word.split_at(if word.starts_with("--") { word.trim_end().len() } else { 0 });
+            pieces.extend((!flag.is_empty()).then(|| (true, flag.to_owned())));
+            match pieces.last_mut() {
+                Some((false, plain)) => *plain += rest,
+                _ => pieces.push((false, rest.to_owned())),
+            }
+        }
+        pieces
+    }
+
+    /// The result's JSON, with each answer as one more field.
+    fn json(&self) -> String {
+        let mut json = self.found.to_json();
+        for (name, own) in self.report.answers.iter().map(|answer| answer.json()) {
+            json.truncate(json.len() - "\n}\n".len());
+            json += &format!(",\n  \"{name}\": {}\n}}\n", own.trim_end().replace('\n', "\n  "));
+        }
+        json
+    }
+
     fn count(&self, link: Link) -> usize {
         self.edges.iter().filter(|row| row.edge.link() == link).count()
     }
 
-    /// Each file's name, what it is, and its content as an address.
+    /// Each file's name, what it is, and its content as an address. Excel needs a byte-order mark to take CSV for UTF-8.
     fn downloads(&self) -> [(&str, &str, String); 3] {
         let address = |kind: &str, text: String| format!("data:{kind};charset=utf-8;base64,{}", BASE64.encode(text));
         [
             ("graph.svg", "the figure (SVG)", address("image/svg+xml", self.picture.to_string())),
-            ("edges.csv", "the edges (CSV)", address("text/csv", self.found.to_detailed_csv())),
-            ("result.json", "the whole result (JSON)", address("application/json", self.found.to_json())),
+            ("edges.csv", "the edges (CSV)", address("text/csv", format!("\u{feff}{}", self.found.to_detailed_csv()))),
+            ("result.json", "the whole result (JSON)", address("application/json", self.json())),
         ]
     }
 
@@ -229,7 +231,9 @@ impl Page<'_> {
         for row in &self.edges {
             for (own, variable, list) in [(row.to, row.from, 0), (row.from, row.to, 1)] {
                 let (_, list) = &mut all[own].1[if row.edge.decided { list } else { 2 }];
-                list.push(Neighbour { variable, name: &self.names[variable], sign: row.sign() });
+                let sign =
+                    self.found.meaning(row.edge).map_or_else(|| row.edge.badge(), |meaning| format!("({meaning})"));
+                list.push(Neighbour { variable, name: &self.names[variable], sign });
             }
         }
         all
@@ -244,7 +248,18 @@ impl Page<'_> {
     }
 
     fn variance_plot(&self) -> Option<Plot> {
-        (self.found.noise() == Noise::Equal).then(|| plots::residual_variances(self.found.layers()))
+        let layers = Some(self.found.layers()).filter(|_| self.found.noise() == Noise::Equal)?;
+        let names: Vec<String> = layers.iter().flat_map(|layer| layer.variables.iter().cloned()).collect();
+        let variances: Vec<f64> = layers.iter().flat_map(|layer| layer.residual_variances.iter().copied()).collect();
+        let ends = (ACROSS.0, (ACROSS.0 + 20.0 * names.len() as f64).clamp(ACROSS.1, WIDEST));
+        let (x, first) = match names.len() {
+            ..=MOST_NAMES => (Axis::of_labels(short_names(&names, Some(12)), ends), 0.0),
+            count => (Axis::of_numbers((1.0, count as f64), ends), 1.0),
+        };
+        let y = Axis::of_numbers(range(&[&variances[..], &[0.0]].concat()), UP);
+        let mut plot = Plot::new(x, y, ["variables, in causal order", "residual variance"]);
+        variances.into_iter().enumerate().for_each(|(place, variance)| plot.add_mean(first + place as f64, variance));
+        Some(plot)
     }
 
     fn how_read(&self, column: &ColumnSummary) -> String {

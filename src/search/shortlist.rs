@@ -73,7 +73,9 @@ fn likely_parents(workspace: &Workspace, children: Range<usize>, all: &[usize]) 
     let mut ranked = vec![Vec::new(); families.len()];
     for fresh in all.chunks(2 * NEIGHBOURS) {
         workspace.watch.check()?;
-        for (family, ranked) in families.iter().zip(&mut ranked) {
+        for (family, ranked) in
+            families.iter().zip(&mut ranked).filter(|(family, _)| !workspace.allowed.is_given(family.child()))
+        {
             ranked.extend(
                 workspace
                     .score

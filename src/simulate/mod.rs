@@ -35,6 +35,9 @@ use crate::graph::Dag;
 use crate::numeric::dense::{column, column_mut};
 use crate::numeric::stats::Scale;
 
+/// The share of its last value that a series keeps.
+const MEMORY: std::ops::Range<f64> = 0.2..0.7;
+
 /// A table with the graph that made it.
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
@@ -43,6 +46,8 @@ pub struct Sample<Table = Dataset> {
     pub data: Table,
     /// The true graph.
     pub dag: Dag,
+    /// For series, each edge with the steps back from which it acts.
+    pub lags: Vec<(String, String, usize)>,
 }
 
 /// Shows the graph and the table's size, so that a failing property test stays readable.
@@ -67,6 +72,7 @@ pub struct Simulation {
     variances: (f64, f64),
     standardise: bool,
     forms: Forms,
+    lags: usize,
     seed: u64,
 }
 
@@ -82,6 +88,7 @@ impl Simulation {
             variances: (0.5, 0.5),
             standardise: false,
             forms: Forms::default(),
+            lags: 0,
             seed: 0,
         }
     }
@@ -155,6 +162,12 @@ impl Simulation {
         self
     }
 
+    /// Makes the rows steps in time. Each edge acts from up to so many steps back, and each number also follows its own last value.
+    pub fn lags(mut self, lags: usize) -> Self {
+        self.lags = lags;
+        self
+    }
+
     /// The seed of the graph, the functions and the noise.
     pub fn seed(mut self, seed: u64) -> Self {
         self.seed = seed;
@@ -181,8 +194,8 @@ impl Simulation {
         let expected = "0 for a `Dataset`; use `sample_table`";
         let chance = self.forms.labels.max(self.forms.gaps);
         check_value(chance == 0.0, "the chance of labels or gaps", chance, expected)?;
-        let Drawn { dag, names, values, .. } = self.draw(rows)?;
-        Ok(Sample { data: Dataset::new(names, values)?, dag })
+        let Drawn { dag, names, values, lags, .. } = self.draw(rows)?;
+        Ok(Sample { data: Dataset::new(names, values)?, dag, lags })
     }
 
     /// Draws a table that may have labels and gaps. Fails as [`Simulation::sample`] does.
@@ -193,13 +206,13 @@ impl Simulation {
     /// # Ok::<(), npvar::Error>(())
     /// ```
     pub fn sample_table(&self, rows: usize) -> Result<Sample<DataTable>> {
-        let (Drawn { dag, names, values, forms }, mut rng) = (self.draw(rows)?, self.rng(4));
+        let (Drawn { dag, names, values, forms, lags }, mut rng) = (self.draw(rows)?, self.rng(4));
         if let Some(cell) = values.iter().position(|value| !value.is_finite()) {
             return Err(Error::NotFinite { row: cell % rows, column: names[cell / rows].clone(), value: values[cell] });
         }
         let columns =
             forms.into_iter().enumerate().map(|(j, form)| form.column(column(&values, j), self.forms.gaps, &mut rng));
-        Ok(Sample { data: DataTable::from_columns(names.into_iter().zip(columns))?, dag })
+        Ok(Sample { data: DataTable::from_columns(names.into_iter().zip(columns))?, dag, lags })
     }
 
     fn draw(&self, rows: usize) -> Result<Drawn> {
@@ -218,24 +231,32 @@ impl Simulation {
         let mut places: Vec<usize> = (0..width).collect();
         places.shuffle(&mut model);
         let forms: Vec<Form> = (0..width).map(|_| self.forms.draw(&mut of_forms)).collect();
-        let mut values = DMatrix::zeros(rows, width);
+        let (mut values, mut of_time, mut lags) = (DMatrix::zeros(rows, width), self.rng(5), Vec::new());
         for child in dag.order().indices() {
             let as_cause = |&j: &usize| forms[places[j]].as_cause(column(&values, places[j]), &mut of_forms);
-            let causes: Vec<_> = dag.parent_lists()[child].iter().map(as_cause).collect();
+            let mut causes: Vec<_> = dag.parent_lists()[child].iter().map(as_cause).collect();
+            for (values, &parent) in causes.iter_mut().zip(&dag.parent_lists()[child]).filter(|_| self.lags > 0) {
+                let lag = of_time.random_range(0..=self.lags);
+                *values = (0..rows).map(|row| values[row.saturating_sub(lag)]).collect();
+                lags.push((dag.names[parent].clone(), dag.names[child].clone(), lag));
+            }
             let parents: Vec<&[f64]> = causes.iter().map(|values| &values[..]).collect();
             let form = forms[places[child]];
             let means: Vec<Vec<f64>> =
                 (0..form.means()).map(|_| self.mechanism.draw(&parents, rows, &mut model)).collect();
             let deviation = (low + (high - low) * model.random::<f64>()).sqrt();
+            let memory = if self.lags > 0 && form == Form::Number { of_time.random_range(MEMORY) } else { 0.0 };
+            let mut last = 0.0;
             for (row, value) in column_mut(&mut values, places[child]).iter_mut().enumerate() {
-                *value = form.value(&means, row, deviation * self.noise.draw(&mut noise), &mut noise);
+                *value = form.value(&means, row, deviation * self.noise.draw(&mut noise), &mut noise) + last;
+                last = if memory > 0.0 { memory * *value } else { 0.0 };
             }
         }
         for j in (0..width).filter(|&j| self.standardise && forms[j] == Form::Number) {
             let (scale, column) = (Scale::of(column(&values, j)), column_mut(&mut values, j));
             column.iter_mut().for_each(|value| *value = scale.standardise(*value));
         }
-        Ok(Drawn { names: dag.names.pick(crate::graph::positions(&places)), dag, values, forms })
+        Ok(Drawn { names: dag.names.pick(crate::graph::positions(&places)), dag, values, forms, lags })
     }
 }
 
@@ -245,4 +266,5 @@ struct Drawn {
     names: Vec<String>,
     values: DMatrix<f64>,
     forms: Vec<Form>,
+    lags: Vec<(String, String, usize)>,
 }

@@ -55,7 +55,7 @@ fn write(diagram: &Diagram) -> String {
     for &(from, to, edge) in &diagram.edges {
         let attributes = edge.map_or_else(String::new, |edge| {
             let style = edge.link().pick(["solid", "dashed, dir=none", "dotted, dir=both"]);
-            let label = format!(", label=\"{}\"", edge.sign.symbol());
+            let label = format!(", label=\"{}\"", edge.badge());
             format!(
                 " [penwidth={:.2}, style={style}, strength={:.4}{label}]",
                 stroke_width(edge.strength),

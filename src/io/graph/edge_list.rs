@@ -93,7 +93,7 @@ impl Dag {
 
 impl Discovery {
     /// One row for each edge, under the header `from,to,strength,decided,confounded,confidence`. With a bootstrap,
-    /// `frequency` and `reverse_frequency` follow `decided`.
+    /// `frequency` and `reverse_frequency` follow `decided`. Series have `lags` last.
     pub fn to_csv(&self) -> String {
         self.edge_csv(false)
     }
@@ -105,7 +105,7 @@ impl Discovery {
 
     fn edge_csv(&self, details: bool) -> String {
         let has_bootstrap = !self.frequencies().is_empty() || self.edges().iter().any(|edge| edge.frequency.is_some());
-        let shown = [true, true, has_bootstrap, has_bootstrap, details, details, true, true];
+        let shown = [true, true, has_bootstrap, has_bootstrap, details, details, true, true, self.series().is_some()];
         let row = |from: String, to: String, cells: [Option<String>; MEASUREMENTS.len()]| {
             let cells =
                 cells.into_iter().zip(shown).filter(|&(_, shown)| shown).map(|(cell, _)| cell.unwrap_or_default());

@@ -84,7 +84,7 @@ impl<'a> Diagram<'a> {
 
     pub fn of_discovery(found: &'a Discovery) -> Self {
         let edges = found.indexed_edges().map(|(from, to, edge)| (from, to, Some(edge)));
-        Self { names: found.dag().names(), edges: edges.collect() }
+        Self { names: found.variables(), edges: edges.collect() }
     }
 }
 
@@ -95,7 +95,7 @@ pub(super) fn visible(c: char) -> char {
 }
 
 /// The name and the GraphML type of each of [`Edge::measurements`].
-pub(super) const MEASUREMENTS: [(&str, &str); 8] = [
+pub(super) const MEASUREMENTS: [(&str, &str); 9] = [
     ("strength", "double"),
     ("decided", "boolean"),
     ("frequency", "double"),
@@ -104,6 +104,7 @@ pub(super) const MEASUREMENTS: [(&str, &str); 8] = [
     ("reason", "string"),
     ("confounded", "boolean"),
     ("confidence", "double"),
+    ("lags", "string"),
 ];
 
 impl Edge {
@@ -118,6 +119,12 @@ impl Edge {
             Some(self.reason.to_string()),
             Some(self.confounded.to_string()),
             Some(share(self.confidence)),
+            (!self.lags.is_empty()).then(|| self.lags_text()),
         ]
+    }
+
+    /// What a picture writes on the edge: its sign, and any lags.
+    pub(crate) fn badge(&self) -> String {
+        format!("{} {}", self.sign.symbol(), self.lags_text().replace(' ', ",")).trim_end().to_owned()
     }
 }

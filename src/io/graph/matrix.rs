@@ -1,12 +1,13 @@
 //! A graph as an adjacency matrix in CSV, from row to column.
 
-use super::listed::{Listed, truth};
+use super::listed::{Diagram, Listed, truth};
 use crate::error::check_size;
 use crate::graph::Dag;
 use crate::io::ReadError;
 use crate::io::cell::{self, guard};
 use crate::io::error::excerpt;
 use crate::io::records::{Delimiter, Row, to_text};
+use crate::model::Discovery;
 
 /// The rows in which a matrix's start is looked for.
 const SAMPLE_ROWS: usize = 200;
@@ -85,14 +86,24 @@ fn parse(rows: &[Row], named: Named) -> Result<Listed, ReadError> {
     Ok(Listed { variables: names, ..listed })
 }
 
+fn write(diagram: &Diagram) -> String {
+    let mut rows: Vec<Vec<String>> = diagram.names.iter().map(|name| vec![guard(name)]).collect();
+    let header = ["from\\to".to_owned()].into_iter().chain(rows.concat()).collect();
+    rows.iter_mut().for_each(|row| row.resize(1 + diagram.names.len(), "0".to_owned()));
+    diagram.edges.iter().for_each(|&(from, to, _)| rows[from][1 + to] = "1".to_owned());
+    to_text(header, rows.into_iter())
+}
+
 impl Dag {
     /// The adjacency matrix with its labels. A 1 is an edge from the row's variable to the column's.
     pub fn to_matrix_csv(&self) -> String {
-        let header = ["from\\to".to_owned()].into_iter().chain(self.names().iter().map(|name| guard(name))).collect();
-        let matrix = self.to_matrix_row_to_column();
-        let rows = self.names().iter().zip(matrix.row_iter()).map(|(name, row)| {
-            [guard(name)].into_iter().chain(row.iter().map(|&edge| u8::from(edge).to_string())).collect()
-        });
-        to_text(header, rows)
+        write(&Diagram::of_dag(self))
+    }
+}
+
+impl Discovery {
+    /// As [`Dag::to_matrix_csv`]. For series it is the matrix of the series.
+    pub fn to_matrix_csv(&self) -> String {
+        write(&Diagram::of_discovery(self))
     }
 }

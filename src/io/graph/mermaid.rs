@@ -93,7 +93,12 @@ fn write(diagram: &Diagram) -> String {
     }
     for &(from, to, edge) in &diagram.edges {
         let link = edge.map_or("-->", |edge| edge.link().pick(["-->", "-.-", "<-.->"]));
-        let label = edge.map_or_else(String::new, |edge| format!("|#{};|", u32::from(edge.sign.symbol())));
+        let label = edge.map_or_else(String::new, |edge| {
+            format!(
+                "|{}|",
+                edge.badge().replacen(edge.sign.symbol(), &format!("#{};", u32::from(edge.sign.symbol())), 1)
+            )
+        });
         text += &format!("  n{from} {link}{label} n{to}\n");
     }
     text

@@ -4,8 +4,12 @@ use std::fmt;
 
 use super::listed::Listed;
 use crate::io::ReadError;
-use crate::io::summary::{short, write_columns};
-use crate::model::{Discovery, Layering};
+use crate::io::summary::{short, without_empty_columns, write_columns};
+use crate::model::{Discovery, Edge, Layering};
+
+/// How the text starts.
+const OF_TABLE: &str = "Noise variances: ";
+const OF_SERIES: &str = "Lags: up to ";
 
 /// A table of the layers.
 impl fmt::Display for Layering {
@@ -26,10 +30,25 @@ impl fmt::Display for Layering {
     }
 }
 
-/// The noise model, and tables of the layers and the edges. The diagnostics are left to the caller.
+/// The noise model, and tables of the layers and the edges. Series have what was removed and their own lags in place of
+/// the first two. The diagnostics are left to the caller.
 impl fmt::Display for Discovery {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "Noise variances: {}, {}.\n\n{}", self.noise(), self.noise_reason(), self.layering)?;
+        match self.series() {
+            None => writeln!(f, "{OF_TABLE}{}, {}.\n\n{}", self.noise(), self.noise_reason(), self.layering)?,
+            Some(series) => {
+                writeln!(f, "{OF_SERIES}{}. Removed first: {}.\n", series.lags, series.removed)?;
+                let own = |(name, lags): (&String, &Vec<usize>)| {
+                    vec![name.clone(), format!("{lags:?}").replace(['[', ']', ','], "")]
+                };
+                let rows = series.variables.iter().zip(&series.own_lags).map(own);
+                write_columns(
+                    f,
+                    &[vec!["series".to_owned(), "own lags".to_owned()]].into_iter().chain(rows).collect::<Vec<_>>(),
+                )?;
+                writeln!(f)?;
+            }
+        }
         if self.edges().is_empty() {
             return writeln!(f, "No edges.");
         }
@@ -40,40 +59,42 @@ impl fmt::Display for Discovery {
 impl Discovery {
     /// The edge table, under its header.
     fn edge_rows(&self) -> Vec<Vec<String>> {
-        let shown = if self.edges().iter().any(|edge| edge.frequency.is_some()) { 9 } else { 7 };
-        let rows = self.edges().iter().map(|edge| {
-            let direction = edge.link().pick(["decided", "undecided", "undecided"]).to_owned();
-            let (sign, reason) = (edge.sign.to_string(), edge.reason.to_string());
-            let [frequency, reversed] =
-                [edge.frequency, edge.reverse_frequency].map(|share| format!("{:.2}", share.unwrap_or(0.0)));
-            let strength = format!("{:.3}", edge.strength);
-            [
+        let share = |share: Option<f64>| share.map_or_else(String::new, |share| format!("{share:.2}"));
+        let row = |edge: &Edge| {
+            vec![
                 edge.from.clone(),
                 edge.to.clone(),
-                sign,
-                strength,
-                format!("{:.2}", edge.confidence),
-                direction,
-                reason,
-                frequency,
-                reversed,
+                edge.lags_text(),
+                edge.sign.to_string(),
+                format!("{:.3}", edge.strength),
+                share(Some(edge.confidence)),
+                edge.link().pick(["decided", "undecided", "undecided"]).to_owned(),
+                edge.reason.to_string(),
+                share(edge.frequency),
+                share(edge.reverse_frequency),
+                self.meaning(edge).unwrap_or_default(),
             ]
-        });
-        let header = ["from", "to", "sign", "strength", "confidence", "direction", "reason", "frequency", "reversed"]
-            .map(String::from);
-        [header].into_iter().chain(rows).map(|row| row[..shown].to_vec()).collect()
+        };
+        let header = "from to lags sign strength confidence direction reason frequency reversed meaning".split(' ');
+        without_empty_columns(
+            [header.map(String::from).collect()].into_iter().chain(self.edges().iter().map(row)).collect(),
+        )
     }
 }
 
 pub(super) fn read(text: &str) -> Option<Result<Listed, ReadError>> {
-    let mut listed = Listed { leans: true, ..Listed::default() };
-    listed.variables = cells_under(text, "layer ", ["variable"])?.into_iter().flatten().collect();
+    let variables = match text {
+        _ if text.starts_with(OF_TABLE) => cells_under(text, "layer ", ["variable"]),
+        _ if text.starts_with(OF_SERIES) => cells_under(text, "series ", ["series"]),
+        _ => None,
+    };
+    let mut listed = Listed { variables: variables?.into_iter().flatten().collect(), leans: true, ..Listed::default() };
     for [from, to, direction, reason] in
         cells_under(text, "from ", ["from", "to", "direction", "reason"]).unwrap_or_default()
     {
         listed.join_marked(&from, &to, Some(direction == "decided"), Some(reason == "confounded"));
     }
-    text.starts_with("Noise variances: ").then_some(Ok(listed))
+    Some(Ok(listed))
 }
 
 /// Some columns of the table whose header starts so. Each cell stands under its heading, two spaces before the next.

@@ -239,7 +239,8 @@ fn choose_notation(
                     suggests_thousands |= cell.contains([',', '.'][usual])
                         || Notation::BOTH[0].marked(cell).is_some_and(|_| !cell.contains('%'));
                 }
-                [Value::Number(whole), _] => suggests_thousands |= whole != 0.0,
+                // Whoever groups with points has decimal commas, and so does not part cells with them.
+                [Value::Number(whole), _] => suggests_thousands |= whole != 0.0 && delimiter != Delimiter::Comma,
                 _ => {}
             }
         }

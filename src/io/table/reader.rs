@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Decimal;
-use crate::data::DateOrder;
+use crate::data::{DataTable, DateOrder, Kind};
 use crate::io::{Delimiter, Encoding};
 use crate::progress::{Observer, SharedObserver};
 
@@ -109,6 +109,24 @@ impl TableReader {
     pub fn annotations(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.annotations.extend(names.into_iter().map(Into::into));
         self
+    }
+
+    /// Reads further rows for a table: only its variables, and as labels where it has labels. A gap is always kept.
+    pub fn rows_for(self, table: &DataTable) -> Self {
+        let summary = table.summary();
+        let labelled =
+            summary.variables().filter(|column| column.kind != Kind::Number).map(|column| column.name.clone());
+        let columns = Some(summary.variables().map(|column| column.name.clone()).collect());
+        let (ordinal, annotations, exclude) = Default::default();
+        Self {
+            categorical: labelled.collect(),
+            columns,
+            missing: Some(Missing::Use),
+            ordinal,
+            annotations,
+            exclude,
+            ..self
+        }
     }
 
     /// Fixes the delimiter.

@@ -72,6 +72,10 @@ impl Distribution for Support {
         values[((noise / chances[level] * values.len() as f64) as usize).min(values.len() - 1)]
     }
 
+    fn has_density(&self) -> bool {
+        false
+    }
+
     /// It is counted from the commoner end, so that the names of two labels change no draw.
     fn draw_noise(&self, rng: &mut ChaCha8Rng) -> f64 {
         let noise = rng.random();

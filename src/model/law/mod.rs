@@ -30,6 +30,8 @@ pub(super) trait Distribution: Send + Sync {
     fn noise(&self, parameters: &[f64], value: f64) -> f64;
     fn value(&self, parameters: &[f64], noise: f64) -> f64;
     fn draw_noise(&self, rng: &mut ChaCha8Rng) -> f64;
+    /// If not, each value has a probability, and the noise is uniform from 0 to 1.
+    fn has_density(&self) -> bool;
 }
 
 pub(super) struct Law {
@@ -56,6 +58,10 @@ pub(crate) struct Given<'a> {
 impl Given<'_> {
     pub fn log_density(&self, row: usize, value: f64) -> f64 {
         self.distribution.log_density(column(&self.parameters, row), value)
+    }
+
+    pub fn has_density(&self) -> bool {
+        self.distribution.has_density()
     }
 
     pub fn mean(&self, row: usize) -> f64 {

@@ -54,6 +54,10 @@ impl Distribution for Numbers {
         self.scale.backward(parameters[0] + parameters[1] * noise)
     }
 
+    fn has_density(&self) -> bool {
+        true
+    }
+
     fn draw_noise(&self, rng: &mut ChaCha8Rng) -> f64 {
         self.shape.draw(rng)
     }

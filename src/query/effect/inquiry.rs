@@ -87,7 +87,7 @@ fn blank(rows: &Rows, options: &Options, model: Option<&CausalModel>, method: Me
     }
 }
 
-fn no_effect(terms: &Terms) -> Vec<Contrast> {
+pub(super) fn no_effect(terms: &Terms) -> Vec<Contrast> {
     let mut contrasts = Vec::new();
     for measure in terms.measures() {
         for &to in &terms.to[..terms.asked] {

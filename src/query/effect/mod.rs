@@ -4,6 +4,7 @@
 //! - `sample` holds the rows, and `screen` picks the covariates.
 //! - `treatment`, `response` and `estimate` are the estimator, and `overlap` says when it must not speak.
 //! - `adjusted` and `hidden` run it, with `mediator` and `instrument`, and `inquiry` goes through the steps.
+//! - `over_time` asks it once for each step of a series.
 
 mod adjusted;
 mod caveat;
@@ -13,6 +14,7 @@ mod hidden;
 mod inquiry;
 mod instrument;
 mod mediator;
+mod over_time;
 mod overlap;
 mod question;
 mod response;
@@ -24,6 +26,7 @@ mod treatment;
 
 pub use caveat::Caveat;
 use diagram::Diagram;
+pub use over_time::{ImpulseResponse, Step, impulse_response};
 pub use question::{Among, Question};
 pub use result::{Alternative, Arm, Balance, Contrast, Effect, Method, Overlap, Robustness, Subgroup};
 use terms::Terms;
@@ -70,6 +73,9 @@ impl Discover {
     /// Learns a model with a question as knowledge: who asks what a cause does to an outcome says that the outcome is
     /// no cause of it. Only firm evidence overrules that. Fails as [`Discover::fit`] does.
     pub fn fit_for(&self, data: &impl AsTable, question: &Question) -> Result<CausalModel> {
+        if self.options.lags > 0 {
+            return self.fit(data);
+        }
         let mut table = without_weights(&data.as_table()?, question)?;
         let frame = Frame::new(table.clone())?;
         for column in Terms::new(question, &frame)?.copies {

@@ -90,6 +90,9 @@ pub struct Contrast {
     pub to: Value,
     /// If the outcome holds labels, the one whose share is meant. Ordered labels count 0, 1, 2 and so on.
     pub label: Option<String>,
+    /// In a response over time, the steps after the cause.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub lag: Option<usize>,
     /// The change.
     pub estimate: f64,
     /// The lower end of its 95% interval.
@@ -119,6 +122,7 @@ impl Contrast {
             from,
             to,
             label,
+            lag: None,
             estimate,
             low,
             high,

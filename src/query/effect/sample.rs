@@ -129,7 +129,8 @@ impl<'a> Rows<'a> {
         let (formulas, mut draws) = (self.joined(formulas, used), Vec::new());
         while draws.len() < count {
             for _ in 0..rounds_to_leave(if draws.is_empty() { BIAS_LEFT } else { MEMORY_LEFT }, &frame) {
-                let mechanisms = refit::on_half(self.prepared, &frame, &formulas, self.watch, &mut rng)?;
+                let half = self.prepared.random_half(&frame, &mut rng);
+                let mechanisms = refit::on(self.prepared, &half, &formulas, self.watch)?;
                 frame = Sampler::new(&mechanisms, &self.prepared.study, self.watch).refill(&frame, SWEEPS, &mut rng)?;
             }
             draws.push(frame.clone());

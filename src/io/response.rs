@@ -1,0 +1,103 @@
+//! A response over time, as plain text.
+
+use std::fmt;
+
+use super::summary::{printable, short, write_columns};
+use crate::error::{Spell, Spelling};
+use crate::query::{Contrast, ImpulseResponse, Status};
+
+impl ImpulseResponse {
+    /// What was set and where it tells most, or why there is no answer.
+    pub fn headline(&self) -> String {
+        let (cause, outcome) = (&self.cause, &self.outcome);
+        let Some(first) = self.contrasts.first().filter(|_| self.status == Status::Estimated) else {
+            return format!("No answer for the response of {outcome} to {cause}: {}.", self.status.clause());
+        };
+        let clear = self.contrasts.iter().filter(|contrast| contrast.low > 0.0 || contrast.high < 0.0);
+        match clear.max_by(|a, b| a.estimate.abs().total_cmp(&b.estimate.abs())) {
+            None => format!(
+                "Setting {cause} to {} in place of {} for one step has no clear effect on {outcome}.",
+                first.to, first.from
+            ),
+            Some(Contrast { from, to, lag, estimate, low, high, label, .. }) => format!(
+                "Setting {cause} to {to} in place of {from} for one step moves {} most at lag {}: by {}.",
+                label.as_ref().map_or_else(
+                    || format!("the mean of {outcome}"),
+                    |label| format!("the share of {outcome} that is {label:?}")
+                ),
+                lag.unwrap_or(0),
+                super::effect::with_interval(*estimate, *low, *high)
+            ),
+        }
+    }
+
+    /// A row for each contrast, or for a step that has none, under a header.
+    pub(crate) fn table(&self) -> Vec<Vec<String>> {
+        let mut rows =
+            vec![["lag", "to", "label", "change", "95% interval", "rows", "status"].map(String::from).to_vec()];
+        for step in &self.steps {
+            let row = |cells: [String; 4]| {
+                [step.lag.to_string()]
+                    .into_iter()
+                    .chain(cells)
+                    .chain([step.effect.rows.to_string(), step.effect.status.to_string()])
+                    .collect()
+            };
+            let cells = |Contrast { to, label, estimate, low, high, .. }: &Contrast| {
+                [
+                    to.to_string(),
+                    label.clone().unwrap_or_default(),
+                    short(*estimate),
+                    format!("{} to {}", short(*low), short(*high)),
+                ]
+            };
+            rows.extend(step.effect.contrasts.iter().map(cells).map(row));
+            rows.extend(step.effect.contrasts.is_empty().then(|| row(Default::default())));
+        }
+        super::summary::without_empty_columns(rows)
+    }
+
+    /// What the answer rests on, in sentences.
+    pub fn grounds(&self, spelling: Spelling) -> Vec<String> {
+        let (cause, outcome, mut sentences) = (&self.cause, &self.outcome, Vec::new());
+        for step in &self.steps {
+            if step.upstream {
+                sentences.push(format!(
+                    "Within a step, the graph has {outcome} among the causes of {cause}, so it cannot respond there."
+                ));
+            } else if step.effect.status != Status::Estimated {
+                let reasons = step.effect.grounds(spelling).into_iter().take(1 + step.effect.alternatives.len());
+                sentences.push(format!("At lag {}: {}", step.lag, reasons.collect::<Vec<_>>().join(" ")));
+            }
+        }
+        sentences.push(format!(
+            "This rests on a graph that was learned from the series, and on there being no common cause outside the table. \
+             Unless the graph decides otherwise, {outcome} is taken to be no cause of {cause} within a step. A many-valued cause \
+             is moved from what its past leads one to expect, as if that were its mean. The intervals allow for dependence in time."
+        ));
+        sentences.push(format!("Removed first: {}.", self.removed));
+        sentences
+    }
+}
+
+struct Table(Vec<Vec<String>>);
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_columns(f, &self.0)
+    }
+}
+
+/// The headline, the table and the grounds. The diagnostics are left to the caller.
+impl Spell for ImpulseResponse {
+    fn spelled(&self, spelling: Spelling) -> String {
+        let grounds: String = self.grounds(spelling).iter().map(|line| printable(line) + "\n").collect();
+        format!("{}\n\n{}\n{grounds}", printable(&self.headline()), Table(self.table()))
+    }
+}
+
+impl fmt::Display for ImpulseResponse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.spelled(Spelling::default()))
+    }
+}

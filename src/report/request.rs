@@ -1,0 +1,159 @@
+//! What a report is asked to show, and its text in each format.
+
+use super::Format;
+use super::page::Page;
+use crate::data::DataTable;
+use crate::error::{Result, Spell, Spelling};
+use crate::model::CausalModel;
+use crate::query::{Check, Effect, Explanation, ImpulseResponse, WhatIf};
+
+/// One self-contained page: what was found, how far to trust it, what acts on each variable, and how
+/// the table was read. It needs no network, and reads without its script.
+///
+/// ```
+/// use npvar::{report::Report, simulate::Simulation};
+///
+/// let data = Simulation::chain(3).sample(300)?.data;
+/// let found = npvar::discover(&data)?;
+/// let page = Report::new(&found, &data).title("A chain").to_html()?;
+/// assert!(page.contains("<h1>A chain</h1>"));
+/// # Ok::<(), npvar::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Report<'a> {
+    pub(super) model: &'a CausalModel,
+    /// The table that the model's curves are drawn on, unless it is its own.
+    pub(super) other_table: Option<DataTable>,
+    pub(super) title: String,
+    pub(super) command: Option<String>,
+    pub(super) answers: Vec<Answer<'a>>,
+    details: bool,
+    pub(super) spelling: Spelling,
+}
+
+impl<'a> Report<'a> {
+    /// A report on a model, with plots of this table. For a stored result, see [`Discovery::refit`](crate::Discovery::refit).
+    pub fn new(model: &'a CausalModel, data: &DataTable) -> Self {
+        Self {
+            model,
+            other_table: (!data.shares_values_with(model.data())).then(|| data.clone()),
+            title: "Causal graph".to_owned(),
+            command: None,
+            answers: Vec::new(),
+            details: false,
+            spelling: Spelling::default(),
+        }
+    }
+
+    /// The page's title.
+    pub fn title(mut self, title: impl Into<String>) -> Self {
+        self.title = title.into();
+        self
+    }
+
+    /// The command that made the result, to list among the settings.
+    pub fn command(mut self, command: impl Into<String>) -> Self {
+        self.command = Some(command.into());
+        self
+    }
+
+    /// Adds a section on an effect.
+    pub fn effect(mut self, effect: &'a Effect) -> Self {
+        self.answers.push(Answer::Effect(effect));
+        self
+    }
+
+    /// Adds a section on a check of the user's graph.
+    pub fn check(mut self, check: &'a Check) -> Self {
+        self.answers.push(Answer::Check(check));
+        self
+    }
+
+    /// Adds a section on a response over time.
+    pub fn response(mut self, response: &'a ImpulseResponse) -> Self {
+        self.answers.push(Answer::Response(response));
+        self
+    }
+
+    /// Adds a section on what follows from an intervention.
+    pub fn what_if(mut self, what_if: &'a WhatIf) -> Self {
+        self.answers.push(Answer::WhatIf(what_if));
+        self
+    }
+
+    /// Adds a section on what made some rows unusual.
+    pub fn explanation(mut self, explanation: &'a Explanation) -> Self {
+        self.answers.push(Answer::Explanation(explanation));
+        self
+    }
+
+    /// Whether [`Format::Csv`] has each edge's sign and reason. The page's own download always does.
+    pub fn details(mut self, details: bool) -> Self {
+        self.details = details;
+        self
+    }
+
+    /// How warnings spell the options that they name.
+    pub fn spelling(mut self, spelling: Spelling) -> Self {
+        self.spelling = spelling;
+        self
+    }
+
+    /// The result in any format. If the report has answers, the first is what the table and the JSON hold.
+    pub fn render(&self, format: Format) -> Result<String> {
+        let (found, answer) = (self.model, self.answers.first());
+        Ok(match format {
+            Format::Table => answer.map_or_else(|| found.to_string(), |answer| answer.text(self.spelling)),
+            Format::Csv if self.details => found.to_detailed_csv(),
+            Format::Csv => found.to_csv(),
+            Format::Json => answer.map_or_else(|| found.to_json(), |answer| answer.json().1),
+            Format::Dot => found.to_dot(),
+            Format::Graphml => found.to_graphml(),
+            Format::Mermaid => found.to_mermaid(),
+            Format::Matrix => found.to_matrix_csv(),
+            Format::Svg => found.to_svg(),
+            Format::Dagitty => found.to_dagitty(),
+            Format::Tetrad => found.to_tetrad(),
+            Format::Html => self.to_html()?,
+        })
+    }
+
+    /// The page. Fails if the table is not valid, or lacks a variable.
+    pub fn to_html(&self) -> Result<String> {
+        Ok(Page::new(self)?.to_string() + "\n")
+    }
+}
+
+/// The answer to a question.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Answer<'a> {
+    Effect(&'a Effect),
+    Response(&'a ImpulseResponse),
+    WhatIf(&'a WhatIf),
+    Explanation(&'a Explanation),
+    Check(&'a Check),
+}
+
+impl Answer<'_> {
+    fn text(self, spelling: Spelling) -> String {
+        match self {
+            Self::Effect(effect) => effect.spelled(spelling),
+            Self::Response(response) => response.spelled(spelling),
+            Self::WhatIf(what_if) => what_if.to_string(),
+            Self::Explanation(explanation) => explanation.to_string(),
+            Self::Check(check) => check.to_string(),
+        }
+    }
+
+    /// Its name, and its JSON.
+    pub fn json(self) -> (&'static str, String) {
+        match self {
+            Self::Effect(effect) => ("effect", effect.to_json()),
+            Self::Response(response) => ("response", response.to_json()),
+            Self::WhatIf(what_if) => ("what_if", what_if.to_json()),
+            Self::Explanation(explanation) => ("explanation", explanation.to_json()),
+            Self::Check(check) => ("check", check.to_json()),
+        }
+    }
+}
