@@ -5,6 +5,7 @@ mod common;
 mod check;
 #[cfg(feature = "cli")]
 mod command_line;
+mod confidence;
 mod degenerate;
 mod directions;
 mod discover;
@@ -29,5 +30,7 @@ mod read_lists;
 #[cfg(feature = "csv")]
 mod read_tables;
 mod regressors;
+mod series;
 mod simulate;
 mod small_models;
+mod what_if;
