@@ -73,13 +73,15 @@ def effects(npvar: str, folder: Path, models: range) -> None:
                 np.savetxt(path, np.column_stack([*table.values()]), "%.6g", ",", header=",".join(table), comments="")
                 question = ["--cause", "x", "--on", "y", "--from", values[0], "--to", values[1]]
                 answer, taken = ask(npvar, "effect", path, *question, *options)
-                contrasts.append(answer["contrasts"][0])
+                contrasts += answer["contrasts"][:1]
                 seconds += [taken, ask(npvar, "discover", path)[1]]
+            if len(contrasts) < 2:
+                continue
             covered += [contrast["low"] <= truth <= contrast["high"] for contrast in contrasts]
             squared_error = mean(((contrast["high"] - contrast["low"]) / 3.92) ** 2 for contrast in contrasts)
             widths.append((squared_error, variance(contrast["estimate"] for contrast in contrasts)))
         width = (mean(claimed for claimed, _ in widths) / mean(seen for _, seen in widths)) ** 0.5
-        print(f"effect, {title}: covers in {np.mean(covered):.1%} of {len(covered)}, {width:.2f} times as wide as the")
+        print(f"effect, {title}: covers in {np.mean(covered):.1%} of the {len(covered)} it answers, {width:.2f} times as wide as the")
         print(f"  spread calls for, in {seconds[0] / seconds[1]:.1f} times the time of discover")
 
 

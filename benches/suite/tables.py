@@ -23,6 +23,7 @@ LARGE = [
     ("discover", "std-agp", 100_000, 20),
     ("discover", "std-mlp", 10_000, 20),
     ("discover", "std-mlp", 100_000, 20),
+    ("discover", "raw-categories", 2000, 200),
     ("discover", "raw-categories", 100_000, 20),
     ("discover", "raw-gaps", 100_000, 20),
     ("discover", "raw-hub", 1000, 200),

@@ -68,8 +68,14 @@ impl<'a> Examiner<'a> {
         {
             opened = opened.max(self.opened_by(from, to, other)?);
         }
-        let in_graph =
-            Reversal::in_graph(self.workspace, self.graph, edge)?.map_or(DECISIVE, |(reversal, _)| reversal.lead());
+        // If both ends have the same other parents, turning the edge in the graph is the contest above once more.
+        let is_covered = self.graph.families[to].formula.without(from).parents == self.graph.families[from].parents();
+        let in_graph = match is_covered {
+            true => 0.0,
+            false => {
+                Reversal::in_graph(self.workspace, self.graph, edge)?.map_or(DECISIVE, |(reversal, _)| reversal.lead())
+            }
+        };
 
         let (cause, effect, inflation) = (self.traits[from], self.traits[to], study.excess_inflation(from, to));
         // Gaps were drawn from the very model that is on trial.

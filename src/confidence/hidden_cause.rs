@@ -3,12 +3,21 @@
 use super::direction::{Direction, Directions};
 use crate::data::{Diagnostic, Frame, Study};
 use crate::error::Result;
-use crate::features::Transformation;
+use crate::features::{LEAST_VARIANCE, Transformation};
 use crate::graph::Allowed;
 use crate::model::Reason;
 use crate::numeric::parallel;
 use crate::numeric::simd::{add_scaled, dot, vectorised};
 use crate::score::{Arrangement, DECISIVE, Formula, Likelihood, Score, Workspace};
+
+/// A parent's residual gets an exact fit only if, as a line, it explains this share of what the parent does.
+const GOOD_PART: f64 = 0.5;
+/// Three variables fit one factor whatever their correlations are.
+const LEAST_MEMBERS: usize = 4;
+/// A factor that could explain the edges has settled by then.
+const EM_STEPS: usize = 20;
+/// A column that was the factor itself would leave no noise to divide by.
+const MOST_LOADING: f64 = 0.999;
 
 /// Marks the edges that a hidden cause explains better, and returns the warnings of those.
 pub(crate) fn mark(
@@ -38,7 +47,7 @@ pub(crate) fn mark(
 }
 
 /// If a hidden cause joins a and b, it is in a's residual, and that explains b better than a does.
-/// Where a has no parents but those of b, the two say the same and nothing shows.
+/// Where a has no parents, or b needs all of them besides, the two say the same and nothing shows.
 fn confounded_pairs(
     workspace: &Workspace,
     score: &Likelihood,
@@ -48,12 +57,10 @@ fn confounded_pairs(
     let (frame, families) = (score.frame(), &graph.families);
     let was_set = |v: usize| score.study().was_set(v);
     edges.retain(|&(from, to)| {
-        let has_own_parent = families[from].parents().iter().any(|&parent| !families[to].has(parent));
-        has_own_parent && !score.is_categorical(from) && !was_set(from) && !was_set(to)
+        !families[from].parents().is_empty() && !score.is_categorical(from) && !was_set(from) && !was_set(to)
     });
     let likely = parallel::try_map(&edges, |&(from, to)| {
         workspace.watch.check()?;
-        // The residual must first, as a line, explain a good part of what the parent does.
         let without = score.fit(&families[to].formula.without(from))?;
         let (own, design) = (&score.residuals(&families[from])[0], score.design(to));
         let explained = score.residuals(&without).iter().map(|left| {
@@ -63,8 +70,8 @@ fn confounded_pairs(
             );
             (f64::from(covariance) / own.values.len() as f64).powi(2) / (own.mean_square * left.mean_square)
         });
-        let gain = -design.evidence() * (1.0 - explained.sum::<f64>()).max(1e-9).ln();
-        Ok(gain > 0.5 * (without.cost - families[to].cost + design.edge_cost()))
+        let gain = -design.evidence() * (1.0 - explained.sum::<f64>()).max(LEAST_VARIANCE).ln();
+        Ok(gain > GOOD_PART * (without.cost - families[to].cost + design.edge_cost()))
     })?;
     let mut likely = likely.into_iter();
     edges.retain(|_| likely.next() == Some(true));
@@ -95,7 +102,8 @@ fn confounded_pairs(
         let (direct, hidden) = (workspace.refit(formula)?, workspace.refit(&hidden)?);
         // Where its parents explain little, the residual is nearly the cause itself, and a small lead is a coin toss.
         let lead = (direct.cost - hidden.cost) / score.study().excess_inflation(from, to);
-        Ok((hidden.has(residual) && lead > DECISIVE).then_some((from, to)))
+        let differs = families[from].parents().iter().any(|&parent| !hidden.has(parent));
+        Ok((hidden.has(residual) && differs && lead > DECISIVE).then_some((from, to)))
     })?;
     Ok(marked.into_iter().flatten().collect())
 }
@@ -112,8 +120,7 @@ fn shared_factor(score: &Likelihood, graph: &Arrangement, allowed: &Allowed) -> 
         .zip(loadings)
         .filter(|&(_, loading)| design.evidence() * loading * loading > design.edge_cost());
     let (members, loadings): (Vec<usize>, Vec<f64>) = loaded.unzip();
-    // Three variables fit one factor whatever their correlations are.
-    if members.len() < 4 {
+    if members.len() < LEAST_MEMBERS {
         return Vec::new();
     }
     // The logarithm of the determinant of the correlations that the factor implies.
@@ -144,10 +151,10 @@ fn factor_loadings(columns: &[&[f32]]) -> Vec<f64> {
         let sign = correlation(&factor, column).signum();
         add_scaled(&mut factor, sign as f32, column);
     }
-    for _ in 0..20 {
-        let deviation = (correlation(&factor, &factor) + uncertainty).sqrt().max(1e-9);
+    for _ in 0..EM_STEPS {
+        let deviation = (correlation(&factor, &factor) + uncertainty).sqrt().max(LEAST_VARIANCE);
         for (loading, column) in loadings.iter_mut().zip(columns) {
-            *loading = (correlation(&factor, column) / deviation).clamp(-0.999, 0.999);
+            *loading = (correlation(&factor, column) / deviation).clamp(-MOST_LOADING, MOST_LOADING);
         }
         uncertainty =
             1.0 / (1.0 + loadings.iter().map(|loading| loading * loading / (1.0 - loading * loading)).sum::<f64>());

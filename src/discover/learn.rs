@@ -9,7 +9,7 @@ use crate::data::{Frame, Study, looks_standardised};
 use crate::error::{Error, Result, Setting};
 use crate::graph::Allowed;
 use crate::layering::Npvar;
-use crate::model::gaps::{Sampler, fill_at_random};
+use crate::model::gaps::{Sampler, fill_at_random, rounds_to_leave};
 use crate::model::{NoiseReason, Prepared};
 use crate::numeric::parallel;
 use crate::numeric::stats::spread_rows;
@@ -22,8 +22,12 @@ use crate::select::{drop_slight_parents, select};
 /// Orders are searched, and directions tested, on at most this many rows. They show the direction
 /// of an edge that explains a hundredth. The edges are selected on all rows.
 const SEARCH_ROWS: usize = 4000;
-/// The times that gaps are drawn and the graph is learned again (structural EM, in its stochastic form).
-const ROUNDS: usize = 3;
+/// Gaps are drawn and the graph is learned again (structural EM, in its stochastic form) until this share of the random
+/// start's bias is left, and at most so many times.
+const BIAS_LEFT: f64 = 0.02;
+const MOST_ROUNDS: usize = 3;
+/// If more than this share of the variables are labels, no curve or noise can direct most edges.
+const MOSTLY: f64 = 0.75;
 /// The sweeps of Gibbs sampling in each draw.
 const SWEEPS: usize = 2;
 
@@ -119,9 +123,10 @@ impl<'a> Learner<'a> {
         mut score: Likelihood<'a>,
         rng: &mut ChaCha8Rng,
     ) -> Result<(Likelihood<'a>, Option<Arrangement>)> {
-        self.watch.begin(Stage::Filling, ROUNDS)?;
+        let rounds = rounds_to_leave(BIAS_LEFT, score.frame()).min(MOST_ROUNDS);
+        self.watch.begin(Stage::Filling, rounds)?;
         let (quiet, mut graph) = (Self { watch: self.watch.nested(), ..self.clone() }, None);
-        for _ in 0..ROUNDS {
+        for _ in 0..rounds {
             let workspace = quiet.workspace(&score);
             let associations = Associations::screen(&workspace)?;
             let start = quiet.starting_point(&workspace, &associations, graph.as_ref())?;
@@ -164,7 +169,7 @@ impl<'a> Learner<'a> {
 
         self.watch.begin(Stage::Searching, workspace.frame.width() + search::STEPS)?;
         let (associations, width) = (Associations::screen(&workspace)?, workspace.frame.width());
-        let is_flat = 4 * (0..width).filter(|&v| score.is_categorical(v)).count() > 3 * width;
+        let is_flat = (0..width).filter(|&v| score.is_categorical(v)).count() as f64 > MOSTLY * width as f64;
         let Some(peeling) = peeling else {
             let start = self.starting_point(&workspace, &associations, earlier)?;
             return Ok(Finding {

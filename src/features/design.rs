@@ -24,6 +24,9 @@ use crate::numeric::{moments, parallel};
 /// and with enough rows another column will explain some of the misfit. It halves by a million
 /// rows, so any real edge is found in the end.
 const LEAST_EFFECT: f64 = 0.002;
+const HALVING_ROWS: f64 = 1e6;
+/// Fewer columns than this do not make a false edge any more welcome.
+const LEAST_COLUMNS: usize = 20;
 /// The rows of the sample, on which [`LEAST_EFFECT`] has a z-score of nearly 6.
 const SAMPLE_ROWS: usize = (32.0 / LEAST_EFFECT) as usize;
 /// The chance that a table of independent columns gets any edge.
@@ -198,7 +201,7 @@ impl Design {
         let mut monotone = match transformation {
             Transformation::Recorded => None,
             _ if has_classes => return None,
-            _ => Some(Monotone::new(transformation, &self.column(3 * variable).sorted)?),
+            _ => Some(Monotone::new(transformation, &self.column(3 * variable).sorted, scale.standardise(0.0))?),
         };
         let mut values = if has_classes { self.frame.raw(variable).into() } else { self.frame.standardised(variable) };
         if let Some(monotone) = &mut monotone {
@@ -349,7 +352,6 @@ impl Functions<'_> {
 /// The fall in −2 log likelihood at which a straight line becomes an edge. It is what chance gives
 /// among all pairs of so many variables, or the BIC's charge if that is more, plus the least effect.
 fn edge_threshold(rows: f64, variables: usize) -> f64 {
-    // Few columns do not make a false edge any more welcome than twenty do.
-    let pairs = (variables.max(20) as f64).powi(2) / 2.0;
-    critical_value(FALSE_EDGE_RATE, pairs).max(rows.ln()) + LEAST_EFFECT * rows / (1.0 + (rows / 1e6).sqrt())
+    let pairs = (variables.max(LEAST_COLUMNS) as f64).powi(2) / 2.0;
+    critical_value(FALSE_EDGE_RATE, pairs).max(rows.ln()) + LEAST_EFFECT * rows / (1.0 + (rows / HALVING_ROWS).sqrt())
 }

@@ -9,6 +9,9 @@ use crate::numeric::simd::{add_combination, vectorised};
 /// The length scales of a joint smooth, in standard deviations of each parent.
 pub(super) const LENGTH_SCALES: [f64; 6] = [0.5, 0.75, 1.1, 1.6, 2.4, 3.6];
 
+/// A spline follows a smooth curve to within this share of its variance. Which way round it misses by less means nothing.
+const LEAST_MISFIT: f64 = 1e-5;
+
 pub(crate) struct Fit {
     pub formula: Formula,
     /// The residual variance, as a share of the target's variance.
@@ -77,7 +80,9 @@ impl Design {
     /// each recorded only to within an interval. It makes an exact formula cost the same whichever
     /// of its variables is the child.
     pub fn least_variance(&self, fit: &Fit) -> f64 {
-        let error = |v: usize| self.variable(v, fit.formula.transformation).rounding.max(10.0 * LEAST_VARIANCE);
+        let is_curved = matches!(&fit.form, Form::Terms(terms) if terms.iter().any(|term| term.coefficients.len() > 1));
+        let least = if is_curved { LEAST_MISFIT } else { 10.0 * LEAST_VARIANCE };
+        let error = |v: usize| self.variable(v, fit.formula.transformation).rounding.max(least);
         let slope = |k: usize| match &fit.form {
             Form::Terms(terms) => terms[k].coefficients[0],
             Form::Joint(..) => 0.0,

@@ -15,6 +15,10 @@ pub(super) const BLOCK: usize = 504;
 /// to a total degree of 6.
 pub(super) const DENSE_FUNCTIONS: usize = 15;
 
+/// Products of correlated columns are nearly dependent. This keeps the directions that only a few rows see from being
+/// blown up to full size.
+const RIDGE: f64 = 0.02;
+
 /// The highest total degree of a product: 8 at 1,000 rows, and one more for each tenfold.
 pub(super) fn degree_for(rows: usize) -> usize {
     ((rows as f64).log10().round() as usize + 5).min(rows / 25).clamp(2, 10)
@@ -56,11 +60,8 @@ impl Pair {
         });
         let means = column(&sums, size).to_vec();
         let gram = DMatrix::from_fn(size, size, |k, l| sums[(k.max(l), k.min(l))] - n * means[k] * means[l]);
-        // Products of correlated columns are nearly dependent. The ridge keeps the directions that
-        // only a few rows see from being blown up to full size.
-        let ridge = 0.02;
-        let ridged = DMatrix::from_fn(size, size, |k, l| gram[(k, l)] / n + if k == l { ridge } else { 0.0 });
-        let inverse = Cholesky::new(ridged, ridge / 2.0).inverse_factor();
+        let ridged = DMatrix::from_fn(size, size, |k, l| gram[(k, l)] / n + if k == l { RIDGE } else { 0.0 });
+        let inverse = Cholesky::new(ridged, RIDGE / 2.0).inverse_factor();
         pair.mixing = inverse.transpose();
         pair.gram = pair.mix(&pair.mix(&gram).transpose()) * weight;
         pair.means = means;

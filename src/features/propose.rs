@@ -9,6 +9,23 @@ use crate::numeric::simd::vectorised;
 
 /// A joint smooth of more parents than this could not follow anything but a plane.
 const MOST_JOINT_PARENTS: usize = 8;
+/// The rows that outnumber its bumps.
+const LEAST_JOINT_ROWS: f64 = 100.0;
+/// A term that gains so many times its cost stays. The ratio is found with the other terms' smoothness fixed, and they
+/// may make up for a third of it. A joint smooth of the others may make up for far more.
+const CLEAR_GAIN: f64 = 1.5;
+const CLEAR_IN_A_SUM: f64 = 6.0;
+/// The likeliest pair terms that are fitted, and the likeliest further parents of a joint smooth.
+const MOST_PAIRS: usize = 3;
+const MOST_OUTSIDERS: usize = 2;
+/// One product that explains this share of the residual is likelier to be a pair term than part of a joint smooth.
+const CLEAR_PAIR: f64 = 0.1;
+/// The z-scores of summed products at which a joint smooth is fitted: of the parents, with a further variable, and with
+/// a further variable where there is one already. The last two hold for so many candidates, and rise with more.
+const Z_AMONG_PARENTS: f64 = 3.5;
+const Z_TO_START: f64 = 4.5;
+const Z_TO_JOIN: f64 = 2.5;
+const USUAL_OUTSIDERS: f64 = 20.0;
 
 /// A formula to try.
 pub(crate) struct Proposal {
@@ -62,7 +79,7 @@ impl Design {
     fn can_fit(&self, formula: &Formula) -> bool {
         formula.joint.is_none()
             || (formula.parents.len() <= MOST_JOINT_PARENTS
-                && self.evidence() >= 100.0
+                && self.evidence() >= LEAST_JOINT_ROWS
                 && formula.parents.iter().all(|&parent| self.frame().classes(parent).is_none()))
     }
 
@@ -70,15 +87,20 @@ impl Design {
     pub fn removals(&self, fit: &Fit) -> Vec<Proposal> {
         let formula = &fit.formula;
         let without_parents = formula.parents.iter().map(|&parent| formula.without(parent));
-        let Form::Terms(terms) = &fit.form else { return without_parents.map(Proposal::from).collect() };
+        let Form::Terms(terms) = &fit.form else {
+            // A joint smooth is slow to fit, and needs any parent that a sum of curves clearly needs.
+            let curves =
+                self.fit_terms(&self.terms(formula), self.column_of(formula.child, formula.transformation), fit.target);
+            let doubtful = without_parents.zip(curves.terms).filter(|(_, curve)| curve.gain_per_cost < CLEAR_IN_A_SUM);
+            return doubtful.map(|(smaller, _)| smaller.into()).collect();
+        };
         // A parent is worth the best of its terms; a pair must pay for both of its parents too.
         let ratio = |fitted: &FittedTerm| {
             let shares = |other: &&FittedTerm| matches!((fitted.term, other.term), (Term::Main(j), Term::Pair(a, b)) if j == a || j == b);
             terms.iter().filter(shares).fold(fitted.gain_per_cost, |ratio, pair| ratio.max(pair.gain_per_cost / 2.0))
         };
-        // The ratio is found with the other terms' smoothness fixed, and they may make up for a third of it.
         let mut doubtful: Vec<(f64, usize)> =
-            terms.iter().map(ratio).zip(0..).filter(|&(ratio, _)| ratio < 1.5).collect();
+            terms.iter().map(ratio).zip(0..).filter(|&(ratio, _)| ratio < CLEAR_GAIN).collect();
         doubtful.sort_by(|a, b| a.0.total_cmp(&b.0));
         let smaller = |t: usize| without_parents.clone().chain(formula.without_each_pair()).nth(t);
         doubtful.into_iter().filter_map(|(_, t)| smaller(t)).map(Proposal::from).collect()
@@ -109,11 +131,10 @@ impl Design {
             formula: formula.with_pair(a, b),
             gain,
         };
-        let mut proposals: Vec<Proposal> = likely.iter().take(3).map(with_pair).collect();
+        let mut proposals: Vec<Proposal> = likely.iter().take(MOST_PAIRS).map(with_pair).collect();
         if joint {
-            // One product that explains a tenth of the residual is likelier to be a pair term.
             let has_clear_pair =
-                likely.first().is_some_and(|(expected_gain, _)| *expected_gain > 0.1 * self.evidence());
+                likely.first().is_some_and(|(expected_gain, _)| *expected_gain > CLEAR_PAIR * self.evidence());
             let at = if has_clear_pair { proposals.len() } else { 0 };
             proposals.splice(at..at, self.joint_proposals(formula, &products));
         }
@@ -135,7 +156,8 @@ impl Design {
             count > 0.0 && gain > self.weighed(z * f64::sqrt(8.0 * count), 0.0).max(self.price())
         };
         let scale = formula.joint.unwrap_or(LENGTH_SCALES.len() / 2);
-        let z = if formula.joint.is_some() { 2.5 } else { 4.5 } + (outsiders.len().max(20) as f64 / 20.0).ln();
+        let z = if formula.joint.is_some() { Z_TO_JOIN } else { Z_TO_START }
+            + (outsiders.len() as f64 / USUAL_OUTSIDERS).ln().max(0.0);
         let joined = |(b, (_, gain)): (usize, (f64, f64))| Proposal {
             formula: formula.with(&[b]).with_joint(Some(scale)),
             gain,
@@ -143,12 +165,12 @@ impl Design {
         let mut proposals: Vec<Proposal> =
             outsiders.into_iter().filter(|&(_, sum)| passes(sum, z)).map(joined).collect();
         proposals.sort_by(|a, b| b.gain.total_cmp(&a.gain));
-        proposals.truncate(2);
+        proposals.truncate(MOST_OUTSIDERS);
         if formula.joint.is_some() {
             let near = [scale.wrapping_sub(1), scale + 1].into_iter().filter(|&scale| scale < LENGTH_SCALES.len());
             proposals.splice(0..0, near.map(Some).chain([None]).map(|joint| formula.with_joint(joint).into()));
-        } else if passes(among_parents, 3.5) || !formula.pairs.is_empty() {
-            let gain = if passes(among_parents, 3.5) { among_parents.1 } else { 0.0 };
+        } else if passes(among_parents, Z_AMONG_PARENTS) || !formula.pairs.is_empty() {
+            let gain = if passes(among_parents, Z_AMONG_PARENTS) { among_parents.1 } else { 0.0 };
             proposals.splice(
                 0..0,
                 [scale, scale - 1].map(|scale| Proposal { formula: formula.with_joint(Some(scale)), gain }),

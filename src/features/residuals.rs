@@ -2,6 +2,9 @@
 
 use crate::numeric::simd::{dot, products_and_squares, sum_by, vectorised};
 
+/// The reciprocal of this is still a finite `f32`.
+const LEAST_MEAN_SQUARE: f64 = 1e-20;
+
 /// Residuals on a design's sample, in the child's standard units.
 pub(crate) struct Residuals {
     pub values: Vec<f32>,
@@ -19,7 +22,7 @@ impl Residuals {
                 dot(&values, &values)
             },
         );
-        Self { values, mean_square: f64::from(squares / n).max(1e-20) }
+        Self { values, mean_square: f64::from(squares / n).max(LEAST_MEAN_SQUARE) }
     }
 
     /// The mean fourth power over the squared mean square: 3 for Gaussian noise.

@@ -14,6 +14,11 @@ const BENEFIT_OF_DOUBT: f64 = 1.6;
 /// Candidates that are screened as one task. With more than that, two that are not parents are
 /// tried together only if the residual's spread changes with one, as it must if their product matters.
 const MANY: usize = 48;
+/// The squared z-score at which it does.
+const CLEAR_SPREAD: f64 = 9.0;
+/// Correlations are held in `f32`, so a parent's own share of its line is not known below the first, nor a candidate's below the second.
+const LEAST_PIVOT: f64 = 1e-6;
+const LEAST_OWN: f64 = 1e-4;
 
 /// The variables that a child may take as parents.
 #[derive(Clone, Copy)]
@@ -57,7 +62,7 @@ impl Design {
         let correlations: Vec<&[f32]> =
             parents.iter().map(|&parent| self.correlations(parent, *transformation)).collect();
         let matrix = DMatrix::from_fn(parents.len(), parents.len(), |i, j| f64::from(correlations[i][parents[j]]));
-        Overlap { correlations, factor: Cholesky::new(matrix, 1e-6) }
+        Overlap { correlations, factor: Cholesky::new(matrix, LEAST_PIVOT) }
     }
 
     /// A hopeful estimate of how far a candidate would lower the cost of a formula that left these
@@ -82,7 +87,7 @@ impl Design {
     /// `scores` has the squared z-score of each of the candidate's `size` functions, target after target.
     pub(super) fn expected_gain(&self, scores: &[f64], size: usize, overlap: &Overlap, candidate: usize) -> f64 {
         let mut shared: Vec<f64> = overlap.correlations.iter().map(|with| f64::from(with[candidate])).collect();
-        let own = if shared.is_empty() { 1.0 } else { (1.0 - overlap.factor.whiten(&mut shared)).max(1e-4) };
+        let own = if shared.is_empty() { 1.0 } else { (1.0 - overlap.factor.whiten(&mut shared)).max(LEAST_OWN) };
         // Most candidates could not pay their price even if their functions were free.
         let most = BENEFIT_OF_DOUBT
             * (scores.iter().sum::<f64>() + scores.iter().step_by(size).sum::<f64>() * (1.0 / own - 1.0));
@@ -128,8 +133,7 @@ impl Design {
         };
         let last = |v: usize| if is_number(v) { &smooth_functions(v)[first(v).len()..] } else { smooth_functions(v) };
         let with_partners = |&a: &usize| {
-            // A z-score of 3.
-            if spread.as_ref().is_some_and(|spread| summed_evidence(spread, last(a)) < 9.0) {
+            if spread.as_ref().is_some_and(|spread| summed_evidence(spread, last(a)) < CLEAR_SPREAD) {
                 return Vec::new();
             }
             let weighted = times(residuals, first(a));

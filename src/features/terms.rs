@@ -14,6 +14,11 @@ use crate::numeric::simd::{add_scaled, dot, vectorised};
 
 /// Places are held in `f32`, so a smaller share of the variance cannot be told from none.
 pub(crate) const LEAST_VARIANCE: f64 = 1e-8;
+/// Backfitting is too slow to be trusted once the parents' lines have less than this share of their variance to themselves.
+const LEAST_OWN_SHARE: f64 = 0.6;
+/// Pivots are held above these, which lie far below what one row gives and what any number of rows leave.
+const LEAST_INFORMATION: f64 = 1e-6;
+const LEAST_COVARIANCE: f64 = 1e-30;
 
 pub(super) struct FittedTerm {
     pub term: Term,
@@ -66,9 +71,11 @@ impl Design {
         );
         let fitted = self.solve(&drafts, &lines);
 
-        // Backfitting is too slow to be trusted once the parents' lines share much of their variance.
         let own_share = || (lines.log_determinant / slopes.len() as f64).exp() / n;
-        if slopes.len() > 2 && fitted.terms.iter().any(|term| term.coefficients.len() > 1) && own_share() < 0.6 {
+        if slopes.len() > 2
+            && fitted.terms.iter().any(|term| term.coefficients.len() > 1)
+            && own_share() < LEAST_OWN_SHARE
+        {
             self.choose_levels_jointly(&mut drafts, &lines);
             let (other, cost) =
                 (self.solve(&drafts, &lines), |terms: &Terms| n * terms.unexplained.ln() + terms.complexity);
@@ -153,7 +160,7 @@ impl Design {
             posterior.solve(&mut sums);
             let mut information = gram(&posterior.inverse_factor());
             precisions[span].iter().enumerate().for_each(|(k, precision)| information[(k, k)] -= precision);
-            let information = Cholesky::new(information, 1e-6);
+            let information = Cholesky::new(information, LEAST_INFORMATION);
             information.whiten(&mut sums);
             let functions = (1..sums.len()).map(|k| (k, information.pivot(k), sums[k] * sums[k] / noise));
             draft.level = self.levels.best_given_information(functions);
@@ -211,5 +218,5 @@ fn covariance(inverse: &DMatrix<f64>, span: std::ops::Range<usize>) -> Cholesky 
             }
         },
     );
-    Cholesky::new(covariance, 1e-30)
+    Cholesky::new(covariance, LEAST_COVARIANCE)
 }

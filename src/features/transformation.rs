@@ -93,8 +93,8 @@ fn interpolate(xs: &[f64], ys: &[f64], x: f64) -> (f64, f64) {
 
 impl Monotone {
     /// The transformation of a sorted sample in standard units, if it makes the column more nearly
-    /// normal by more than it costs.
-    pub fn new(transformation: Transformation, sorted: &[f64]) -> Option<Self> {
+    /// normal by more than it costs. `zero` is the recorded 0, in those units.
+    pub fn new(transformation: Transformation, sorted: &[f64], zero: f64) -> Option<Self> {
         let (n, knots) = (sorted.len() as f64, Knots::new(sorted));
         if knots.values.len() < 4 {
             return None;
@@ -102,7 +102,7 @@ impl Monotone {
         let (map, log_slope, parameters, charge) = match transformation {
             Transformation::Recorded => return None,
             Transformation::Logarithm => {
-                let (low, high) = knots.best_bounds()?;
+                let (low, high) = knots.best_bounds(zero, n)?;
                 let log_slope = sorted.iter().map(|x| (1.0 / (x - low) + 1.0 / (high - x)).ln()).sum::<f64>() / n;
                 let parameters = f64::from(u8::from(low.is_finite()) + u8::from(high.is_finite()));
                 let range = (sorted[0], sorted[sorted.len() - 1]);
@@ -193,8 +193,9 @@ impl Knots {
         sum / (self.shares[images.len() - 1] - self.shares[0])
     }
 
-    /// The bounds whose logarithm makes the knots most nearly normal, unless no bound does.
-    fn best_bounds(&self) -> Option<(f64, f64)> {
+    /// The bounds whose logarithm makes the knots most nearly normal, unless no bound does. The plain logarithm of a
+    /// positive column makes products exact, so it is taken unless so many `rows` show it to be worse.
+    fn best_bounds(&self, zero: f64, rows: f64) -> Option<(f64, f64)> {
         let range = (self.values[0], self.values[self.values.len() - 1]);
         let cost = |&(low, high): &(f64, f64)| {
             let map = Map::Logarithm { bounds: (low, high), range };
@@ -228,6 +229,8 @@ impl Knots {
             }
             (low, high) = best;
         }
-        (low.is_finite() || high.is_finite()).then_some((low, high))
+        let plain = (zero, f64::INFINITY);
+        let is_plain = zero < range.0 && rows * (cost(&plain) - cost(&(low, high))) < 2.0 * rows.ln();
+        (low.is_finite() || high.is_finite()).then_some(if is_plain { plain } else { (low, high) })
     }
 }

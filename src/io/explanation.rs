@@ -43,11 +43,11 @@ impl Explanation {
                 let rarity = if *p_value < LEAST_CHANCE {
                     "under 1 in a million".to_owned()
                 } else {
-                    format!("1 in {:.0}", 1.0 / p_value)
+                    format!("1 in {}", format!("{:.1e}", 1.0 / p_value).parse::<f64>().unwrap_or(1.0))
                 };
                 let expected = match (value, expected) {
                     (Value::Number(value), Value::Number(expected)) => {
-                        super::summary::to_precision([*expected], value - expected)[0].clone()
+                        super::summary::to_precision([*expected], (value - expected) / 10.0)[0].clone()
                     }
                     (_, Value::Number(expected)) => short(*expected),
                     _ => expected.to_string(),

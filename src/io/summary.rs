@@ -40,5 +40,7 @@ pub(crate) fn without_empty_columns(rows: Vec<Vec<String>>) -> Vec<Vec<String>> 
 pub(crate) fn to_precision<const N: usize>(values: [f64; N], step: f64) -> [String; N] {
     let decimals = 1.0 - step.abs().log10().floor();
     let is_plain = (-6.0..10.0).contains(&decimals) && values.iter().all(|value| value.abs() < 1e12);
-    values.map(|value| if is_plain { format!("{value:.*}", decimals.max(0.0) as usize) } else { short(value) })
+    let unit = 10f64.powf(decimals.max(0.0));
+    let plain = |value: f64| format!("{:.*}", decimals.max(0.0) as usize, (value * unit).round() / unit + 0.0);
+    values.map(|value| if is_plain { plain(value) } else { short(value) })
 }

@@ -31,14 +31,14 @@ pub struct Evidence {
 /// `benches/confidence.py` fits them. That of `exact_graph` is held at 1, below what decides an edge, since a chain
 /// that fits worse with one edge turned may fit as well with all turned.
 const WEIGHTS: Evidence = Evidence {
-    fewer_values: 0.4,
-    heap: 1.0,
-    even_levels: 1.0,
-    fewer_gaps: 1.15,
-    lead: 0.46,
-    collider: 1.17,
-    exact_lead: 0.75,
-    exact_collider: 0.7,
+    fewer_values: 0.41,
+    heap: 1.01,
+    even_levels: 0.98,
+    fewer_gaps: 1.2,
+    lead: 0.3,
+    collider: 1.02,
+    exact_lead: 0.92,
+    exact_collider: 1.0,
     exact_graph: 1.0,
 };
 

@@ -31,6 +31,8 @@ pub(crate) struct Family {
     pub expected_gains: LazyNumbers,
     /// The smaller formulas that may cost less, the likeliest first, unless the fit is by least squares.
     pub doubtful: Vec<Formula>,
+    /// About how long the fit takes, on the scale of [`Formula::work`]. It does not depend on the machine.
+    pub work: usize,
     estimate: Box<dyn Estimate>,
     residuals: OnceLock<Vec<Residuals>>,
 }
@@ -42,6 +44,7 @@ impl Family {
         Self {
             doubtful: in_doubt.iter().map(|&parent| formula.without(parent)).collect(),
             is_joint: !formula.is_additive(),
+            work: formula.work(),
             formula,
             cost,
             variance,
@@ -67,7 +70,7 @@ impl Family {
 
     /// Whichever costs less. Candidates are screened by the first one's residuals in either case.
     pub(super) fn or_cheaper(self, other: Self) -> Self {
-        if other.cost < self.cost { Self { residuals: self.residuals, ..other } } else { self }
+        if other.cost < self.cost { Self { residuals: self.residuals, work: self.work, ..other } } else { self }
     }
 
     pub(super) fn law(&self, design: &Design) -> Law {

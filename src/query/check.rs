@@ -15,6 +15,8 @@ use crate::score::{Arrangement, DECISIVE, Family, Interactions, Likelihood, Requ
 
 /// A drawn edge was not picked from among many, so it need only pass a test of its own, at this level.
 const LEVEL: f64 = 0.01;
+/// A drawn arrow is itself as good as a decided edge, so the table needs the square of those odds to overrule it.
+const OVERRULING_CONFIDENCE: f64 = 0.97;
 
 /// What a table says against a graph. It prints as three lists, each with the strongest first.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -211,7 +213,7 @@ impl<'a> Audit<'a> {
         }))
     }
 
-    /// An undecided edge turns whenever that fits better, and an arrow only if the other direction is decided.
+    /// An undecided edge turns whenever that fits better, and an arrow only if the other direction is sure.
     fn reversal(&self, (a, b, link): (usize, usize, Link)) -> Result<Option<Change>> {
         let (from, to) = if self.graph.families[b].has(a) { (a, b) } else { (b, a) };
         if (link == Link::Directed && from != a) || self.knowledge.settles(from, to) {
@@ -223,11 +225,15 @@ impl<'a> Audit<'a> {
             return Ok(None);
         };
         let reason = if link == Link::Directed {
-            Some(Judge::new(self.workspace, self.score, &turned).in_context((to, from))?.reason())
+            let direction = Judge::new(self.workspace, self.score, &turned).in_context((to, from))?;
+            if direction.confidence() < OVERRULING_CONFIDENCE {
+                return Ok(None);
+            }
+            Some(direction.reason())
         } else {
             None
         };
-        Ok(reason.is_none_or(Reason::decides).then_some(Change { edge: (from, to), gain, families, reason }))
+        Ok(Some(Change { edge: (from, to), gain, families, reason }))
     }
 
     /// How far a parent lowers the cost. Filled-in values do not count.

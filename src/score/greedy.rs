@@ -103,7 +103,7 @@ impl Workspace<'_> {
     }
 
     /// [`Workspace::improve`], with a measure of the work that does not depend on what is cached:
-    /// the sum of [`Formula::work`] over the formulas tried.
+    /// the sum of [`Family::work`] over the fits that were tried.
     pub(super) fn improve_counting(
         &self,
         request: Request,
@@ -126,8 +126,9 @@ impl Workspace<'_> {
         let mut work = 0;
         while let Some(formula) = descent.propose(self) {
             self.watch.check()?;
-            work += formula.work();
-            descent.consider(self.score.fit(&formula)?);
+            let family = self.score.fit(&formula)?;
+            work += family.work;
+            descent.consider(family);
         }
         Ok((descent.request.family, work))
     }

@@ -28,6 +28,19 @@ pub(crate) const STEPS: usize = 1000;
 
 /// The random orders that are descended from, at most.
 const RESTARTS: usize = 4;
+/// A phase may take some thousand fits for each of the first hundred variables, and a tenth of that for each further
+/// one. Sparse graphs need far fewer.
+const WORK_PER_VARIABLE: usize = 30_000;
+const FIRST_VARIABLES: usize = 100;
+/// In the first guess, being explained by others makes a variable late by this much less than explaining them makes it early.
+const OF_BEING_EXPLAINED: f64 = 0.8;
+/// The reversals that are tried on one order. Most fail, so threads can make them side by side.
+const TRIED_TOGETHER: usize = 4;
+/// For each row, the rise in cost that no descent makes good after a reversal, and no later place on a slide.
+const HOPELESS_REVERSAL: f64 = 0.1;
+const HOPELESS_SLIDE: f64 = 0.3;
+/// On a short table, a slide is hopeless only past the price of so many edges.
+const HOPELESS_EDGES: f64 = 6.0;
 
 struct Search<'a> {
     workspace: Workspace<'a>,
@@ -58,12 +71,14 @@ pub(crate) fn search(
         allowed = associations.shortlisted(workspace, Some(&best));
     }
     let (mut search, first_cost) = (Search::new(workspace, &allowed), best.cost);
+    let has_settled = best.work < start.work + search.budget;
     best = search.phase(best, STEPS / 4, |search, first| {
         let first = if allowed.is_some() { search.descend_all(first)? } else { first };
         search.perturb_each_edge(first)
     })?;
-    // On a wide table, a second start would be no better everywhere.
-    let restarts = if allowed.is_none() && (is_flat || best.cost < first_cost - DECISIVE) { RESTARTS } else { 0 };
+    // On a wide table, a second start would be no better everywhere. Nor would it where one descent takes a whole budget.
+    let restarts =
+        if allowed.is_none() && has_settled && (is_flat || best.cost < first_cost - DECISIVE) { RESTARTS } else { 0 };
     best = search.phase(best, STEPS / 4, |search, best| search.restart(best, restarts, &mut rng))?;
 
     // Interactions are dear, so they come in last, and only their neighbourhoods move again.
@@ -86,7 +101,7 @@ pub(crate) fn descend(workspace: &Workspace, associations: &Associations, start:
 
 /// The order in which those that explain much, and are explained little, come first.
 pub(crate) fn first_guess(workspace: &Workspace, associations: &Associations) -> Result<Arrangement> {
-    let lateness = |v: usize| 0.8 * associations.is_explained[v] - associations.explains[v];
+    let lateness = |v: usize| OF_BEING_EXPLAINED * associations.is_explained[v] - associations.explains[v];
     let order = order_by(workspace, lateness);
     let allowed = associations.shortlisted(workspace, None);
     arrange(&Workspace { allowed: allowed.as_ref().unwrap_or(workspace.allowed), ..workspace.clone() }, order)
@@ -111,9 +126,8 @@ fn order_by(workspace: &Workspace, key: impl Fn(usize) -> f64) -> Vec<usize> {
 impl<'a> Search<'a> {
     /// `shortlisted` stands in for the workspace's allowed parents, if there is a shortlist.
     fn new(workspace: &Workspace<'a>, shortlisted: &'a Option<Allowed>) -> Self {
-        // That is some thousand fits for each of the first hundred variables. Sparse graphs need far fewer.
         let width = workspace.frame.width();
-        let budget = 30_000 * width.min(100 + width / 10);
+        let budget = WORK_PER_VARIABLE * width.min(FIRST_VARIABLES + width / 10);
         let workspace = Workspace { allowed: shortlisted.as_ref().unwrap_or(workspace.allowed), ..workspace.clone() };
         Self { workspace, budget, limit: 0, progress: Mutex::default() }
     }
@@ -169,8 +183,7 @@ impl<'a> Search<'a> {
         edges.sort_by_key(|&(from, to)| (best.position(to), best.position(from)));
         let mut queue = VecDeque::from(edges);
         while !queue.is_empty() && best.work < self.limit {
-            // Most tries fail, so threads can make those that follow on the same order.
-            let batch: Vec<_> = queue.drain(..queue.len().min(4)).collect();
+            let batch: Vec<_> = queue.drain(..queue.len().min(TRIED_TOGETHER)).collect();
             let tries = parallel::try_map(&batch, |&edge| self.perturb(&best, edge))?;
             let work = best.work + tries.iter().flatten().map(|tried| tried.work - best.work).sum::<usize>();
             let better: Vec<_> = batch
@@ -201,8 +214,7 @@ impl<'a> Search<'a> {
             return Ok(None);
         }
         let Some(turned) = best.reversed(&self.workspace, (from, to))? else { return Ok(None) };
-        // No descent makes good a reversal that costs a tenth for each row.
-        if turned.cost > best.cost + 0.1 * self.workspace.score.design(to).evidence() {
+        if turned.cost > best.cost + HOPELESS_REVERSAL * self.workspace.score.design(to).evidence() {
             return Ok(Some(turned));
         }
         // The edge's ends go last, or they would only move straight back.
@@ -248,10 +260,9 @@ impl<'a> Search<'a> {
     /// The best arrangement as `v` slides towards one end, if any beats this one, and the work that took.
     fn slide(&self, start: &Arrangement, v: usize, forwards: bool) -> Result<(Option<Arrangement>, usize)> {
         let (mut sliding, mut best) = (start.clone(), None::<Arrangement>);
-        // A hub would take more and more parents on its way. No later place makes good a rise of 0.3
-        // for each row, or on a short table the price of a few edges.
+        // A hub would take more and more parents on its way.
         let design = self.workspace.score.design(v);
-        let hopeless = start.cost + (0.3 * design.evidence()).max(6.0 * design.edge_cost());
+        let hopeless = start.cost + (HOPELESS_SLIDE * design.evidence()).max(HOPELESS_EDGES * design.edge_cost());
         while sliding.cost < hopeless {
             let front = if forwards { Some(sliding.position(v)) } else { sliding.position(v).checked_sub(1) };
             let Some(front) = front.filter(|front| front + 1 < start.order.len()) else { break };

@@ -76,7 +76,9 @@ fn every_format_and_the_report_are_written() {
         assert!(folder.output(&format!("discover table.csv --format {format}")).starts_with(start));
     }
     folder.output("fit table.csv --report page.html --seed 5");
-    assert!(folder.read("page.html").contains("npvar fit table.csv --report page.html --seed 5"));
+    assert!(
+        folder.read("page.html").contains("npvar fit table.csv <code>--report</code> page.html <code>--seed</code> 5")
+    );
 }
 
 #[test]
@@ -259,4 +261,33 @@ fn an_output_is_what_its_name_says_or_is_refused() {
     fs::set_permissions(folder.0.path().join("e.html"), permissions).unwrap();
     assert!(folder.messages("discover table.csv -o e.html").contains("read-only"));
     assert!(folder.messages("fit table.csv").starts_with("note: Read 1000 rows"));
+}
+
+#[test]
+fn what_if_and_explain_take_a_saved_result() {
+    let folder = Folder::new();
+    folder.output("discover table.csv --first x0 --output saved.json");
+    let answer: serde_json::Value =
+        serde_json::from_str(&folder.output("what-if table.csv --set x1=-1 --graph saved.json --format json")).unwrap();
+    let x2 = answer["variables"].as_array().unwrap().iter().find(|own| own["name"] == "x2").unwrap();
+    assert!((x2["estimate"].as_f64().unwrap() + 1f64.sin()).abs() < 0.15 && x2["low"].is_f64(), "{x2}");
+
+    folder.write("row.csv", "note;x3;x2;x1;x0\nseen twice;0,1;;0,2;9,5\n");
+    let text = folder.output("explain table.csv row.csv --graph saved.json");
+    assert!(
+        text.starts_with("Unusual rows: 1 of 1") && text.lines().nth(3).unwrap().starts_with("1    x0     9.5"),
+        "{text}"
+    );
+    folder.write("short.csv", "x3,x2,x1\n1,2,3\n");
+    for (arguments, message) in [
+        ("explain table.csv short.csv", "short.csv: there is no variable named \"x0\""),
+        ("what-if table.csv --set x1", "--set takes"),
+    ] {
+        let Output { status, stderr, .. } = folder.command(arguments).output().unwrap();
+        assert!(
+            status.code() == Some(2) && String::from_utf8_lossy(&stderr).contains(message),
+            "{}",
+            String::from_utf8_lossy(&stderr)
+        );
+    }
 }

@@ -29,7 +29,13 @@ fn decides(found: &Discovery, from: &str, to: &str) -> bool {
 #[test]
 fn one_stray_cell_changes_no_edge() {
     nearly_always(|seed| {
-        let data = Simulation::erdos_renyi(5, 5).mechanism(Mechanism::Linear).noise_variance(1.0).seed(seed).sample(ROWS).unwrap().data;
+        let data = Simulation::erdos_renyi(5, 5)
+            .mechanism(Mechanism::Linear)
+            .noise_variance(1.0)
+            .seed(seed)
+            .sample(ROWS)
+            .unwrap()
+            .data;
         let deviation = data.values().column(2).variance().sqrt();
         let stray = changed(&data, |row, j, value| if (row, j) == (7, 2) { value + 4.0 * deviation } else { value });
         discover(&stray).unwrap().dag() == discover(&data).unwrap().dag()
@@ -47,7 +53,8 @@ fn gaps_that_follow_the_effect_do_not_turn_the_edge() {
 #[test]
 fn a_column_that_is_recorded_in_some_rows_is_no_effect_for_that() {
     nearly_always(|seed| {
-        let data = table(["a", "b", "c", "gap"], ROWS, seed, |[a, b, c, _]| [coin(0.0, a), b, b + c, 1.0 - coin(0.0, a)]);
+        let data =
+            table(["a", "b", "c", "gap"], ROWS, seed, |[a, b, c, _]| [coin(0.0, a), b, b + c, 1.0 - coin(0.0, a)]);
         !decides(&discover(&with_gaps(&data, "b")).unwrap(), "c", "b")
     });
 }
@@ -64,11 +71,14 @@ fn a_mediator_that_is_mostly_missing_leaves_no_missing_edge() {
 #[test]
 fn a_ratio_and_a_curved_difference_are_found() {
     nearly_always(|seed| {
-        let found = discover(&table(["a", "b", "c"], ROWS, seed, |[a, b, _]| [a.exp(), b.exp(), (a - b).exp()])).unwrap();
-        found.dag() == &dag("abc", "a>c b>c") && matches!(found.diagnostics(), [Diagnostic::RedundantColumns { .. }, ..])
+        let found =
+            discover(&table(["a", "b", "c"], ROWS, seed, |[a, b, _]| [a.exp(), b.exp(), (a - b).exp()])).unwrap();
+        found.dag() == &dag("abc", "a>c b>c")
+            && matches!(found.diagnostics(), [Diagnostic::RedundantColumns { .. }, ..])
     });
     nearly_always(|seed| {
-        let found = discover(&table(["a", "b", "c", "d"], ROWS, seed, |[a, b, c, _]| [a, b, c, a - b - c.exp() / 5.0])).unwrap();
+        let found = discover(&table(["a", "b", "c", "d"], ROWS, seed, |[a, b, c, _]| [a, b, c, a - b - c.exp() / 5.0]))
+            .unwrap();
         found.dag() == &dag("abcd", "a>d b>d c>d")
     });
 }
@@ -87,10 +97,12 @@ fn dummies_of_one_factor_make_no_collider() {
 #[test]
 fn decided_is_a_threshold_on_confidence_and_check_agrees() {
     for seed in 0..10 {
-        let simulation = Simulation::erdos_renyi(7, 9).mechanism(Mechanism::Linear).noise_variance_between(0.3, 2.0).counts(0.3);
+        let simulation =
+            Simulation::erdos_renyi(7, 9).mechanism(Mechanism::Linear).noise_variance_between(0.3, 2.0).counts(0.3);
         let sample = simulation.seed(seed).sample(600).unwrap();
         let found = discover(&sample.data).unwrap();
-        assert!(found.edges().iter().all(|edge| (0.5..=1.0).contains(&edge.confidence) && edge.decided == (edge.confidence >= Edge::DECIDING_CONFIDENCE)));
+        assert!(found.edges().iter().all(|edge| (0.5..=1.0).contains(&edge.confidence)
+            && edge.decided == (edge.confidence >= Edge::DECIDING_CONFIDENCE)));
         let advice = check(&sample.data, &CausalModel::fit(&sample.data, &sample.dag).unwrap()).unwrap();
         assert!(advice.reversed.iter().all(|edge| !decides(&found, &edge.from, &edge.to)), "{advice}{found}");
     }
@@ -107,6 +119,9 @@ fn a_table_that_is_sorted_by_its_columns_gives_the_graph_of_a_shuffled_one() {
         rows.sort_by(|&a, &b| key(a).total_cmp(&key(b)));
         discover(&Dataset::new(rounded.names(), rounded.values().select_rows(&rows)).unwrap()).unwrap()
     };
-    let (sorted, shuffled) = (in_order(&|row| 100.0 * rounded.values()[(row, 0)] + rounded.values()[(row, 1)]), in_order(&|row| noise[(row, 3)]));
+    let (sorted, shuffled) = (
+        in_order(&|row| 100.0 * rounded.values()[(row, 0)] + rounded.values()[(row, 1)]),
+        in_order(&|row| noise[(row, 3)]),
+    );
     assert_eq!((sorted.edges(), sorted.diagnostics()), (shuffled.edges(), shuffled.diagnostics()));
 }

@@ -60,7 +60,11 @@ fn a_learned_graph_gives_the_effect_at_the_quartiles_and_its_curve() {
     };
     assert!(effect.adjusted_for == ["w"] && effect.curve.len() >= 17, "{effect}");
     assert!(
-        effect.contrasts.iter().chain(&effect.curve).all(|point| (point.estimate - truth(point)).abs() < 0.4),
+        effect
+            .contrasts
+            .iter()
+            .chain(&effect.curve)
+            .all(|point| (point.estimate - truth(point)).abs() <= 4.0 * point.standard_error),
         "{effect:?}"
     );
     assert!(effect.to_string().starts_with("Setting x to ") && effect.findings()[0].contains("raises the mean of y"));

@@ -2,8 +2,9 @@
 
 use approx::assert_abs_diff_eq;
 use npvar::nalgebra::{DMatrix, dmatrix};
-use npvar::regress::check;
-use npvar::{Error, Fitted, KernelRidge, Knn, LeastSquares, LocalPolynomial, NadarayaWatson, Regressor, Spline};
+use npvar::regress::{Columns, Subset, SubsetFit, Subsets, check};
+use npvar::simulate::{Mechanism, Simulation};
+use npvar::{Error, Fitted, KernelRidge, Knn, LeastSquares, LocalPolynomial, NadarayaWatson, Npvar, Regressor, Spline};
 use proptest::prelude::*;
 
 use crate::common::{cases, flexible_regressors, gaussian};
@@ -209,8 +210,9 @@ fn local_polynomials_stay_inside_the_targets_range() {
 
 #[test]
 fn every_regressor_passes_the_battery() {
-    let others: [Box<dyn Regressor>; 3] = [
+    let others: [Box<dyn Regressor>; 4] = [
         Box::new(LeastSquares),
+        Box::new(npvar::regress::BoostedTrees),
         Box::new(LocalPolynomial::default().degree(0)),
         Box::new(LocalPolynomial::default().degree(2)),
     ];
@@ -277,4 +279,37 @@ fn a_generic_regressor_s_name_keeps_its_parameters() {
         }
     }
     assert_eq!(Wrapper(Box::new(Knn::default())).name(), "Wrapper<Box<Knn>>");
+}
+
+/// Least squares that has only the fast path.
+#[derive(Debug)]
+struct OnlySubsets;
+
+struct Projections<'a>(&'a Columns);
+
+impl Regressor for OnlySubsets {
+    fn fit(&self, _: &Matrix, _: &Matrix) -> npvar::Result<Box<dyn Fitted>> {
+        Err(Error::regressor("the fast path was passed over"))
+    }
+
+    fn subsets<'a>(&'a self, columns: &'a Columns) -> Box<dyn Subsets + 'a> {
+        Box::new(Projections(columns))
+    }
+}
+
+impl Subsets for Projections<'_> {
+    fn fit(&self, subsets: &[Subset]) -> npvar::Result<Vec<SubsetFit>> {
+        let errors = |subset: &Subset| {
+            let (x, y) = (self.0.matrix(subset.predictors()), self.0.matrix(&[subset.target()]));
+            let errors = if x.ncols() == 0 { y } else { &y - predict(LeastSquares, &x, &y, &x) };
+            SubsetFit::held_out(errors.as_slice().to_vec())
+        };
+        Ok(subsets.iter().map(errors).collect())
+    }
+}
+
+#[test]
+fn a_regressor_s_own_fast_path_drives_npvar() {
+    let sample = Simulation::chain(4).mechanism(Mechanism::Linear).sample(3000).unwrap();
+    assert_eq!(Npvar::tuned(OnlySubsets).fit(&sample.data).unwrap().order(), &sample.dag.order());
 }

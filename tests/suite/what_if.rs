@@ -38,7 +38,9 @@ fn intervals_cover_and_agree_with_the_effect() {
         let (y, z) = (of(&answer, "y").after.unwrap(), of(&answer, "z").after.unwrap());
         assert!(y.high - y.low < 0.4, "{answer}");
         covered += usize::from((y.low..y.high).contains(&1.5)) + usize::from((z.low..z.high).contains(&3.0));
-        let contrast = effect(&data, &dag("wxyz", "w>x w>y x>y y>z"), Question::new("x", "y").from(0.0).to(1.0)).contrasts.remove(0);
+        let contrast = effect(&data, &dag("wxyz", "w>x w>y x>y y>z"), Question::new("x", "y").from(0.0).to(1.0))
+            .contrasts
+            .remove(0);
         assert!((contrast.arms[1].mean - y.estimate).abs() < (contrast.high - contrast.low + y.high - y.low) / 2.0);
     }
     assert!(covered >= 17, "{covered} of 20");
@@ -110,17 +112,27 @@ fn a_fault_is_named_and_its_consequences_are_not() {
     assert!((60..140).contains(&unusual) && calm.mechanisms.iter().all(|own| !own.changed), "{calm}");
     for (j, name) in ["w", "x", "y", "z"].into_iter().enumerate() {
         for size in [5.0, 50.0] {
-            let found = explain(&data, &model, &plant(200, 3, std::array::from_fn(|k| size * f64::from(k == j)))).unwrap();
-            let blamed = found.rows.iter().flat_map(|row| &row.causes).filter(|cause| cause.unusual && cause.name != name).count();
+            let found =
+                explain(&data, &model, &plant(200, 3, std::array::from_fn(|k| size * f64::from(k == j)))).unwrap();
+            let blamed = found
+                .rows
+                .iter()
+                .flat_map(|row| &row.causes)
+                .filter(|cause| cause.unusual && cause.name != name)
+                .count();
             assert!(first_causes(&found, name) >= 185 && blamed <= 20, "{name}, by {size}: {blamed} blamed\n{found}");
-            assert!(found.mechanisms[0].name == name && found.mechanisms[0].changed && !found.mechanisms[1].changed, "{found}");
+            assert!(
+                found.mechanisms[0].name == name && found.mechanisms[0].changed && !found.mechanisms[1].changed,
+                "{found}"
+            );
         }
     }
 }
 
 #[test]
 fn rows_may_come_in_any_form_but_need_every_variable() {
-    let data = with_column(&plant(1000, 1, [0.0; 4]), "shift", Column::labels((0..1000).map(|row| ["day", "night"][row % 2])));
+    let data =
+        with_column(&plant(1000, 1, [0.0; 4]), "shift", Column::labels((0..1000).map(|row| ["day", "night"][row % 2])));
     let model = CausalModel::fit(&data, &dag("wxyz", "w>x w>y x>y y>z")).unwrap();
     let mut rows = vec![
         ("note", Column::labels(["a", "b", "c"])),
@@ -132,9 +144,14 @@ fn rows_may_come_in_any_form_but_need_every_variable() {
     ];
     let found = explain(&data, &model, &DataTable::from_columns(rows.clone()).unwrap()).unwrap();
     let [far, unseen] = [0, 1].map(|row| &found.rows[row].causes[0]);
-    assert!(far.name == "z" && matches!(far.expected, Value::Number(mean) if mean.abs() < 0.3) && far.p_value < 1e-9, "{found}");
+    assert!(
+        far.name == "z" && matches!(far.expected, Value::Number(mean) if mean.abs() < 0.3) && far.p_value < 1e-9,
+        "{found}"
+    );
     assert_eq!((&unseen.name[..], &unseen.value, unseen.unusual), ("shift", &"dusk".into(), true));
     assert!(found.rows[2].ordinary && found.rows[2].causes.iter().all(|cause| cause.name != "y"));
     rows.pop();
-    assert!(matches!(explain(&data, &model, &DataTable::from_columns(rows).unwrap()), Err(Error::MissingName { name, .. }) if name == "w"));
+    assert!(
+        matches!(explain(&data, &model, &DataTable::from_columns(rows).unwrap()), Err(Error::MissingName { name, .. }) if name == "w")
+    );
 }

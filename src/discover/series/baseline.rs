@@ -14,7 +14,7 @@ use crate::numeric::parallel;
 use crate::numeric::simd::{add_scaled, dot};
 use crate::numeric::special::{critical_value, normal_quantile};
 use crate::numeric::spectrum::{periodogram, power_at};
-use crate::numeric::stats::{least_by, mean_square, median, picked};
+use crate::numeric::stats::{Scale, least_by, mean, median, picked};
 
 /// The chance that series with no levels, no trend or no season are taken to have one. That would do little harm.
 const ERROR_RATE: f64 = 0.01;
@@ -25,8 +25,9 @@ const ROWS_PER_TERM: usize = 50;
 const MOST_WAVES: usize = 24;
 /// What repeats less often than this is left to the trend.
 const LEAST_CYCLES: usize = 3;
-/// A season stands out against so many independent frequencies on each side.
+/// A season stands out against so many independent frequencies on each side, and against the nearest few.
 const NEIGHBOURS: usize = 16;
+const SKIRT: usize = 3;
 /// The periodogram is this many times as fine as independent frequencies are.
 const FINENESS: usize = 4;
 /// If the steps outnumber the rows by more than this, too many are skipped for a periodogram.
@@ -125,7 +126,8 @@ impl<'a> Baseline<'a> {
         let (others, n) = (parts.len() - self.trend_terms, rows.len() as f64);
         let cost = |&count: &usize| {
             let left = (total - dot(&parts[..others + count], &parts[..others + count])).max(RIDGE * n);
-            let charge = critical_value(ERROR_RATE, tests as f64) + (count as f64 - 1.0) * n.ln();
+            // The other series are not in this fit, and their slow parts pass for a trend, so a term pays the BIC's charge twice.
+            let charge = critical_value(ERROR_RATE, tests as f64) + 2.0 * (count as f64 - 1.0) * n.ln();
             n * left.ln() + if count > 0 { charge } else { 0.0 }
         };
         least_by(0..=self.trend_terms, cost).unwrap_or(0)
@@ -149,10 +151,15 @@ impl<'a> Baseline<'a> {
             let near: Vec<f64> = places.filter_map(|place| powers.get(place).copied()).collect();
             if near.is_empty() { 0.0 } else { median(near) / LN_2 }
         };
+        // A swing that keeps no strict time, as a chaotic one, also fills the nearest frequencies.
+        let skirt = |k: usize| {
+            let places = (2..=SKIRT).flat_map(|far| [k.checked_sub(far * spacing), Some(k + far * spacing)]);
+            mean(&places.filter_map(|place| powers.get(place?).copied()).collect::<Vec<_>>())
+        };
         let least = RIDGE * (values.len() as f64).powi(2);
         let is_peak = |&k: &usize| powers[k] > powers[k - 1] && powers.get(k + 1).is_none_or(|&next| powers[k] >= next);
         let peaks = (LEAST_CYCLES * size / span..powers.len()).filter(is_peak);
-        let ratios = peaks.map(|k| (powers[k] / background(k, -1).max(background(k, 1)).max(least), k));
+        let ratios = peaks.map(|k| (powers[k] / background(k, -1).max(background(k, 1)).max(skirt(k)).max(least), k));
         let (ratio, k) = least_by(ratios, |peak| -peak.0)?;
         // The background is itself uncertain, which makes the ratio's law that of F with 2 and these degrees of freedom.
         let freedom = 2.0 * NEIGHBOURS as f64;
@@ -184,19 +191,25 @@ fn summit(values: &[f64], mut frequency: f64, mut reach: f64) -> f64 {
 /// the noise, and in shorter runs only if the two ends of a run are more alike than a fading memory would leave them.
 fn has_levels(timeline: &Timeline, series: &[Vec<f64>]) -> bool {
     let length = timeline.steps.len() / timeline.run_count;
-    if timeline.run_count == 1 || timeline.run_count <= length {
+    if timeline.run_count <= length {
         return timeline.run_count > 1;
     }
-    let (near, mut excess) = ((length - 1) / 2, vec![0.0; timeline.run_count]);
-    let is_fixed = |values: &[f64]| mean_square(&timeline.run_means(values)) > 1.0 - RIDGE.sqrt();
-    for values in series.iter().filter(|values| !is_fixed(values)) {
+    // A memory that fades has c(2k) c(0) = c(k)², where c is the covariance at a lag. A level makes the first greater.
+    let (near, mut excess, mut influences) = ((length - 1) / 2, 0.0, vec![0.0; timeline.run_count]);
+    for values in series {
         let products = |lag: usize| {
-            let product = move |row: usize| Some((row, values[row] * values[timeline.shifted(row, lag as isize)?]));
-            (0..values.len()).filter_map(product).filter(|(_, product)| !product.is_nan())
+            let later = |row: usize| timeline.shifted(row, lag as isize).map_or(f64::NAN, |later| values[later]);
+            let of_rows: Vec<f64> = (0..values.len()).map(|row| values[row] * later(row)).collect();
+            let mut of_runs = vec![0.0; timeline.run_count];
+            timeline.runs.iter().zip(timeline.run_means(&of_rows)).for_each(|(&run, mean)| of_runs[run] = mean);
+            of_runs
         };
-        let (sum, count) = products(near).fold((0.0, 0.0), |(sum, count), (_, product)| (sum + product, count + 1.0));
-        let faded = (sum / f64::max(count, 1.0)).powi(2);
-        products(2 * near).for_each(|(row, product)| excess[timeline.runs[row]] += product - faded);
+        let by_run = [0, near, 2 * near].map(products);
+        let [none, half, whole] = by_run.each_ref().map(|products| mean(products));
+        excess += whole * none - half * half;
+        for (products, slope) in by_run.iter().zip([whole, -2.0 * half, none]) {
+            add_scaled(&mut influences, slope, products);
+        }
     }
-    excess.iter().sum::<f64>() > normal_quantile(1.0 - ERROR_RATE) * dot(&excess, &excess).sqrt()
+    excess > normal_quantile(1.0 - ERROR_RATE) * Scale::of(&influences).deviation / (timeline.run_count as f64).sqrt()
 }

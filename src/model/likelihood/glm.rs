@@ -20,6 +20,9 @@ const CLEAR_RATIO: f64 = 2.0;
 /// A fit that all but separates the levels still has this share of the information of one without parents.
 const LEAST_INFORMATION: f64 = 0.01;
 
+/// Iterating on one index of so many rows takes about as long as least squares on the same terms.
+const ROWS_PER_WORK: usize = 250;
+
 /// How the chance of each level follows from some *indices*, each a number for each row.
 pub(super) trait Link: Send + Sync + 'static {
     /// For rows at these levels, with these weights. `counts` are the levels' total weights.
@@ -135,6 +138,7 @@ pub(super) fn fit<L: Link>(&Case { design, formula, ref cells, .. }: &Case, leve
     let estimate =
         Coefficients::<L> { constants: best.constants, of_terms: best.coefficients, link: Default::default() };
     let mut family = Family::new(formula.clone(), best.cost, problem.link.variance_left(&residuals), estimate);
+    family.work *= (problem.link.regressed() * problem.weights.len() / ROWS_PER_WORK).max(1);
     family.doubtful = doubtful.into_iter().map(|(_, smaller)| smaller).collect();
     family.with_residuals(residuals.into_iter().map(Residuals::new).collect())
 }

@@ -83,7 +83,10 @@ pub fn impulse_response(data: &impl AsTable, model: &CausalModel, question: &Que
         lags: series.lags,
     };
     let options = Options { observer: model.options.observer.clone(), seed: model.options.seed, ..Options::default() };
-    let steps: Vec<Step> = (0..=series.lags).map(|lag| projection.step(lag, &options)).collect::<Result<_>>()?;
+    let (mut asked, mut steps) = (Question { each_row: false, ..question.clone() }, Vec::new());
+    for lag in 0..=series.lags {
+        steps.push(projection.step(lag, &mut asked, &options)?);
+    }
     let is_answer = |step: &&Step| step.effect.status == Status::Estimated && !step.upstream;
     Ok(ImpulseResponse {
         cause: question.cause.clone(),
@@ -133,7 +136,8 @@ impl Projection<'_> {
         Ok([before.into_iter().collect(), in_doubt])
     }
 
-    fn step(&self, lag: usize, options: &Options) -> Result<Step> {
+    /// The first step settles the values that `asked` leaves open, so that all steps compare the same.
+    fn step(&self, lag: usize, asked: &mut Question, options: &Options) -> Result<Step> {
         let (Unrolling { timeline, series, rows, .. }, names) = (self.unrolling, &self.unrolled.names);
         let (cause, outcome) = (names.require(&self.question.cause)?, names.require(&self.question.outcome)?);
         let [mut before, in_doubt] = self.covariates(lag)?;
@@ -168,8 +172,9 @@ impl Projection<'_> {
         }
         let frame = Frame::new(DataTable::from_columns(columns)?)?;
         edges.retain(|(from, _, _)| frame.names().index_of(from).is_some());
-        let question = Question { outcome: later.clone(), each_row: false, ..self.question.clone() };
+        let question = Question { outcome: later.clone(), ..asked.clone() };
         let (terms, graph) = (Terms::new(&question, &frame)?, MixedGraph::new(frame.names().iter(), edges)?);
+        (asked.from, asked.to) = (Some(terms.value(terms.from)), (terms.asked == 1).then(|| terms.value(terms.to[0])));
         let blocks = timeline.blocks(&whole.iter().map(|&i| rows[i]).collect::<Vec<_>>(), self.lags);
         let prepared = Prepared {
             whole: frame.clone(),

@@ -26,7 +26,7 @@ pub(super) const UNSEEN: f64 = f64::INFINITY;
 pub(super) struct Verdict {
     /// Minus the logarithm of the chance of a value as unusual.
     pub surprise: f64,
-    /// 1 above what was expected, −1 below it, and 0 for labels with no order.
+    /// 1 above what was expected, −1 below it, and 0 for labels with no order. It nears 0 as the parents leave the data.
     pub side: f64,
 }
 
@@ -129,6 +129,7 @@ impl Hearing<'_> {
         }
         let draws = self.starts[row]..self.starts[row + 1];
         let (doubt, value) = (self.doubt(witness, draws.start), self.values[v][draws.start]);
+        let trust = 1.0 / (1.0 + doubt * doubt);
         let noise = |draw: usize| law.given.noise(draw, law.taken_back(draw, value));
         if let Some(tails) = &witness.tails {
             let noises = if draws.len() == 1 {
@@ -137,7 +138,7 @@ impl Hearing<'_> {
                 spread_of(draws.map(noise))
             };
             let surprise = tails.surprise(noises.mean, doubt.hypot(noises.deviation));
-            return Some(Verdict { surprise, side: (noises.mean - tails.median()).signum() });
+            return Some(Verdict { surprise, side: trust * (noises.mean - tails.median()).signum() });
         }
         let (chance, side) = if self.jury.frame.classes(v).is_some() {
             (mean(&draws.clone().map(|draw| chance_of_label(witness, law, draw, cell)).collect::<Vec<_>>()), 0.0)
@@ -149,7 +150,7 @@ impl Hearing<'_> {
         let beyond =
             witness.outside(witness.range, law.taken_back(draws.start, value)) * witness.deviation / witness.left;
         let surprise = -chance.clamp(f64::MIN_POSITIVE, 1.0).ln() + 0.5 * beyond * beyond;
-        Some(Verdict { surprise: surprise / (1.0 + doubt * doubt), side })
+        Some(Verdict { surprise: trust * surprise, side: trust * side })
     }
 
     /// The error of what is expected, in units of the noise. Past the data, a curve may bend by the child's whole
