@@ -32,7 +32,8 @@ class Edge(NamedTuple):
 
 
 def edges_of(program: str, table: Path) -> list[Edge]:
-    result = subprocess.run([program, "discover", table, "--format", "json", "--threads", "1"], capture_output=True)
+    words = [program, "discover", str(table), "--format", "json", "--threads", "1"]
+    result = subprocess.run(words, capture_output=True, check=True)
     tiers, source = table.with_suffix(".tiers.txt"), ""
     if tiers.exists():
         lines = [line.split() for line in tiers.read_text().splitlines()[2:]]

@@ -17,6 +17,7 @@ use crate::run::{exception, read_exception, run, settings};
 
 /// A column: its name, its numbers or places among its labels, any labels, and whether those are ordered.
 type Parts<Values> = (String, Values, Option<Vec<String>>, bool);
+type Arrays<'py> = Vec<Parts<Bound<'py, PyArray1<f64>>>>;
 
 #[pyclass(frozen, module = "npvar._native")]
 pub struct Table(pub DataTable);
@@ -98,7 +99,7 @@ impl Table {
         self.0.names().to_vec()
     }
 
-    fn columns<'py>(&self, py: Python<'py>) -> Vec<Parts<Bound<'py, PyArray1<f64>>>> {
+    fn columns<'py>(&self, py: Python<'py>) -> Arrays<'py> {
         let parts = |name: &String| {
             let (kind, values) = (self.0.kind(name)?, PyArray1::from_slice(py, self.0.column(name)?));
             Some((
@@ -111,7 +112,7 @@ impl Table {
         self.0.names().iter().filter_map(parts).collect()
     }
 
-    fn __getnewargs__<'py>(&self, py: Python<'py>) -> (Vec<Parts<Bound<'py, PyArray1<f64>>>>, Vec<String>) {
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> (Arrays<'py>, Vec<String>) {
         let dated = self.0.summary().columns.into_iter().filter(|column| column.unit.is_some());
         (self.columns(py), dated.map(|column| column.name).collect())
     }

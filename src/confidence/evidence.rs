@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::features::Transformation;
 use crate::model::{Evidence, Reason};
 use crate::numeric::parallel;
-use crate::score::{Arrangement, DECISIVE, Family, Formula, Likelihood, Reversal, Score, Workspace};
+use crate::score::{Arrangement, DECISIVE, FIRM, Family, Formula, Likelihood, Reversal, Score, Workspace};
 
 /// Fewer distinct values than this say no more.
 const FEWEST_VALUES: usize = 6;
@@ -69,9 +69,10 @@ impl<'a> Examiner<'a> {
             opened = opened.max(self.opened_by(from, to, other)?);
         }
         // If both ends have the same other parents, turning the edge in the graph is the contest above once more.
+        // It then counts in full only for a firm lead.
         let is_covered = self.graph.families[to].formula.without(from).parents == self.graph.families[from].parents();
         let in_graph = match is_covered {
-            true => 0.0,
+            true => robust * DECISIVE / FIRM,
             false => {
                 Reversal::in_graph(self.workspace, self.graph, edge)?.map_or(DECISIVE, |(reversal, _)| reversal.lead())
             }

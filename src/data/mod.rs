@@ -35,6 +35,7 @@ pub(crate) use study::Study;
 #[cfg(feature = "csv")]
 pub(crate) use summary::is_variable;
 pub use summary::{ColumnSummary, LeftOut, TableSummary};
+#[cfg(feature = "csv")]
 pub(crate) use table::Source;
 pub use table::{AsTable, DataTable};
 pub(crate) use timeline::Timeline;

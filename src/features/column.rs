@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::Ties;
 use super::transformation::Monotone;
-use super::{Ties, pair};
 use crate::numeric::basis::Basis;
 use crate::numeric::cells::Cells;
 use crate::numeric::moments::{self, Places};
@@ -80,6 +80,11 @@ impl Factors {
     }
 }
 
+/// The highest total degree of a product of two columns' factors: 8 at 1,000 rows, and one more for each tenfold.
+pub(super) fn degree_for(rows: usize) -> usize {
+    ((rows as f64).log10().round() as usize + 5).min(rows / 25).clamp(2, 10)
+}
+
 /// A column's basis, and what the screens need of it on the design's sample of rows.
 pub(crate) struct Column {
     pub input: Input,
@@ -92,7 +97,7 @@ pub(crate) struct Column {
     pub sorted: Vec<f64>,
     /// The first function: the values in standard units, or the first contrast.
     pub line: Vec<f32>,
-    /// The first two factors: a bounded trend and a bend, or two contrasts.
+    /// The first two factors: a bounded trend and a curvature, or two contrasts.
     pub smooth_functions: Vec<Vec<f32>>,
     /// The variance of an error that is uniform over the narrowest step between values.
     pub rounding: f64,
@@ -105,7 +110,7 @@ impl Column {
     /// `values` are what `input` gives, with the `sample` rows first.
     pub(super) fn new(input: Input, values: &[f64], sample: usize) -> Self {
         let sorted = sorted(values[..sample].to_vec());
-        let most_factors = pair::degree_for(values.len()) - 1;
+        let most_factors = degree_for(values.len()) - 1;
         let (basis, places, factors, rounding) = if matches!(input, Input::Classes) {
             let (basis, places) = Basis::of_classes(values);
             let contrast = |k: usize| basis.function(k).iter().map(|piece| piece[0]).collect();
@@ -118,7 +123,7 @@ impl Column {
             (basis, places, Factors::Polynomials(Polynomials::new(&sorted, most_factors)), step * step / 12.0)
         };
         let smooth_functions: Vec<Vec<f32>> =
-            factors.evaluate(&values[..sample], 2).iter().map(|bend| narrowed(bend)).collect();
+            factors.evaluate(&values[..sample], 2).iter().map(|factor| narrowed(factor)).collect();
         let line = match input {
             Input::Classes => smooth_functions[0].clone(),
             Input::Number(..) => narrowed(&values[..sample]),

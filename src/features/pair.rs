@@ -2,7 +2,7 @@
 
 use nalgebra::DMatrix;
 
-use super::column::{Column, Factors};
+use super::column::{Column, Factors, degree_for};
 use crate::numeric::cholesky::Cholesky;
 use crate::numeric::dense::{column, column_mut, gram, product};
 use crate::numeric::parallel;
@@ -18,11 +18,6 @@ pub(super) const DENSE_FUNCTIONS: usize = 15;
 /// Products of correlated columns are nearly dependent. This keeps the directions that only a few rows see from being
 /// blown up to full size.
 const RIDGE: f64 = 0.02;
-
-/// The highest total degree of a product: 8 at 1,000 rows, and one more for each tenfold.
-pub(super) fn degree_for(rows: usize) -> usize {
-    ((rows as f64).log10().round() as usize + 5).min(rows / 25).clamp(2, 10)
-}
 
 /// Products of a factor of each column, centred, nearly orthonormal, and sorted by roughness.
 pub(super) struct Pair {

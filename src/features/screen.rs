@@ -126,7 +126,7 @@ impl Design {
             products.extend(in_tasks(&fresh, |some| some.iter().map(with).collect()));
         }
         let spread = (partners.len() > MANY).then(|| residuals.iter().map(Residuals::spread).collect::<Vec<_>>());
-        // A number's trend comes before its bend, but no contrast of classes is likelier than another.
+        // A number's trend comes before its curvature, but no contrast of classes is likelier than another.
         let is_number = |v: usize| self.frame().classes(v).is_none();
         let first = |v: usize| {
             if is_number(v) { &smooth_functions(v)[..smooth_functions(v).len().min(1)] } else { smooth_functions(v) }

@@ -116,7 +116,7 @@ impl Effect {
         sentences.extend(self.contrasts.iter().flat_map(|contrast| self.details(contrast)));
         for Subgroup { value, rows, status, contrasts } in &self.subgroups {
             sentences.push(format!(
-                "Where {} is {value} ({rows} rows): {}.",
+                "Where {} is {value} (n = {rows}): {}.",
                 self.by.as_deref().unwrap_or_default(),
                 self.brief(contrasts, *status)
             ));

@@ -94,9 +94,9 @@ fn subgroups(effect: &Effect) -> Option<Forest> {
             estimate: Some(own.estimate),
             interval: Some((own.low, own.high)),
             before: None,
-            note: format!("{rows} rows"),
+            note: format!("n = {rows}"),
         },
-        None => Line { name, note: format!("{rows} rows: no answer"), ..Line::default() },
+        None => Line { name, note: format!("n = {rows}: no answer"), ..Line::default() },
     };
     let lines = effect
         .subgroups

@@ -134,7 +134,7 @@ impl<'a> Drawing<'a> {
         // The layers spread over the length that the page has at the scale which their breadth allows.
         let (length, breadth) = if sideways { PAGE } else { (PAGE.1, PAGE.0) };
         let spare = length * (layout.breadth / breadth).max(1.0) - sizes.iter().sum::<f64>() - 2.0 * MARGIN;
-        let gap = (spare / sizes.len().max(2) as f64).clamp(48.0, 70.0 + layout.breadth / 10.0);
+        let gap = (spare / sizes.len().max(2) as f64).clamp(48.0, 100.0 + layout.breadth / 10.0);
         let (mut bands, mut start) = (Vec::new(), MARGIN);
         for size in sizes {
             bands.push((start + size / 2.0, size / 2.0));
@@ -319,12 +319,12 @@ impl Picture {
             |(v, name): (usize, &String)| Some((v, sketch.found.two_labels(name).filter(|_| has_edge(v))?));
         let labelled: Vec<_> = sketch.found.variables().iter().enumerate().filter_map(two_labels).collect();
         for (v, two) in labelled.iter().take(MOST_LABEL_NOTES) {
-            let note = format!("More {} means \"{}\".", labels[*v], short_names(&two[..], None)[1]);
+            let note = format!("The signs of {} speak of \"{}\".", labels[*v], short_names(&two[..], None)[1]);
             self.width = self.width.max((text_width(&note) + MARGIN).ceil());
             self.add_note(note);
         }
         if labelled.len() > MOST_LABEL_NOTES {
-            self.add_note("Of two labels, the later in the alphabet is more.");
+            self.add_note("Of two labels, signs speak of the later in the alphabet.");
         }
         self.height += MARGIN + 4.0;
     }

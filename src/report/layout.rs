@@ -2,8 +2,9 @@
 
 use rust_sugiyama::configure::Config;
 
-/// The room between neighbours in a layer, in pixels.
-const SPACING: f64 = 7.0;
+/// The room between neighbours in a layer, in pixels: so much shared among all nodes and bends, within these limits.
+const ALL_SPACING: f64 = 400.0;
+const SPACING: (f64, f64) = (7.0, 24.0);
 /// The room between separate parts of the graph.
 const PART_SPACING: f64 = 14.0;
 /// With more nodes and bends than this, the last pass against crossings takes many seconds.
@@ -33,7 +34,8 @@ pub(super) fn lay_out(layers: &[usize], breadths: &[f64], edges: &[(usize, usize
     let mut seen = std::collections::BTreeSet::new();
     links.retain(|&link| seen.insert(link));
     let vertices: Vec<_> = sizes.iter().zip(0..).map(|(&size, id)| (id, (size, 1.0))).collect();
-    let config = Config { vertex_spacing: SPACING, transpose: sizes.len() <= MOST_TO_POLISH, ..Config::default() };
+    let vertex_spacing = (ALL_SPACING / sizes.len() as f64).clamp(SPACING.0, SPACING.1).round();
+    let config = Config { vertex_spacing, transpose: sizes.len() <= MOST_TO_POLISH, ..Config::default() };
     let mut parts = rust_sugiyama::from_vertices_and_edges(&vertices, &links, &config);
     parts.retain(|(members, ..)| members.len() > 1);
     parts.sort_by_key(|(members, ..)| (std::cmp::Reverse(members.len()), members.iter().map(|&(id, _)| id).min()));

@@ -79,7 +79,7 @@ struct EdgePlot<'a> {
 
 #[derive(Template)]
 #[template(path = "page.html")]
-pub(super) struct Page<'a> {
+struct Page<'a> {
     report: &'a Report<'a>,
     found: &'a Discovery,
     names: &'a [String],
@@ -119,8 +119,15 @@ fn edge_plots<'a>(found: &'a Discovery, model: &CausalModel) -> Result<Vec<EdgeP
     Ok(plots.into_iter().flatten().collect())
 }
 
+impl Report<'_> {
+    /// The page. Fails if the table is not valid, or lacks a variable.
+    pub fn to_html(&self) -> Result<String> {
+        Ok(Page::new(self)?.to_string() + "\n")
+    }
+}
+
 impl<'a> Page<'a> {
-    pub fn new(report: &'a Report<'a>) -> Result<Self> {
+    fn new(report: &'a Report<'a>) -> Result<Self> {
         let found: &Discovery = report.model;
         let model =
             report.other_table.as_ref().map_or(Ok(Cow::Borrowed(report.model)), |table| report.model.on(table))?;

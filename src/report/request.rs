@@ -1,7 +1,6 @@
 //! What a report is asked to show, and its text in each format.
 
 use super::Format;
-use super::page::Page;
 use crate::data::DataTable;
 use crate::error::{Result, Spell, Spelling};
 use crate::model::CausalModel;
@@ -117,11 +116,6 @@ impl<'a> Report<'a> {
             Format::Tetrad => found.to_tetrad(),
             Format::Html => self.to_html()?,
         })
-    }
-
-    /// The page. Fails if the table is not valid, or lacks a variable.
-    pub fn to_html(&self) -> Result<String> {
-        Ok(Page::new(self)?.to_string() + "\n")
     }
 }
 

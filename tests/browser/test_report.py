@@ -52,7 +52,9 @@ def test_a_search_or_a_click_shows_one_variable(open_report, folder):
 
     page.fill("#search", "X4")
     expect_only("x4")
-    page.locator(".node", has_text="x71").click()
+    node = page.locator(".node", has_text="x71")
+    node.evaluate("node => node.scrollIntoView({ block: 'center' })")
+    node.click()
     expect_only("x71")
     page.click("#show-all")
     expect(page.locator("#edges tbody tr:visible")).to_have_count(len(edges))

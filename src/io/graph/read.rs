@@ -8,8 +8,11 @@ use crate::graph::MixedGraph;
 use crate::io::ReadError;
 use crate::io::text::{self, Encoding};
 
-/// Each gives the graph, if the text is in its format. Any other text is taken for a list of edges.
-const READERS: &[fn(&str) -> Option<Result<Listed, ReadError>>] = &[
+/// It gives the graph, if the text is in its format.
+type Reader = fn(&str) -> Option<Result<Listed, ReadError>>;
+
+/// Any other text is taken for a list of edges.
+const READERS: &[Reader] = &[
     #[cfg(feature = "report")]
     super::embedded::read,
     graphml::read,

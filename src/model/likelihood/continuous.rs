@@ -19,12 +19,16 @@ pub(super) fn fit(case: &Case) -> Option<Family> {
 
 pub(super) fn of_numbers(design: &Design, formula: &Formula) -> Family {
     let mut fit = design.fit(formula);
-    // What is left of an exact formula is rounding, which has no spread or shape worth a reward.
+    // What is left of an exact formula is rounding, which has no spread or shape worth a reward. No noise does better.
     let least_variance = design.least_variance(&fit);
     let noise_gain = if fit.variance > EXACT * least_variance {
-        noise::fit(design, formula, &design.residuals(&fit), least_variance).gain
+        let most = design.evidence() * (fit.variance / (EXACT * least_variance)).ln();
+        noise::fit(design, formula, &design.residuals(&fit), least_variance).gain.min(most)
     } else {
+        // Nor do its curves tell which variable was computed, so they cost as lines do.
+        let parents = formula.parents.len();
         fit.variance = EXACT * least_variance;
+        fit.complexity = fit.complexity.min(design.charge(parents as f64 * design.evidence().ln(), parents));
         0.0
     };
     let cost = design.gaussian_cost(&fit) - design.jacobian(formula.child, formula.transformation) - noise_gain;
