@@ -77,7 +77,7 @@ def rows_for(table: _native.Table, rows: Any, missing_code: Any = (), **reading:
     names, labelled = table.variables()
     if not isinstance(rows, str | os.PathLike):
         rows = {name: column for name, column in named_columns(rows) if name in names} or rows
-    reading["columns"] = names
+    reading |= {"columns": names, "are_further_rows": True}
     return to_table(rows, categorical=labelled, missing_code=missing_code, **reading)
 
 

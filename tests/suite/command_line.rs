@@ -278,6 +278,10 @@ fn what_if_and_explain_take_a_saved_result() {
         text.starts_with("Unusual rows: 1 of 1") && text.lines().nth(3).unwrap().starts_with("1    x0     9.5"),
         "{text}"
     );
+    folder.write("ones.csv", "x0,x1,x2,x3\n1,1,1,1\n,1,1,1\n");
+    let answer: serde_json::Value =
+        serde_json::from_str(&folder.output("explain table.csv ones.csv --format json")).unwrap();
+    assert!(answer["rows"][1]["causes"].as_array().unwrap().iter().all(|cause| cause["name"] != "x0"), "{answer}");
     folder.write("short.csv", "x3,x2,x1\n1,2,3\n");
     for (arguments, message) in [
         ("explain table.csv short.csv", "short.csv: there is no variable named \"x0\""),

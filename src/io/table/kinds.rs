@@ -208,7 +208,9 @@ impl<'a> Cells<'a> {
             }
         }
         self.refuse_late_thousands()?;
-        settle_tick_box(&mut Levels::NUMBER.clone(), self.values);
+        if !self.reader.are_further_rows {
+            settle_tick_box(&mut Levels::NUMBER.clone(), self.values);
+        }
         Ok(())
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Decimal;
 use crate::data::{DataTable, DateOrder, Kind};
+use crate::io::note::Note;
 use crate::io::{Delimiter, Encoding};
 use crate::progress::{Observer, SharedObserver};
 
@@ -64,6 +65,8 @@ pub struct TableReader {
     pub(super) skip_lines: usize,
     pub(super) columns: Option<Vec<String>>,
     pub(super) exclude: Vec<String>,
+    /// They may be too few to show what a column is.
+    pub(super) are_further_rows: bool,
 }
 
 impl TableReader {
@@ -117,10 +120,13 @@ impl TableReader {
         let labelled =
             summary.variables().filter(|column| column.kind != Kind::Number).map(|column| column.name.clone());
         let columns = Some(summary.variables().map(|column| column.name.clone()).collect());
+        let header = self.header.or(Some(!summary.notes.contains(&Note::NoHeader.to_string())));
         let (ordinal, annotations, exclude) = Default::default();
         Self {
             categorical: labelled.collect(),
             columns,
+            header,
+            are_further_rows: true,
             missing: Some(Missing::Use),
             ordinal,
             annotations,
