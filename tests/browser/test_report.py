@@ -16,6 +16,7 @@ def test_no_screen_scrolls_sideways_or_cuts_off_the_graph(open_report, name):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.locator(".graph svg").evaluate("svg => svg.getBoundingClientRect().right") <= width
+        assert min(page.locator("#edges .long").evaluate_all("cells => cells.map(cell => cell.offsetWidth)")) > 200
         if width == 390:
             assert max(page.locator("#edges tbody th").evaluate_all("cells => cells.map(cell => cell.offsetHeight)")) < 50
 
@@ -53,7 +54,8 @@ def test_a_search_or_a_click_shows_one_variable(open_report, folder):
     page.fill("#search", "X4")
     expect_only("x4")
     node = page.locator(".node", has_text="x71")
-    node.evaluate("node => node.scrollIntoView({ block: 'center' })")
+    # Firefox does not scroll to a part of a picture by itself.
+    node.evaluate("node => scrollBy(0, node.getBoundingClientRect().top - innerHeight / 2)")
     node.click()
     expect_only("x71")
     page.click("#show-all")
