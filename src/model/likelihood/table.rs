@@ -16,6 +16,8 @@ use crate::numeric::stats::stretched;
 
 /// The rows that the prior is worth in each cell, from nearly pure cells to nearly equal ones.
 const CONCENTRATIONS: [f64; 4] = [0.3, 1.5, 8.0, 40.0];
+/// Few cells hold more rows than this, so those are not worth tallying.
+const SMALL_COUNTS: usize = 32;
 
 pub(super) fn fit(&Case { design, formula, levels, ref cells }: &Case) -> Option<Family> {
     let cells = cells.as_ref().filter(|_| !formula.parents.is_empty())?;
@@ -49,16 +51,14 @@ impl Table {
         let weight = ratio.min(1.0);
         let null: f64 = shares.iter().map(|share| weight * n * share * share.ln()).sum();
 
+        // In a large table most cells have one of a few small counts, so each count's gamma function is taken once.
+        let totals = tally(counts.chunks(size).map(|cell| cell.iter().sum()));
+        let by_level: Vec<_> = (0..size).map(|level| tally(counts.chunks(size).map(|cell| cell[level]))).collect();
         let (mut best, mut prior_rows) = (f64::NEG_INFINITY, 0.0);
         for concentration in CONCENTRATIONS {
-            let mut log_likelihood = cells.count as f64 * libm::lgamma(concentration);
-            let priors: Vec<(f64, f64)> =
-                shares.iter().map(|share| (concentration * share, libm::lgamma(concentration * share))).collect();
-            for cell in counts.chunks(size) {
-                log_likelihood -= libm::lgamma(concentration + weight * f64::from(cell.iter().sum::<u32>()));
-                for (&count, (prior, log_gamma)) in cell.iter().zip(&priors).filter(|&(&count, _)| count > 0) {
-                    log_likelihood += libm::lgamma(prior + weight * f64::from(count)) - log_gamma;
-                }
+            let mut log_likelihood = -log_rising(concentration, &totals, weight);
+            for (share, counts) in shares.iter().zip(&by_level) {
+                log_likelihood += log_rising(concentration * share, counts, weight);
             }
             if log_likelihood < best {
                 break;
@@ -80,6 +80,27 @@ impl Table {
             prior_rows,
         }
     }
+}
+
+/// Each count above zero, with the number of cells that have it.
+fn tally(counts: impl Iterator<Item = u32>) -> Vec<(u32, u32)> {
+    let (mut small, mut large) = ([0; SMALL_COUNTS], Vec::new());
+    for count in counts {
+        match small.get_mut(count as usize) {
+            Some(cells) => *cells += 1,
+            None => large.push((count, 1)),
+        }
+    }
+    (0..).zip(small).filter(|&(count, cells)| count > 0 && cells > 0).chain(large).collect()
+}
+
+/// The sum over cells of log Γ(prior + count) / Γ(prior), where each row counts for `weight`.
+fn log_rising(prior: f64, tally: &[(u32, u32)], weight: f64) -> f64 {
+    let (of_prior, mut sum) = (libm::lgamma(prior), 0.0);
+    for &(count, cells) in tally {
+        sum += f64::from(cells) * (libm::lgamma(prior + weight * f64::from(count)) - of_prior);
+    }
+    sum
 }
 
 impl Estimate for Table {
