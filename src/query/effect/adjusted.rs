@@ -229,6 +229,9 @@ impl Comparison<'_> {
         } else {
             self.response.allow_for_rare_values(&mut means, &weights);
         }
+        if self.treatment.sample.rows.terms.arms.is_empty() {
+            self.response.allow_for_curvature(&mut means, &weights, at_end);
+        }
         let indirect = self
             .mediator
             .as_ref()

@@ -60,7 +60,8 @@ impl Completed {
 pub(super) struct Response<'a> {
     pub regression: Regression<'a>,
     pub errors: Vec<f64>,
-    /// The predictions at the value that is moved from.
+    /// The predictions at each row's own value of the cause, and at the value that is moved from.
+    at_own: Vec<f64>,
     at_start: Vec<f64>,
 }
 
@@ -78,9 +79,9 @@ impl<'a> Response<'a> {
     pub fn new(sample: &'a Sample, covariates: &[&'a Covariate], outcome: &Completed) -> Result<Self> {
         let terms = sample.rows.terms;
         let regression = Regression::fit(sample.with_cause(covariates), &outcome.filled, &terms.arms)?;
-        let errors =
-            regression.held_out()?.into_iter().zip(&outcome.corrected).map(|(mean, value)| value - mean).collect();
-        Ok(Self { at_start: regression.at(terms.from)?, regression, errors })
+        let at_own = regression.held_out()?;
+        let errors = at_own.iter().zip(&outcome.corrected).map(|(mean, value)| value - mean).collect();
+        Ok(Self { at_start: regression.at(terms.from)?, at_own, regression, errors })
     }
 
     /// `at_end` are the predictions at the value that is moved to.
@@ -109,6 +110,17 @@ impl<'a> Response<'a> {
             let freedom = 2.0 * estimate.units / (kurtosis - 1.0).max(1.0);
             let spare = estimate.shares.len() - 1 - arm;
             estimate.shares[spare] = (lacking.max(0.0) * PRIOR_FREEDOM / (PRIOR_FREEDOM + freedom)).sqrt();
+        }
+    }
+
+    /// The rows that stand for a dose lie around it, and only the regression leads from them to the dose itself. No row
+    /// checks that step. It is zero along a line, and otherwise may be as wrong as it is large, as it is beside a jump.
+    pub fn allow_for_curvature(&self, means: &mut Means, weights: &Weights, at_end: &[f64]) {
+        let [from, to] = &weights.of_arms;
+        let step = dot(to, at_end) - dot(to, &self.at_own) - (dot(from, &self.at_start) - dot(from, &self.at_own));
+        for (arm, estimate) in means.0.iter_mut().enumerate() {
+            let spare = estimate.shares.len() - 1 - arm;
+            estimate.shares[spare] = estimate.shares[spare].hypot(step / std::f64::consts::SQRT_2);
         }
     }
 }
