@@ -52,6 +52,20 @@ fn the_interval_of_a_dose_covers_and_is_no_wider_than_it_must_be() {
 }
 
 #[test]
+fn the_interval_of_a_dose_covers_across_a_step() {
+    let (question, graph) = (asked().from(-0.5).to(0.5), dag("zty", "z>t z>y t>y"));
+    let mut covered = 0;
+    for seed in 0..40 {
+        let data = table(["z", "t", "y"], 600, seed, |[z, t, y]| {
+            let t = 0.5 * z + t;
+            [z, t, if t > 0.0 { 2.0 } else { 0.0 } + z + 0.3 * y]
+        });
+        covered += usize::from(covers(&effect(&data, &graph, question.clone()).contrasts[0], 2.0));
+    }
+    assert!(covered >= 35, "{covered} covered");
+}
+
+#[test]
 fn a_learned_graph_gives_the_effect_at_the_quartiles_and_its_curve() {
     let effect = Discover::new().effect(&confounded(1, 3000), &Question::new("x", "y")).unwrap();
     let truth = |contrast: &Contrast| match (&contrast.from, &contrast.to) {
