@@ -54,9 +54,10 @@ def test_a_search_or_a_click_shows_one_variable(open_report, folder):
     page.fill("#search", "X4")
     expect_only("x4")
     node = page.locator(".node", has_text="x71")
-    # Firefox does not scroll to a part of a picture by itself.
+    # A locator's click scrolls first, which Firefox gets wrong for a part of a tall picture.
     node.evaluate("node => scrollBy(0, node.getBoundingClientRect().top - innerHeight / 2)")
-    node.click()
+    box = node.bounding_box()
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     expect_only("x71")
     page.click("#show-all")
     expect(page.locator("#edges tbody tr:visible")).to_have_count(len(edges))
