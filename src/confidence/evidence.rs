@@ -7,9 +7,11 @@ use super::traits::{Traits, exactness};
 use crate::data::RARE;
 use crate::error::Result;
 use crate::features::Transformation;
+use crate::graph::Allowed;
 use crate::model::{Evidence, Reason};
 use crate::numeric::parallel;
 use crate::score::{Arrangement, DECISIVE, FIRM, Family, Formula, Likelihood, Reversal, Score, Workspace};
+use crate::search::neighbourhoods;
 
 /// Fewer distinct values than this say no more.
 const FEWEST_VALUES: usize = 6;
@@ -33,13 +35,15 @@ pub(super) struct Examiner<'a> {
     score: &'a Likelihood<'a>,
     graph: &'a Arrangement,
     traits: Vec<Traits>,
+    shortlisted: Option<Allowed>,
     pub exactness: f64,
 }
 
 impl<'a> Examiner<'a> {
     pub fn new(workspace: &'a Workspace<'a>, score: &'a Likelihood<'a>, graph: &'a Arrangement) -> Self {
         let traits = parallel::map(0..score.frame().width(), |v| Traits::of(score, v));
-        Self { workspace, score, graph, exactness: exactness(score, graph, &traits), traits }
+        let (exactness, shortlisted) = (exactness(score, graph, &traits), neighbourhoods(workspace, graph));
+        Self { workspace, score, graph, exactness, traits, shortlisted }
     }
 
     /// The evidence, and what the lead would be put down to.
@@ -74,7 +78,9 @@ impl<'a> Examiner<'a> {
         let in_graph = match is_covered {
             true => robust * DECISIVE / FIRM,
             false => {
-                Reversal::in_graph(self.workspace, self.graph, edge)?.map_or(DECISIVE, |(reversal, _)| reversal.lead())
+                let allowed = self.shortlisted.as_ref().unwrap_or(self.workspace.allowed);
+                let workspace = Workspace { allowed, ..self.workspace.clone() };
+                Reversal::in_graph(&workspace, self.graph, edge)?.map_or(DECISIVE, |(reversal, _)| reversal.lead())
             }
         };
 

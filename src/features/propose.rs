@@ -12,9 +12,8 @@ const MOST_JOINT_PARENTS: usize = 8;
 /// The rows that outnumber its bumps.
 const LEAST_JOINT_ROWS: f64 = 100.0;
 /// A term that gains so many times its cost stays. The ratio is found with the other terms' smoothness fixed, and they
-/// may make up for a third of it. A joint smooth of the others may make up for far more.
+/// may make up for a third of it.
 const CLEAR_GAIN: f64 = 1.5;
-const CLEAR_IN_A_SUM: f64 = 6.0;
 /// The likeliest pair terms that are fitted, and the likeliest further parents of a joint smooth.
 const MOST_PAIRS: usize = 3;
 const MOST_OUTSIDERS: usize = 2;
@@ -87,13 +86,7 @@ impl Design {
     pub fn removals(&self, fit: &Fit) -> Vec<Proposal> {
         let formula = &fit.formula;
         let without_parents = formula.parents.iter().map(|&parent| formula.without(parent));
-        let Form::Terms(terms) = &fit.form else {
-            // A joint smooth is slow to fit, and needs any parent that a sum of curves clearly needs.
-            let curves =
-                self.fit_terms(&self.terms(formula), self.column_of(formula.child, formula.transformation), fit.target);
-            let doubtful = without_parents.zip(curves.terms).filter(|(_, curve)| curve.gain_per_cost < CLEAR_IN_A_SUM);
-            return doubtful.map(|(smaller, _)| smaller.into()).collect();
-        };
+        let Form::Terms(terms) = &fit.form else { return without_parents.map(Proposal::from).collect() };
         // A parent is worth the best of its terms; a pair must pay for both of its parents too.
         let ratio = |fitted: &FittedTerm| {
             let shares = |other: &&FittedTerm| matches!((fitted.term, other.term), (Term::Main(j), Term::Pair(a, b)) if j == a || j == b);

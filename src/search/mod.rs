@@ -15,7 +15,7 @@ use std::sync::{Mutex, PoisonError};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
-pub(crate) use shortlist::Associations;
+pub(crate) use shortlist::{Associations, neighbourhoods};
 
 use crate::error::Result;
 use crate::graph::Allowed;

@@ -40,30 +40,44 @@ impl Associations {
         Ok(Self { likely, explains, is_explained })
     }
 
-    /// On a wide table, the parents that are worth trying: each variable's likeliest, and its neighbours in
-    /// a graph and theirs.
+    /// On a wide table, the parents that are worth trying: each variable's likeliest, and those near it in a graph.
     pub fn shortlisted(&self, workspace: &Workspace, graph: Option<&Arrangement>) -> Option<Allowed> {
-        let width = self.likely.len();
-        if width <= 2 * NEIGHBOURS {
-            return None;
-        }
-        let mut pairs = PairSet::new(width);
-        let mut join = |a: usize, b: usize| {
-            pairs.insert(a, b);
-            pairs.insert(b, a);
-        };
+        let mut pairs = graph.map(near_pairs).unwrap_or_default();
         for (child, likely) in self.likely.iter().enumerate() {
-            likely.iter().for_each(|&(parent, _)| join(parent, child));
+            pairs.extend(likely.iter().map(|&(parent, _)| (parent, child)));
         }
-        if let Some(graph) = graph {
-            for (parent, child) in graph.edges() {
-                join(parent, child);
-                let others = graph.families[child].parents().iter().chain(graph.families[parent].parents());
-                others.for_each(|&other| [parent, child].into_iter().for_each(|end| join(other, end)));
-            }
-        }
-        Some(workspace.allowed.with_shortlist(pairs))
+        only(workspace, pairs)
     }
+}
+
+/// On a wide table, the parents that are worth trying when one edge of a graph is turned round.
+pub(crate) fn neighbourhoods(workspace: &Workspace, graph: &Arrangement) -> Option<Allowed> {
+    only(workspace, near_pairs(graph))
+}
+
+/// Each edge, and each of its ends with the parents of both.
+fn near_pairs(graph: &Arrangement) -> Vec<(usize, usize)> {
+    let mut pairs = Vec::new();
+    for (parent, child) in graph.edges() {
+        for &other in graph.families[child].parents().iter().chain(graph.families[parent].parents()) {
+            pairs.extend([(other, parent), (other, child)]);
+        }
+    }
+    pairs
+}
+
+/// The knowledge, with a shortlist of these pairs either way round. A narrow table needs none.
+fn only(workspace: &Workspace, pairs: Vec<(usize, usize)>) -> Option<Allowed> {
+    let width = workspace.frame.width();
+    if width <= 2 * NEIGHBOURS {
+        return None;
+    }
+    let mut shortlist = PairSet::new(width);
+    for (a, b) in pairs {
+        shortlist.insert(a, b);
+        shortlist.insert(b, a);
+    }
+    Some(workspace.allowed.with_shortlist(shortlist))
 }
 
 /// The likely parents of each of some children, the likeliest first. A few candidates at a time meet
