@@ -98,6 +98,19 @@ fn screening_finds_a_pair_of_which_neither_shows_alone() {
 }
 
 #[test]
+fn a_stand_in_for_an_interaction_is_no_parent() {
+    let names = ["a", "b", "c", "d"];
+    for seed in 0..5 {
+        let data = table(names, 1000, seed, |[a, b, c, d]| {
+            let product = 2.0 * (1.5 * a).tanh() * (1.5 * b).tanh();
+            [a, b, product + c, product + d]
+        });
+        let found = EdgeSelector::default().select(&data, &Order::new(names).unwrap()).unwrap();
+        assert_eq!(found, dag("abcd", "a>c b>c a>d b>d"), "seed {seed}");
+    }
+}
+
+#[test]
 fn the_default_recovers_random_graphs() {
     for (mechanism, edges, most) in
         [(Mechanism::AdditiveGp, 40, 8), (Mechanism::JointGp, 20, 8), (Mechanism::Linear, 30, 2)]
