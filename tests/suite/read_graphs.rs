@@ -111,6 +111,8 @@ fn the_forms_of_other_programs_are_read() {
         "\"\",\"a\",\"b\",\"c\"\n\"a\",0,1,0\n\"b\",0,0,1\n\"c\",0,0,0\n",
         "\"a\" \"b\" \"c\"\n\"a\" 0 1 0\n\"b\" 0 0 1\n\"c\" 0 0 0\n",
         "a,b,c\n0,1,0\n0,0,1\n0,0,0\n",
+        "a b c\n0.000e+00 1.000e+00 -0.000e+00\n0.000e+00 0.000e+00 1.000e+00\n0.000e+00 0.000e+00 0.000e+00\n",
+        "a;b;c\n0,00;1,00;0,00\n0,00;0,00;1,00\n0,00;0,00;0,00\n",
         "from,to,decided,confounded\na,b,1.0,\nb,c,,0.0\n",
         "Graph Nodes:\na;b;c\n\nGraph Edges:\n1. a --> b [a --> b]:0.9000;[no edge]:0.1000;\n2. b --> c [b --> c]:1.0000;\n",
     ];

@@ -62,12 +62,16 @@ impl Listed {
     }
 }
 
-/// A truth value as R, pandas or a spreadsheet writes it.
+/// A truth value as R, NumPy, pandas or a spreadsheet writes it.
 pub(super) fn truth(text: &str) -> Option<bool> {
     match &text.trim().to_lowercase()[..] {
-        "true" | "t" | "yes" | "1" | "1.0" | "1,0" => Some(true),
-        "false" | "f" | "no" | "0" | "0.0" | "0,0" => Some(false),
-        _ => None,
+        "true" | "t" | "yes" => Some(true),
+        "false" | "f" | "no" => Some(false),
+        number => match number.replace(',', ".").parse::<f64>() {
+            Ok(1.0) => Some(true),
+            Ok(0.0) => Some(false),
+            _ => None,
+        },
     }
 }
 
