@@ -18,7 +18,7 @@ fn main() -> Outcome {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["read", file] => timed(|| Ok(TableReader::new().read_path(file)?)).map(drop),
         ["discover", file] => {
-            let data = TableReader::new().read_path(file)?.data;
+            let data = TableReader::new().read_path(file)?;
             timed(|| Ok(npvar::discover(&data)?)).map(drop)
         }
         ["constant", folder, bandwidth] => regress(NadarayaWatson::default().bandwidth(bandwidth.parse()?), folder),
@@ -48,7 +48,7 @@ fn timed<T>(job: impl Fn() -> Outcome<T>) -> Outcome<T> {
 
 fn regress(regressor: impl Regressor, folder: &str) -> Outcome {
     let folder = Path::new(folder);
-    let read = |name| TableReader::new().read_path(folder.join(name)).map(|table| table.data);
+    let read = |name| TableReader::new().read_path(folder.join(name));
     let (x, y, queries) = (read("x.csv")?, read("y.csv")?, read("queries.csv")?);
     let predictions = timed(|| Ok(regressor.fit(x.values(), y.values())?.predict(queries.values())?))?;
     Ok(Dataset::from_matrix(predictions)?.write_csv(File::create(folder.join("predictions.csv"))?)?)
