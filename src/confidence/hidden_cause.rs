@@ -1,9 +1,9 @@
 //! Common causes that the table lacks.
 
 use super::direction::{Direction, Directions};
-use crate::data::{Diagnostic, Frame, Study};
+use crate::data::{Diagnostic, Study};
 use crate::error::Result;
-use crate::features::{LEAST_VARIANCE, Transformation};
+use crate::features::{LEAST_VARIANCE, Transformation, widened};
 use crate::graph::Allowed;
 use crate::model::Reason;
 use crate::numeric::parallel;
@@ -78,21 +78,15 @@ fn confounded_pairs(
     let Some(&(_, any)) = edges.first() else { return Ok(edges) };
 
     // Each such parent's residual joins the variables, on the sample's rows.
-    let (sample, width) = (frame.with_rows(score.design(any).sample()), frame.width());
+    let width = frame.width();
     let mut causes: Vec<usize> = edges.iter().map(|&(from, _)| from).collect();
     causes.sort_unstable();
     causes.dedup();
-    let mut columns: Vec<(Vec<f64>, bool)> =
-        (0..width).map(|v| (sample.raw(v).into_owned(), frame.classes(v).is_some())).collect();
-    columns.extend(
-        causes
-            .iter()
-            .map(|&v| (score.residuals(&families[v])[0].values.iter().map(|&value| value.into()).collect(), false)),
-    );
-    let wider = Frame::of_values(columns.iter().map(|(values, has_classes)| (&values[..], *has_classes)));
-    let study = Study { weight: score.study().weight, ..Study::default() };
-    let (on_wider, allowed) = (Likelihood::new(&wider, &study, score.penalty()), Allowed::all(wider.width()));
-    let workspace = Workspace { frame: &wider, allowed: &allowed, watch: workspace.watch.clone(), score: &on_wider };
+    let residuals: Vec<_> = causes.iter().map(|&v| widened(&score.residuals(&families[v])[0].values)).collect();
+    let (study, allowed) = (Study::default(), Allowed::all(width + causes.len()));
+    let wider = Likelihood::of_design(score.design(any).with_columns(&residuals), &study);
+    let workspace =
+        Workspace { frame: wider.frame(), allowed: &allowed, watch: workspace.watch.clone(), score: &wider };
     let marked = parallel::try_map(&edges, |&(from, to)| {
         let (residual, formula) =
             (width + causes.partition_point(|&cause| cause < from), &families[to].formula.with_terms_only());

@@ -19,6 +19,7 @@ fn alarm_level(score: &Likelihood, child: usize, tests: usize) -> f64 {
     (critical_value(ERROR_RATE, tests as f64) * (rows / evidence).max(1.0)).max(LEAST_CORRELATION.powi(2) * rows)
 }
 
+#[inline(always)]
 fn evidence(a: &[f32], b: &[f32]) -> f64 {
     vectorised(
         #[inline(always)]
@@ -33,18 +34,22 @@ pub(crate) fn check(score: &Likelihood, graph: &Arrangement, allowed: &Allowed) 
     let compared: Vec<usize> = (0..width)
         .filter(|&v| !allowed.is_given(v) && !score.study().was_set(v) && score.residuals(&families[v]).len() == 1)
         .collect();
-    let values = |v: usize| &score.residuals(&families[v])[0];
-    let sizes = parallel::map(&compared, |&v| score.levels(v).is_none().then(|| values(v).sizes()));
+    let residuals: Vec<&Residuals> = compared.iter().map(|&v| &score.residuals(&families[v])[0]).collect();
+    let sizes =
+        parallel::map(compared.iter().zip(&residuals), |(&v, own)| score.levels(v).is_none().then(|| own.sizes()));
 
     let on_each_other = parallel::map(compared.iter().enumerate(), |(i, &a)| {
         let (level, mut found) = (alarm_level(score, a, width * width), Vec::new());
-        for (j, &b) in compared[..i].iter().enumerate().filter(|&(_, &b)| !graph.are_adjacent(a, b)) {
-            // Children of one parent may share the spread that it gives them.
-            let are_siblings = || families[a].parents().iter().any(|&parent| families[b].has(parent));
+        for (j, &b) in compared[..i].iter().enumerate() {
+            let of_values = evidence(&residuals[i].values, &residuals[j].values);
             let of_sizes = sizes[i].as_ref().zip(sizes[j].as_ref()).map_or(0.0, |(x, y)| evidence(x, y));
-            let of_sizes = if of_sizes > level && !are_siblings() { of_sizes } else { 0.0 };
+            if of_values.max(of_sizes) <= level || graph.are_adjacent(a, b) {
+                continue;
+            }
+            // Children of one parent may share the spread that it gives them.
+            let are_siblings = families[a].parents().iter().any(|&parent| families[b].has(parent));
             let sum =
-                evidence(&values(a).values, &values(b).values).max(of_sizes) / score.study().excess_inflation(a, b);
+                if are_siblings { of_values } else { of_values.max(of_sizes) } / score.study().excess_inflation(a, b);
             found.extend((sum > level).then_some((sum, b, a)));
         }
         found

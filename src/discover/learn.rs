@@ -19,9 +19,10 @@ use crate::score::{Arrangement, DECISIVE, Interactions, Likelihood, Score, Works
 use crate::search::{self, Associations};
 use crate::select::{drop_slight_parents, select};
 
-/// Orders are searched, and directions tested, on at most this many rows. They show the direction
-/// of an edge that explains a hundredth. The edges are selected on all rows.
-const SEARCH_ROWS: usize = 4000;
+/// Orders are searched, and directions tested, on a quarter of a long table's rows, within these bounds. They show the
+/// direction of an edge that explains a fiftieth, or a hundredth. The edges are selected on all rows.
+const LEAST_SEARCHED: usize = 2000;
+const MOST_SEARCHED: usize = 4000;
 /// Gaps are drawn and the graph is learned again (structural EM, in its stochastic form) until this share of the random
 /// start's bias is left, and at most so many times.
 const BIAS_LEFT: f64 = 0.02;
@@ -89,9 +90,9 @@ impl<'a> Learner<'a> {
         let mut rng = ChaCha8Rng::seed_from_u64(self.seed);
         let has_gaps = frame.has_any_gaps();
 
-        let is_long = frame.height() > SEARCH_ROWS;
-        let some_rows =
-            if is_long { frame.with_rows(&spread_rows(frame.height(), SEARCH_ROWS)) } else { frame.clone() };
+        let rows = (frame.height() / 4).clamp(LEAST_SEARCHED, MOST_SEARCHED);
+        let is_long = frame.height() > rows;
+        let some_rows = if is_long { frame.with_rows(&spread_rows(frame.height(), rows)) } else { frame.clone() };
         let mut score = Likelihood::new(&fill_at_random(&some_rows, &mut rng), self.study, self.penalty);
         let mut start = None;
         if has_gaps {
@@ -126,11 +127,12 @@ impl<'a> Learner<'a> {
         let rounds = rounds_to_leave(BIAS_LEFT, score.frame()).min(MOST_ROUNDS);
         self.watch.begin(Stage::Filling, rounds)?;
         let (quiet, mut graph) = (Self { watch: self.watch.nested(), ..self.clone() }, None);
-        for _ in 0..rounds {
+        for round in 0..rounds {
             let workspace = quiet.workspace(&score);
             let associations = Associations::screen(&workspace)?;
             let start = quiet.starting_point(&workspace, &associations, graph.as_ref())?;
-            let found = search::descend(&workspace, &associations, &start)?;
+            // Random values blur the first round's costs too much for a better order to be worth finding.
+            let found = if round == 0 { start } else { search::descend(&workspace, &associations, &start)? };
             let found = keep_observed_edges(&workspace, &score, &found)?;
             let filled = self.refill(&score, &found, score.frame(), rng)?;
             (score, graph) = (score.on(&filled), Some(found));

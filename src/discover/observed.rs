@@ -19,7 +19,12 @@ pub(super) fn keep_observed_edges(
         if !workspace.frame.has_gaps(parent) && !workspace.frame.has_gaps(family.child()) {
             return Ok(f64::INFINITY);
         }
-        let rough = rough_gain(score, family, &*score.fit(&family.formula.without(parent))?, parent);
+        let without = score.fit(&family.formula.without(parent))?;
+        let spare = without.cost - family.cost - most_from_gaps(score, family, &without, parent);
+        if spare > 0.0 {
+            return Ok(spare);
+        }
+        let rough = rough_gain(score, family, &without, parent);
         if rough < CLEAR_GAIN * score.design(family.child()).edge_cost() {
             score.observed_gain(family, parent)
         } else {
@@ -28,6 +33,14 @@ pub(super) fn keep_observed_edges(
     };
     let families = parallel::try_map(&graph.families, |family| Ok(workspace.eliminate(family.clone(), margin)?.0))?;
     Ok(Arrangement::new(graph.order.clone(), families, graph.interactions))
+}
+
+/// The most of a parent's gain that the rows with a gap can have given: twice their share, and three standard errors.
+fn most_from_gaps(score: &Likelihood, with: &Family, without: &Family, parent: usize) -> f64 {
+    let (design, frame) = (score.design(with.child()), score.frame());
+    let share = 1.0 - frame.rows_with(&[parent, with.child()]).len() as f64 / frame.height() as f64;
+    let expected = share * (without.cost - with.cost + design.edge_cost()).max(0.0);
+    2.0 * expected + 3.0 * (4.0 * expected).sqrt()
 }
 
 /// [`Likelihood::observed_gain`] from the residuals at hand, without fitting those rows afresh.

@@ -1,15 +1,21 @@
 //! One variable on one scale, as the functions that models are built from.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::Ties;
 use super::transformation::Monotone;
-use crate::numeric::basis::Basis;
+use super::{Residuals, Ties};
+use crate::numeric::basis::{Basis, MOST_FUNCTIONS};
 use crate::numeric::cells::Cells;
 use crate::numeric::moments::{self, Places};
 use crate::numeric::polynomials::Polynomials;
+use crate::numeric::simd::{dot, vectorised};
+use crate::numeric::single::cross_products;
 use crate::numeric::stats::{Scale, sorted};
+
+/// So few functions meet a residual more quickly one by one than through their steps.
+const FEW_FUNCTIONS: usize = 8;
 
 /// The way from a variable's recorded values to those that its basis takes.
 #[derive(Debug, Clone)]
@@ -53,7 +59,7 @@ impl Input {
 pub(super) enum Factors {
     Polynomials(Polynomials),
     /// For each contrast, its value in each class.
-    Contrasts(Vec<Vec<f64>>),
+    Contrasts(Vec<Vec<f32>>),
 }
 
 impl Factors {
@@ -70,9 +76,9 @@ impl Factors {
     }
 
     /// The values of the first `count` factors, or of as many as there are.
-    pub fn evaluate(&self, values: &[f64], count: usize) -> Vec<Vec<f64>> {
+    pub fn evaluate(&self, values: &[f32], count: usize) -> Vec<Vec<f32>> {
         let look_up =
-            |contrast: &Vec<f64>| values.iter().map(|&class| *contrast.get(class as usize).unwrap_or(&0.0)).collect();
+            |contrast: &Vec<f32>| values.iter().map(|&class| *contrast.get(class as usize).unwrap_or(&0.0)).collect();
         match self {
             Self::Polynomials(polynomials) => polynomials.evaluate(values, count),
             Self::Contrasts(contrasts) => contrasts.iter().take(count).map(look_up).collect(),
@@ -113,7 +119,7 @@ impl Column {
         let most_factors = degree_for(values.len()) - 1;
         let (basis, places, factors, rounding) = if matches!(input, Input::Classes) {
             let (basis, places) = Basis::of_classes(values);
-            let contrast = |k: usize| basis.function(k).iter().map(|piece| piece[0]).collect();
+            let contrast = |k: usize| basis.function(k).iter().map(|piece| piece[0] as f32).collect();
             let contrasts = (0..basis.size().min(most_factors)).map(contrast).collect();
             (basis, places, Factors::Contrasts(contrasts), 0.0)
         } else {
@@ -122,11 +128,11 @@ impl Column {
             let step = steps.fold(1.0, f64::min);
             (basis, places, Factors::Polynomials(Polynomials::new(&sorted, most_factors)), step * step / 12.0)
         };
-        let smooth_functions: Vec<Vec<f32>> =
-            factors.evaluate(&values[..sample], 2).iter().map(|factor| narrowed(factor)).collect();
+        let on_sample = narrowed(&values[..sample]);
+        let smooth_functions = factors.evaluate(&on_sample, 2);
         let line = match input {
             Input::Classes => smooth_functions[0].clone(),
-            Input::Number(..) => narrowed(&values[..sample]),
+            Input::Number(..) => on_sample,
         };
         let functions = (0..basis.size()).map(|_| OnceLock::new()).collect();
         let roughness = (0..basis.size()).map(|k| factors.roughness(k)).collect();
@@ -156,13 +162,18 @@ impl Column {
     }
 
     /// The values, or the classes, in a range of the design's rows.
-    pub fn values(&self, rows: Range<usize>) -> Vec<f64> {
-        if self.has_classes() {
-            return self.places.interval[rows].iter().map(|&class| f64::from(class)).collect();
+    pub fn values(&self, rows: Range<usize>) -> Cow<'_, [f32]> {
+        match self.has_classes() {
+            true => self.places.interval[rows].iter().map(|&class| f32::from(class)).collect(),
+            false => self.function_in(0, rows),
         }
-        match self.line.get(rows.clone()) {
-            Some(on_sample) => on_sample.iter().map(|&value| value.into()).collect(),
-            None => self.function_on(0, rows),
+    }
+
+    /// One function of the basis, in a range of the design's rows.
+    pub(super) fn function_in(&self, k: usize, rows: Range<usize>) -> Cow<'_, [f32]> {
+        match rows.end <= self.line.len() {
+            true => self.function(k)[rows].into(),
+            false => narrowed(&self.function_on(k, rows)).into(),
         }
     }
 
@@ -184,18 +195,41 @@ impl Column {
     /// The sample as levels, if the column has classes or many ties.
     pub fn ties(&self) -> Option<&Ties> {
         let find = || match self.input {
-            Input::Classes => Some(Ties::of_classes(&self.values(0..self.line.len()))),
+            Input::Classes => Some(Ties::of_classes(&self.places.interval[..self.line.len()])),
             Input::Number(..) => Ties::new(&self.line, &self.sorted),
         };
         self.ties.get_or_init(find).as_ref()
     }
 
-    /// The basis in steps, on the sample.
-    pub(super) fn cells(&self) -> &Cells {
-        self.cells.get_or_init(|| Cells::new(&self.basis, &self.places, self.line.len()))
+    /// Each function's sum of products with the residuals, one list after another. A curve's is only close.
+    pub(super) fn products_with(&self, residuals: &[Residuals]) -> Vec<f64> {
+        let are_steps = self.line.len() > Cells::FEW_ROWS;
+        if are_steps && self.size() <= FEW_FUNCTIONS {
+            let functions: Vec<&[f32]> = (0..self.size()).map(|k| self.function(k)).collect();
+            let values: Vec<&[f32]> = residuals.iter().map(|residuals| &residuals.values[..]).collect();
+            return cross_products(&functions, &values).data.into();
+        }
+        let cells = self.cells.get_or_init(|| Cells::new(&self.basis, &self.places, self.line.len()));
+        let mut sums = Vec::with_capacity(MOST_FUNCTIONS);
+        for residuals in residuals {
+            let start = sums.len();
+            cells.project(&residuals.values, &mut sums);
+            // The parents may share nearly all of the line, and then the steps' error would be all that is left.
+            if are_steps {
+                sums[start] = f64::from(vectorised(
+                    #[inline(always)]
+                    || dot(&self.line, &residuals.values),
+                ));
+            }
+        }
+        sums
     }
 }
 
 pub(crate) fn narrowed(values: &[f64]) -> Vec<f32> {
     values.iter().map(|&value| value as f32).collect()
+}
+
+pub(crate) fn widened(values: &[f32]) -> Vec<f64> {
+    values.iter().map(|&value| value.into()).collect()
 }

@@ -7,24 +7,26 @@ use std::sync::{Arc, OnceLock};
 use nalgebra::DMatrix;
 
 use super::block::{Block, Stored};
-use super::column::{Column, Input, narrowed};
+use super::column::{Column, Input};
 use super::pair::{self, Pair};
 use super::smoothness::Levels;
 use super::transformation::Monotone;
 use super::{Formula, Ties, Transformation};
 use crate::data::Frame;
-use crate::numeric::dense::{column, cross_product};
 use crate::numeric::memo::Memo;
+use crate::numeric::parallel;
 use crate::numeric::simd::{dot, vectorised};
+use crate::numeric::single::{BLOCK, cross_products, slices};
 use crate::numeric::special::critical_value;
 use crate::numeric::stats::spread_rows;
-use crate::numeric::{moments, parallel};
 
 /// The share of its child's residual variance that a parent must explain. No model fits exactly,
 /// and with enough rows another column will explain some of the misfit. It halves by a million
 /// rows, so any real edge is found in the end.
 const LEAST_EFFECT: f64 = 0.002;
 const HALVING_ROWS: f64 = 1e6;
+/// On so many rows, the charge for an interaction's freedom alone keeps out the slight ones.
+const FEW_ROWS: f64 = 1000.0;
 /// Fewer columns than this do not make a false edge any more welcome.
 const LEAST_COLUMNS: usize = 20;
 /// The rows of the sample, on which [`LEAST_EFFECT`] has a z-score of nearly 6.
@@ -42,6 +44,8 @@ pub(crate) struct FitSettings {
     /// Each curve's, if they are fixed.
     pub degrees_of_freedom: Option<usize>,
     pub interactions: bool,
+    /// The share of the residual variance below which an interaction is left out of a long table's models.
+    pub slight_interaction: f64,
     /// Scales the price of a parent.
     pub penalty: f64,
     /// What one row is worth, in independent rows.
@@ -50,7 +54,7 @@ pub(crate) struct FitSettings {
 
 impl Default for FitSettings {
     fn default() -> Self {
-        Self { degrees_of_freedom: None, interactions: true, penalty: 1.0, weight: 1.0 }
+        Self { degrees_of_freedom: None, interactions: true, slight_interaction: 0.0, penalty: 1.0, weight: 1.0 }
     }
 }
 
@@ -67,8 +71,6 @@ struct Entry {
     column: Column,
     /// In a narrow design, its block with each column, so that it has a row for each of its own functions.
     blocks: Vec<OnceLock<Box<DMatrix<f64>>>>,
-    /// By transformation, its line's correlation with that of each variable.
-    correlations: [OnceLock<Vec<f32>>; 3],
 }
 
 /// A frame as the design matrix of all its models. Everything in it is found when it is first needed.
@@ -77,13 +79,15 @@ struct Entry {
 /// comes first. Least squares uses all rows; whatever needs a pass over the rows uses the sample.
 pub(crate) struct Design {
     frame: Frame,
-    pub(super) settings: FitSettings,
+    pub settings: FitSettings,
     /// The independent rows that the frame is worth. Cross-products are scaled to as many.
     evidence: f64,
     /// The frame's row for each row of the sample.
     sample: Vec<usize>,
     /// Column `3 * variable + transformation`, unless the variable stays as recorded there.
-    entries: Vec<OnceLock<Option<Box<Entry>>>>,
+    entries: Vec<OnceLock<Option<Arc<Entry>>>>,
+    /// Numbered likewise, its line's correlation with that of each variable.
+    correlations: Vec<OnceLock<Vec<f32>>>,
     pub(super) levels: Levels,
     price: f64,
     pairs: Memo<(usize, usize), Pair>,
@@ -97,6 +101,7 @@ impl Design {
         let block_bytes = 8 * 24 * 24;
         Self {
             entries: (0..3 * frame.width()).map(|_| OnceLock::new()).collect(),
+            correlations: (0..3 * frame.width()).map(|_| OnceLock::new()).collect(),
             levels: Levels::new(evidence, settings.degrees_of_freedom),
             price: settings.penalty * edge_threshold(evidence, frame.width()) - evidence.ln(),
             pairs: Memo::new(CACHE_BYTES / (4 * block_bytes)),
@@ -107,6 +112,23 @@ impl Design {
             evidence,
             sample,
         }
+    }
+
+    /// The design of the sample, with further columns of numbers after its own.
+    pub fn with_columns(&self, further: &[Vec<f64>]) -> Self {
+        let own: Vec<Vec<f64>> = (0..self.frame.width()).map(|v| self.recorded(v)).collect();
+        let own = own.iter().enumerate().map(|(v, values)| (&values[..], self.frame.classes(v).is_some()));
+        let frame = Frame::of_values(own.chain(further.iter().map(|values| (&values[..], false))));
+        let mut wider = Self::new(frame, self.settings);
+        // On the same rows, all that is known of the columns still holds.
+        if self.sample.len() == self.frame.height() {
+            for (number, entry) in self.entries.iter().enumerate() {
+                self.entry(number);
+                wider.entries[number] = entry.clone();
+            }
+            (wider.pairs, wider.blocks) = (self.pairs.clone(), self.blocks.clone());
+        }
+        wider
     }
 
     pub fn frame(&self) -> &Frame {
@@ -126,6 +148,11 @@ impl Design {
     /// The price, with the cost of one slope: what the plainest edge must gain.
     pub fn edge_cost(&self) -> f64 {
         self.price + self.evidence.ln()
+    }
+
+    /// What an interaction must gain. It stops growing at the sample's size, so any real one is found in the end.
+    pub(super) fn least_interaction(&self) -> f64 {
+        self.settings.slight_interaction * (self.evidence.min(SAMPLE_ROWS as f64) - FEW_ROWS).max(0.0)
     }
 
     /// With more parents than this, too few rows would be left to estimate the noise.
@@ -196,7 +223,7 @@ impl Design {
         self.entries[number].get_or_init(|| self.build(number / 3, Transformation::ALL[number % 3])).as_deref()
     }
 
-    fn build(&self, variable: usize, transformation: Transformation) -> Option<Box<Entry>> {
+    fn build(&self, variable: usize, transformation: Transformation) -> Option<Arc<Entry>> {
         let (scale, has_classes) = (self.frame.scale(variable), self.frame.classes(variable).is_some());
         let mut monotone = match transformation {
             Transformation::Recorded => None,
@@ -211,11 +238,7 @@ impl Design {
         let input = if has_classes { Input::Classes } else { Input::Number(scale, monotone) };
         let partners = if self.is_narrow() { 3 * variable } else { 0 };
         let blocks = (0..partners).map(|_| OnceLock::new()).collect();
-        Some(Box::new(Entry {
-            column: Column::new(input, &values, self.sample.len()),
-            blocks,
-            correlations: Default::default(),
-        }))
+        Some(Arc::new(Entry { column: Column::new(input, &values, self.sample.len()), blocks }))
     }
 
     /// How far a transformation's Jacobian lowers a variable's cost, less what fitting it costs.
@@ -249,18 +272,16 @@ impl Design {
         match term {
             Term::Main(j) => Functions::Main(self.column(j)),
             Term::Pair(a, b) => Functions::Pair(self.pair_functions.get_or(&(a, b), || {
-                let (pair, [a, b]) = (self.pair(a, b), [a, b].map(|j| self.column(j).values(0..self.sample.len())));
-                let functions = pair.mix(&pair.raw(&a, &b));
-                (0..pair.size().min(pair::DENSE_FUNCTIONS)).map(|k| narrowed(column(&functions, k))).collect()
+                let pair = self.pair(a, b);
+                pair.functions(self.columns(a, b), 0..self.sample.len(), pair.size().min(pair::DENSE_FUNCTIONS))
             })),
         }
     }
 
     /// A variable's correlation with each variable, on the sample.
     pub(super) fn correlations(&self, variable: usize, transformation: Transformation) -> &[f32] {
-        let Entry { column: Column { line, .. }, correlations, .. } =
-            self.present(self.column_of(variable, transformation));
-        correlations[transformation as usize].get_or_init(|| {
+        self.correlations[3 * variable + transformation as usize].get_or_init(|| {
+            let line = &self.variable(variable, transformation).line;
             let with = |other: usize| {
                 let other = &self.variable(other, transformation).line;
                 vectorised(
@@ -273,8 +294,7 @@ impl Design {
     }
 
     pub(super) fn pair(&self, a: usize, b: usize) -> Arc<Pair> {
-        self.pairs
-            .get_or(&(a, b), || Pair::new([a, b].map(|j| self.column(j)), self.frame.height(), self.settings.weight))
+        self.pairs.get_or(&(a, b), || Pair::new(self.columns(a, b), self.frame.height(), self.settings.weight))
     }
 
     /// The block of two terms of different variables, with a row for each function of the first.
@@ -300,29 +320,26 @@ impl Design {
 
     fn pair_block(&self, other: Term, a: usize, b: usize) -> DMatrix<f64> {
         let pair = self.pair(a, b);
-        let raw = |pair: &Pair, a, b, rows: Range<usize>| {
-            pair.raw(&self.column(a).values(rows.clone()), &self.column(b).values(rows))
-        };
+        let raw = |rows: Range<usize>| pair.raw(self.columns(a, b), rows, pair.size());
         match other {
-            Term::Main(j) => {
-                let Column { basis, places, .. } = self.column(j);
-                let sums = parallel::sum(self.frame.height(), pair::BLOCK, |rows| {
-                    let (order, ends) = moments::by_interval(places, rows.clone());
-                    let offsets: Vec<f32> = order.iter().map(|&row| places.offset[rows.start + row]).collect();
-                    let [a, b] = [a, b].map(|j| self.column(j).values(rows.clone()));
-                    let [a, b]: [Vec<f64>; 2] = [a, b].map(|values| order.iter().map(|&row| values[row]).collect());
-                    moments::weighted(&offsets, &ends, &pair.raw(&a, &b))
-                });
-                pair.mix(&basis.project(&sums))
-            }
+            Term::Main(j) => pair.mix(&parallel::sum(self.frame.height(), BLOCK, |rows| {
+                let column = self.column(j);
+                let functions: Vec<_> = (0..column.size()).map(|k| column.function_in(k, rows.clone())).collect();
+                cross_products(&slices(&raw(rows)), &slices(&functions)).transpose()
+            })),
             Term::Pair(c, d) => {
                 let other = self.pair(c, d);
-                let sums = parallel::sum(self.frame.height(), pair::BLOCK, |rows| {
-                    cross_product(&raw(&pair, a, b, rows.clone()), &raw(&other, c, d, rows))
+                let sums = parallel::sum(self.frame.height(), BLOCK, |rows| {
+                    let of_other = other.raw(self.columns(c, d), rows.clone(), other.size());
+                    cross_products(&slices(&raw(rows)), &slices(&of_other))
                 });
                 pair.mix(&other.mix(&sums).transpose())
             }
         }
+    }
+
+    pub(super) fn columns(&self, a: usize, b: usize) -> [&Column; 2] {
+        [self.column(a), self.column(b)]
     }
 }
 

@@ -1,10 +1,11 @@
 //! The least-squares fit of a [`Formula`], and its residuals.
 
+use super::column::widened;
 use super::design::{Design, Term};
 use super::terms::{FittedTerm, LEAST_VARIANCE};
 use super::{Formula, Residuals};
 use crate::numeric::gaussian::{Bumps, RIDGES};
-use crate::numeric::simd::{add_combination, vectorised};
+use crate::numeric::single::add_combinations;
 
 /// The length scales of a joint smooth, in standard deviations of each parent.
 pub(super) const LENGTH_SCALES: [f64; 6] = [0.5, 0.75, 1.1, 1.6, 2.4, 3.6];
@@ -57,7 +58,8 @@ impl Design {
                 let bumps = Bumps::new(&predictors, joint_rank(n, parents), LENGTH_SCALES[scale]);
                 let solution = bumps.fit_weighted(&predictors, &[values], &RIDGES, self.settings.weight).remove(0);
                 let choice = 2.0 * ((LENGTH_SCALES.len() * RIDGES.len()) as f64).ln();
-                let complexity = solution.complexity + choice + parents as f64 * self.levels.line_cost();
+                let complexity =
+                    solution.complexity + choice + self.least_interaction() + parents as f64 * self.levels.line_cost();
                 (Form::Joint(bumps, solution.coefficients), solution.unexplained, complexity)
             }
         };
@@ -68,7 +70,8 @@ impl Design {
     }
 
     fn predictors(&self, formula: &Formula, rows: usize) -> Vec<Vec<f64>> {
-        formula.parents.iter().map(|&parent| self.variable(parent, formula.transformation).values(0..rows)).collect()
+        let values = |&parent: &usize| widened(&self.variable(parent, formula.transformation).values(0..rows));
+        formula.parents.iter().map(values).collect()
     }
 
     /// −2 log marginal likelihood under Gaussian noise, up to a constant.
@@ -95,33 +98,30 @@ impl Design {
     pub fn residuals(&self, fit: &Fit) -> Residuals {
         let rows = self.sample().len();
         let mut values = self.variable(fit.formula.child, fit.formula.transformation).function(fit.target).to_vec();
-        let (mut dense, mut functions, mut weights) = (Vec::new(), Vec::with_capacity(64), Vec::with_capacity(64));
+        let (mut functions, mut weights) = (Vec::with_capacity(64), Vec::with_capacity(64));
         match &fit.form {
             Form::Joint(bumps, coefficients) => {
-                dense = bumps.predict(&self.predictors(&fit.formula, rows), rows, coefficients)
+                let fitted = bumps.predict(&self.predictors(&fit.formula, rows), rows, coefficients);
+                values.iter_mut().zip(fitted).for_each(|(value, fitted)| *value -= fitted as f32);
             }
             Form::Terms(terms) => {
                 for FittedTerm { term, coefficients, .. } in terms {
+                    let negated = coefficients.iter().map(|coefficient| -coefficient);
                     match *term {
                         Term::Main(j) => {
                             let column = self.column(j);
                             functions.extend((0..coefficients.len()).map(|k| column.function(k)));
-                            weights.extend(coefficients.iter().map(|&coefficient| -coefficient as f32));
+                            weights.extend(negated.map(|weight| weight as f32));
                         }
                         Term::Pair(a, b) => {
-                            dense.resize(rows, 0.0);
-                            let [x, y] = [a, b].map(|j| self.column(j).values(0..rows));
-                            self.pair(a, b).add_values(&mut dense, &x, &y, coefficients);
+                            let [x, y] = self.columns(a, b).map(|column| column.values(0..rows));
+                            self.pair(a, b).add_values(&mut values, [&x, &y], &negated.collect::<Vec<_>>());
                         }
                     }
                 }
             }
         }
-        vectorised(
-            #[inline(always)]
-            || add_combination(&mut values, &weights, &functions),
-        );
-        values.iter_mut().zip(dense).for_each(|(value, fitted)| *value -= fitted as f32);
+        add_combinations(std::slice::from_mut(&mut values), &functions, &weights);
         Residuals::new(values)
     }
 }

@@ -33,6 +33,13 @@ impl Formula {
         self.pairs.is_empty() && self.joint.is_none()
     }
 
+    /// Whether `other` has all its terms, on the same scale. A joint smooth counts whatever its length scale.
+    pub fn is_within(&self, other: &Self) -> bool {
+        (self.transformation, self.joint.is_some()) == (other.transformation, other.joint.is_some())
+            && self.parents.iter().all(|&parent| other.has(parent))
+            && self.pairs.iter().all(|pair| other.pairs.contains(pair))
+    }
+
     pub fn with(&self, added: &[usize]) -> Self {
         let parents = Self::new(self.child, [&self.parents, added].concat()).parents;
         Self { parents, pairs: self.pairs.clone(), ..*self }
@@ -53,6 +60,11 @@ impl Formula {
     /// The formula without any joint smooth.
     pub fn with_terms_only(&self) -> Self {
         Self { joint: None, ..self.clone() }
+    }
+
+    /// The formula without any interaction.
+    pub fn additive(&self) -> Self {
+        self.with_joint(None)
     }
 
     /// The parents with which one has a pair term.

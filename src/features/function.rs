@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::column::{Factors, Input};
+use super::column::{Factors, Input, narrowed, widened};
 use super::design::{Design, Term};
 use super::fit::Form;
 use super::pair::Pair;
@@ -73,9 +73,9 @@ impl SmoothFunctions {
     pub fn evaluate(&self, parents: &[&[f64]], rows: usize) -> Vec<Vec<f64>> {
         let mut all = Vec::new();
         for ((input, factors), values) in self.inputs.iter().zip(&self.factors).zip(parents) {
-            all.extend(
-                factors.evaluate(&input.of(values), 2).iter().map(|values| stretched(values, rows).into_owned()),
-            );
+            for function in factors.evaluate(&narrowed(&input.of(values)), 2) {
+                all.push(stretched(&widened(&function), rows).into_owned());
+            }
         }
         all
     }
@@ -91,12 +91,12 @@ impl Function {
         for part in &self.parts {
             match part {
                 Part::Main(j, curve) => add_scaled(&mut means, 1.0, &stretched(&curve.at(&columns[*j]), rows)),
-                Part::Pair(a, b, pair, coefficients) => pair.add_values(
-                    &mut means,
-                    &stretched(&columns[*a], rows),
-                    &stretched(&columns[*b], rows),
-                    coefficients,
-                ),
+                Part::Pair(a, b, pair, coefficients) => {
+                    let ([a, b], mut values) =
+                        ([*a, *b].map(|j| narrowed(&stretched(&columns[j], rows))), vec![0.0; rows]);
+                    pair.add_values(&mut values, [&a, &b], coefficients);
+                    add_scaled(&mut means, 1.0, &widened(&values));
+                }
                 Part::Joint(bumps, coefficients) => {
                     let columns: Vec<Vec<f64>> = columns.iter().map(|column| stretched(column, rows).into()).collect();
                     means = bumps.predict(&columns, rows, coefficients);

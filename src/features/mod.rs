@@ -23,7 +23,7 @@ mod transformation;
 #[cfg(test)]
 mod twins;
 
-pub(crate) use column::{Input, narrowed};
+pub(crate) use column::{Input, narrowed, widened};
 pub(crate) use design::{Design, FitSettings, Functions, Term};
 pub(crate) use fit::Fit;
 pub(crate) use formula::Formula;

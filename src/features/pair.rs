@@ -1,16 +1,16 @@
 //! The term by which two columns interact.
 
+use std::ops::Range;
+
 use nalgebra::DMatrix;
 
-use super::column::{Column, Factors, degree_for};
+use super::column::{Column, Factors, degree_for, narrowed};
 use crate::numeric::cholesky::Cholesky;
-use crate::numeric::dense::{column, column_mut, gram, product};
+use crate::numeric::dense::{column, product};
 use crate::numeric::parallel;
 use crate::numeric::simd::{dot, vectorised};
-use crate::numeric::stats::mean;
+use crate::numeric::single::{BLOCK, add_combinations, cross_products, slices};
 
-/// Rows whose functions are held at once. A power of two would put all columns in the same few lines of the cache.
-pub(super) const BLOCK: usize = 504;
 /// The functions that are kept row by row, for models that are not fitted by least squares: all up
 /// to a total degree of 6.
 pub(super) const DENSE_FUNCTIONS: usize = 15;
@@ -18,6 +18,9 @@ pub(super) const DENSE_FUNCTIONS: usize = 15;
 /// Products of correlated columns are nearly dependent. This keeps the directions that only a few rows see from being
 /// blown up to full size.
 const RIDGE: f64 = 0.02;
+/// For each row, a hundred times the rounding error of a sum of products. It is added to each product's sum of squares,
+/// so that rounding cannot make a fit seem perfect.
+const ROUNDING: f64 = 1e-5;
 
 /// Products of a factor of each column, centred, nearly orthonormal, and sorted by roughness.
 pub(super) struct Pair {
@@ -26,7 +29,7 @@ pub(super) struct Pair {
     factors: Vec<(usize, usize)>,
     pub roughness: Vec<usize>,
     means: Vec<f64>,
-    /// Takes the raw products (rows) to the term's functions (columns).
+    /// Takes the raw products (rows) to the term's functions (columns). It is upper triangular.
     mixing: DMatrix<f64>,
     /// The sums of products of the functions.
     pub gram: DMatrix<f64>,
@@ -45,20 +48,17 @@ impl Pair {
         let empty = DMatrix::zeros(size, size);
         let mut pair =
             Self { of_columns, factors, roughness, means: vec![0.0; size], mixing: empty.clone(), gram: empty };
-        // The sums of products, and in a last column the means.
+        // The sums of products, and in a last column the plain sums.
         let sums = parallel::sum(rows, BLOCK, |block| {
-            let [a, b] = columns.map(|column| column.values(block.clone()));
-            let products = pair.raw(&a, &b);
-            let mut sums = gram(&products).insert_column(size, 0.0);
-            (0..size).for_each(|k| sums[(k, size)] = a.len() as f64 / n * mean(column(&products, k)));
-            sums
+            let mut products = pair.raw(columns, block.clone(), size);
+            products.push(vec![1.0; block.len()]);
+            cross_products(&slices(&products[..size]), &slices(&products))
         });
-        let means = column(&sums, size).to_vec();
-        let gram = DMatrix::from_fn(size, size, |k, l| sums[(k.max(l), k.min(l))] - n * means[k] * means[l]);
-        let ridged = DMatrix::from_fn(size, size, |k, l| gram[(k, l)] / n + if k == l { RIDGE } else { 0.0 });
-        let inverse = Cholesky::new(ridged, RIDGE / 2.0).inverse_factor();
-        pair.mixing = inverse.transpose();
-        pair.gram = pair.mix(&pair.mix(&gram).transpose()) * weight;
+        let means: Vec<f64> = column(&sums, size).iter().map(|sum| sum / n).collect();
+        let identity = DMatrix::<f64>::identity(size, size);
+        let gram = DMatrix::from_fn(size, size, |k, l| sums[(k, l)] - n * means[k] * means[l]);
+        pair.mixing = Cholesky::new(&gram / n + &identity * RIDGE, RIDGE / 2.0).inverse_factor().transpose();
+        pair.gram = pair.mix(&pair.mix(&(gram + identity * ROUNDING * n)).transpose()) * weight;
         pair.means = means;
         pair
     }
@@ -67,21 +67,39 @@ impl Pair {
         self.factors.len()
     }
 
-    /// The centred products at some rows, before mixing.
-    pub fn raw(&self, a: &[f64], b: &[f64]) -> DMatrix<f64> {
-        let mut products = DMatrix::zeros(a.len(), self.size());
-        let (a, b) = (self.of_columns[0].evaluate(a, usize::MAX), self.of_columns[1].evaluate(b, usize::MAX));
+    /// The first `count` centred products in some rows of the two columns, before mixing.
+    pub fn raw(&self, columns: [&Column; 2], rows: Range<usize>, count: usize) -> Vec<Vec<f32>> {
+        let [a, b] = columns.map(|column| column.values(rows.clone()));
+        let [a, b] = self.factor_values([&a, &b], count);
+        let mut products = vec![vec![0.0; rows.len()]; count];
         vectorised(
             #[inline(always)]
             || {
-                for (k, (&(i, j), mean)) in self.factors.iter().zip(&self.means).enumerate() {
-                    for ((out, a), b) in column_mut(&mut products, k).iter_mut().zip(&a[i]).zip(&b[j]) {
-                        *out = a * b - mean;
+                for ((product, &(i, j)), &mean) in products.iter_mut().zip(&self.factors).zip(&self.means) {
+                    for ((product, a), b) in product.iter_mut().zip(&a[i]).zip(&b[j]) {
+                        *product = a * b - mean as f32;
                     }
                 }
             },
         );
         products
+    }
+
+    /// The factors of each column that the first `count` products need.
+    fn factor_values(&self, [a, b]: [&[f32]; 2], count: usize) -> [Vec<Vec<f32>>; 2] {
+        let (mut of_a, mut of_b) = (0, 0);
+        for &(i, j) in &self.factors[..count] {
+            (of_a, of_b) = (of_a.max(i + 1), of_b.max(j + 1));
+        }
+        [self.of_columns[0].evaluate(a, of_a), self.of_columns[1].evaluate(b, of_b)]
+    }
+
+    /// The first `count` functions, in some rows of the two columns.
+    pub fn functions(&self, columns: [&Column; 2], rows: Range<usize>, count: usize) -> Vec<Vec<f32>> {
+        let mut functions = vec![vec![0.0; rows.len()]; count];
+        let weights = narrowed(self.mixing.view((0, 0), (count, count)).into_owned().as_slice());
+        add_combinations(&mut functions, &slices(&self.raw(columns, rows, count)), &weights);
+        functions
     }
 
     /// Turns a matrix with a column for each raw product into one with a column for each function.
@@ -90,19 +108,17 @@ impl Pair {
     }
 
     /// Adds the values of the combination of the first functions with these coefficients.
-    pub fn add_values(&self, out: &mut [f64], a: &[f64], b: &[f64], coefficients: &[f64]) {
+    pub fn add_values(&self, out: &mut [f32], [a, b]: [&[f32]; 2], coefficients: &[f64]) {
         let mixed = self.mixing.columns(0, coefficients.len()) * nalgebra::DVector::from_column_slice(coefficients);
         let weights = &mixed.as_slice()[..coefficients.len()];
-        let (offset, count) =
-            (dot(weights, &self.means), self.factors[..weights.len()].iter().map(|&(i, j)| i.max(j) + 1).max());
+        let (offset, weights) = (dot(weights, &self.means) as f32, narrowed(weights));
         for block in parallel::blocks(out.len(), BLOCK) {
-            let a = self.of_columns[0].evaluate(&a[block.clone()], count.unwrap_or(0));
-            let b = self.of_columns[1].evaluate(&b[block.clone()], count.unwrap_or(0));
+            let [a, b] = self.factor_values([&a[block.clone()], &b[block.clone()]], weights.len());
             let out = &mut out[block];
             vectorised(
                 #[inline(always)]
                 || {
-                    for (&(i, j), weight) in self.factors.iter().zip(weights) {
+                    for (&(i, j), weight) in self.factors.iter().zip(&weights) {
                         for ((out, a), b) in out.iter_mut().zip(&a[i]).zip(&b[j]) {
                             *out += weight * a * b;
                         }

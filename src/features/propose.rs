@@ -12,8 +12,8 @@ const MOST_JOINT_PARENTS: usize = 8;
 /// The rows that outnumber its bumps.
 const LEAST_JOINT_ROWS: f64 = 100.0;
 /// A term that gains so many times its cost stays. The ratio is found with the other terms' smoothness fixed, and they
-/// may make up for a third of it.
-const CLEAR_GAIN: f64 = 1.5;
+/// may make up for a sixth of it.
+const CLEAR_GAIN: f64 = 1.2;
 /// The likeliest pair terms that are fitted, and the likeliest further parents of a joint smooth.
 const MOST_PAIRS: usize = 3;
 const MOST_OUTSIDERS: usize = 2;
@@ -117,8 +117,10 @@ impl Design {
         let expected_gains = products
             .iter()
             .filter(is_new)
-            .map(|product| (self.expected_product_gain(product, &formula.parents), product));
-        let mut likely: Vec<_> = expected_gains.filter(|&(expected_gain, _)| expected_gain > 0.0).collect();
+            .map(|product| (self.expected_product_gain(product, formula, residuals.len()), product));
+        let mut likely: Vec<_> = expected_gains
+            .filter(|&(expected_gain, product)| expected_gain > 0.0 && product.gain > self.least_interaction())
+            .collect();
         likely.sort_by(|a, b| b.0.total_cmp(&a.0));
         let with_pair = |&(_, &Product { variables: [a, b], gain }): &(f64, &Product)| Proposal {
             formula: formula.with_pair(a, b),
@@ -146,7 +148,8 @@ impl Design {
         }
         // A product has four degrees of freedom, and so a variance of 8.
         let passes = |(count, gain): (f64, f64), z: f64| {
-            count > 0.0 && gain > self.weighed(z * f64::sqrt(8.0 * count), 0.0).max(self.price())
+            let least = if formula.joint.is_some() { self.price() } else { self.least_interaction() };
+            count > 0.0 && gain > self.weighed(z * f64::sqrt(8.0 * count), 0.0).max(least)
         };
         let scale = formula.joint.unwrap_or(LENGTH_SCALES.len() / 2);
         let z = if formula.joint.is_some() { Z_TO_JOIN } else { Z_TO_START }

@@ -6,7 +6,7 @@ use super::design::Design;
 use super::{Formula, Residuals};
 use crate::numeric::cholesky::Cholesky;
 use crate::numeric::parallel;
-use crate::numeric::simd::{dot, multiply, vectorised};
+use crate::numeric::simd::{multiply, vectorised};
 
 /// A screen sees only the part of a candidate's effect that the parents do not share, so its
 /// evidence is multiplied by this before it is held against the price. The exact fit then decides.
@@ -68,18 +68,13 @@ impl Design {
     /// A hopeful estimate of how far a candidate would lower the cost of a formula that left these
     /// residuals, one for each of the child's targets.
     pub fn score_test(&self, formula: &Formula, residuals: &[Residuals], overlap: &Overlap, candidate: usize) -> f64 {
-        let column = self.variable(candidate, formula.transformation);
-        let mut scores = Vec::with_capacity(32);
-        for residuals in residuals {
-            let start = scores.len();
-            column.cells().project(&residuals.values, &mut scores);
-            // The parents may share nearly all of the line, and then the steps' error would be all that is left.
-            scores[start] = f64::from(vectorised(
-                #[inline(always)]
-                || dot(&column.line, &residuals.values),
-            ));
-            let per_noise = 1.0 / (residuals.mean_square * residuals.values.len() as f64);
-            scores[start..].iter_mut().for_each(|score| *score = self.weighed(*score * *score * per_noise, 1.0));
+        let (column, rows) = (self.variable(candidate, formula.transformation), self.sample().len() as f64);
+        let mut scores = column.products_with(residuals);
+        // The weighing is linear in the score.
+        let of_nothing = self.weighed(0.0, 1.0);
+        for (scores, residuals) in scores.chunks_mut(column.size()).zip(residuals) {
+            let per_noise = self.weighed(1.0 / (residuals.mean_square * rows), 0.0);
+            scores.iter_mut().for_each(|score| *score = *score * *score * per_noise + of_nothing);
         }
         self.expected_gain(&scores, column.size(), overlap, candidate)
     }
@@ -149,9 +144,16 @@ impl Design {
     /// A hopeful estimate of how far a product would lower the cost, after paying for itself and
     /// for those of its variables that are not yet parents. Its exact fit is far dearer than a
     /// curve's, and seldom shares much with the parents, so it gets less benefit of the doubt.
-    pub(super) fn expected_product_gain(&self, product: &Product, parents: &[usize]) -> f64 {
-        let terms = 1 + product.variables.iter().filter(|v| !parents.contains(v)).count();
-        BENEFIT_OF_DOUBT.cbrt() * product.gain - terms as f64 * (self.price() + self.levels.line_cost())
+    pub(super) fn expected_product_gain(&self, product: &Product, formula: &Formula, targets: usize) -> f64 {
+        // Each target has its own coefficient for each contrast of classes that the screen saw.
+        let [a, b] = product.variables.map(|v| {
+            let column = self.variable(v, formula.transformation);
+            if column.has_classes() { column.smooth_functions.len() } else { 1 }
+        });
+        let line_cost = self.levels.line_cost();
+        let cost = |coefficients: usize| self.price() + line_cost * (targets * coefficients) as f64;
+        let new_parents = product.variables.iter().zip([a, b]).filter(|&(&v, _)| !formula.has(v));
+        BENEFIT_OF_DOUBT.cbrt() * product.gain - cost(a * b) - new_parents.map(|(_, size)| cost(size)).sum::<f64>()
     }
 }
 

@@ -1,6 +1,5 @@
 //! A column whose values tie so often that it has probabilities, and no density.
 
-use super::column::narrowed;
 use crate::numeric::stats::sorted;
 
 /// A column's values on the sample, as levels.
@@ -31,9 +30,15 @@ impl Ties {
         Self::new(&[], &sorted(values.to_vec())).is_some()
     }
 
-    pub(super) fn of_classes(classes: &[f64]) -> Self {
-        let sorted = sorted(classes.to_vec());
-        Self::merging(&narrowed(classes), &sorted.chunk_by(|a, b| a == b).collect::<Vec<_>>(), 1)
+    pub(super) fn of_classes(classes: &[u8]) -> Self {
+        let mut rows = [0.0; 256];
+        classes.iter().for_each(|&class| rows[usize::from(class)] += 1.0);
+        let (mut levels, mut counts) = ([0; 256], Vec::new());
+        for (level, count) in levels.iter_mut().zip(rows).filter(|&(_, count)| count > 0.0) {
+            *level = counts.len() as u8;
+            counts.push(count);
+        }
+        Self { of_row: classes.iter().map(|&class| levels[usize::from(class)]).collect(), counts, exact: true }
     }
 
     fn merging(values: &[f32], runs: &[&[f64]], least: usize) -> Self {

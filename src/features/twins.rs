@@ -17,8 +17,8 @@ fn dense(design: &Design, term: Term, count: usize) -> DMatrix<f64> {
             (0..count).flat_map(|k| design.column(j).function_on(k, rows.clone())).collect(),
         ),
         Term::Pair(a, b) => {
-            let (pair, [a, b]) = (design.pair(a, b), [a, b].map(|j| design.column(j).values(rows.clone())));
-            pair.mix(&pair.raw(&a, &b)).columns(0, count).into_owned()
+            let functions = design.pair(a, b).functions(design.columns(a, b), rows.clone(), count);
+            DMatrix::from_vec(rows.len(), count, functions.concat()).cast()
         }
     }
 }

@@ -215,7 +215,12 @@ impl Allowed {
 
     /// Whether the edge may be in the graph, and is on any shortlist.
     pub fn is_candidate(&self, from: usize, to: usize) -> bool {
-        self.shortlist.as_ref().is_none_or(|shortlist| shortlist.contains(from, to)) && self.permits(from, to)
+        self.is_shortlisted(from, to) && self.permits(from, to)
+    }
+
+    /// Whether a search tries this pair. That is the same either way round.
+    pub fn is_shortlisted(&self, from: usize, to: usize) -> bool {
+        self.shortlist.as_ref().is_none_or(|shortlist| shortlist.contains(from, to))
     }
 
     /// The parents that a variable must have.

@@ -93,11 +93,6 @@ impl Basis {
         Curve { knots: self.knots.clone(), pieces: self.combine(coefficients), slope: coefficients[0] }
     }
 
-    /// Each function's (rows) sum of products with some vectors (columns), from [`moments::weighted`] of those.
-    pub fn project(&self, sums: &DMatrix<f64>) -> DMatrix<f64> {
-        cross_product(&self.pieces, sums)
-    }
-
     /// The sums of products of this basis (rows) with another (columns).
     pub fn cross(&self, places: &Places, other: &Self, other_places: &Places) -> DMatrix<f64> {
         let cells = moments::cross(places, other_places);
@@ -295,9 +290,5 @@ mod tests {
         let (b, b_places, b_dense) = built(|u| (9.0 * u).sin());
         let expected = a_dense.tr_mul(&b_dense);
         assert!((a.cross(&a_places, &b, &b_places) - &expected).amax() < 1e-3);
-        let (order, ends) = moments::by_interval(&a_places, 0..700);
-        let offsets: Vec<f32> = order.iter().map(|&row| a_places.offset[row]).collect();
-        let sums = moments::weighted(&offsets, &ends, &b_dense.select_rows(&order));
-        assert!((a.project(&sums) - &expected).amax() < 1e-3);
     }
 }

@@ -10,9 +10,6 @@ use super::simd::{plus_scaled, vectorised};
 /// Functions that are summed at once.
 const LANES: usize = 16;
 
-/// Up to this many rows, steps would save nothing, and each row is a cell of its own.
-const FEW_ROWS: usize = 128;
-
 pub struct Cells {
     /// `None` if each row is a cell.
     of_row: Option<Vec<u8>>,
@@ -22,11 +19,14 @@ pub struct Cells {
 }
 
 impl Cells {
+    /// Up to this many rows, steps would save nothing, and each row is a cell of its own.
+    pub const FEW_ROWS: usize = 128;
+
     /// The cells of the first `rows` rows.
     pub fn new(basis: &Basis, places: &Places, rows: usize) -> Self {
         let of_rows =
             places.interval.iter().zip(&places.offset).take(rows).map(|(&i, &t)| (usize::from(i), f64::from(t)));
-        if rows <= FEW_ROWS {
+        if rows <= Self::FEW_ROWS {
             return Self::at(basis, &of_rows.collect::<Vec<_>>(), None);
         }
         // All cells can be numbered in a byte.

@@ -49,6 +49,15 @@ impl<K: Hash + Eq + Clone, V> Memo<K, V> {
     }
 }
 
+impl<K: Clone, V> Clone for Memo<K, V> {
+    fn clone(&self) -> Self {
+        let copy = |shard: &Mutex<HashMap<K, Arc<V>, FixedState>>| {
+            Mutex::new(shard.lock().unwrap_or_else(PoisonError::into_inner).clone())
+        };
+        Self { shards: self.shards.each_ref().map(copy), capacity: self.capacity }
+    }
+}
+
 /// A row of numbers, each found when it is first asked for and kept to `f32` precision.
 #[derive(Default)]
 pub struct LazyNumbers(OnceLock<Box<[AtomicU32]>>);

@@ -2,44 +2,57 @@
 
 use super::simd::{add_scaled, dot};
 
-/// A −2 log likelihood this close to its least is as good as there: a hundredth of an edge's price.
-const TOLERANCE: f64 = 0.1;
+/// A function whose Hessian is about twice the identity. It stands at one point at a time, and first at the origin.
+pub trait Objective {
+    fn move_to(&mut self, point: &[f64]);
 
-/// Moves `point` to the minimum, and returns the value there. `evaluate` gives the value at a point
-/// and writes the gradient. The Hessian should be about twice the identity.
-///
-/// The last call of `evaluate` is at the point that is returned.
-pub fn minimise(point: &mut Vec<f64>, mut evaluate: impl FnMut(&[f64], &mut [f64]) -> f64) -> f64 {
-    let mut gradient = vec![0.0; point.len()];
-    let mut value = evaluate(point, &mut gradient);
+    fn value(&self) -> f64;
+
+    fn gradient(&self) -> Vec<f64>;
+}
+
+/// Moves the objective until the fall that seems to be left is less than `tolerance` of its value, and returns that fall.
+pub fn minimise(objective: &mut impl Objective, tolerance: impl Fn(f64) -> f64) -> f64 {
+    const MOST_STEPS: usize = 50;
+    let mut gradient = objective.gradient();
+    let mut point = vec![0.0; gradient.len()];
     // Each step taken, with the change of the gradient over it.
     let mut history: Vec<(Vec<f64>, Vec<f64>)> = Vec::new();
-    for _ in 0..50 {
+    for _ in 0..MOST_STEPS {
         let mut step = newton_step(&gradient, &history);
-        if -0.5 * dot(&gradient, &step) < TOLERANCE {
+        let left = -0.5 * dot(&gradient, &step);
+        if left < tolerance(objective.value()) {
+            return left;
+        }
+        if !step_down(objective, &mut point, &mut step) {
             break;
         }
-        let (mut next, mut next_gradient) = (point.clone(), gradient.clone());
-        for tries in 1.. {
-            next.copy_from_slice(point);
-            add_scaled(&mut next, 1.0, &step);
-            let next_value = evaluate(&next, &mut next_gradient);
-            if next_value < value {
-                value = next_value;
-                break;
-            }
-            if tries == 8 {
-                return evaluate(point, &mut gradient);
-            }
-            step.iter_mut().for_each(|part| *part *= 0.3);
-        }
-        let change: Vec<f64> = next_gradient.iter().zip(&gradient).map(|(new, old)| new - old).collect();
+        let next = objective.gradient();
+        let change: Vec<f64> = next.iter().zip(&gradient).map(|(new, old)| new - old).collect();
         if dot(&step, &change) > 0.0 {
             history.push((step, change));
         }
-        (*point, gradient) = (next, next_gradient);
+        gradient = next;
     }
-    value
+    0.0
+}
+
+/// Takes a step, which is shortened until the value falls. If it never does, the objective stays where it was.
+fn step_down(objective: &mut impl Objective, point: &mut Vec<f64>, step: &mut [f64]) -> bool {
+    const MOST_TRIES: usize = 8;
+    let value = objective.value();
+    for _ in 0..MOST_TRIES {
+        let mut next = point.clone();
+        add_scaled(&mut next, 1.0, step);
+        objective.move_to(&next);
+        if objective.value() < value {
+            *point = next;
+            return true;
+        }
+        step.iter_mut().for_each(|part| *part *= 0.3);
+    }
+    objective.move_to(point);
+    false
 }
 
 /// Minus the gradient, times the inverse Hessian that the history implies (Nocedal's two loops).
@@ -64,17 +77,29 @@ fn newton_step(gradient: &[f64], history: &[(Vec<f64>, Vec<f64>)]) -> Vec<f64> {
 mod tests {
     use super::*;
 
+    const CURVATURES: [f64; 3] = [0.2, 1.0, 15.0];
+
+    /// The distances from its bottom.
+    struct Bowl([f64; 3]);
+
+    impl Objective for Bowl {
+        fn move_to(&mut self, point: &[f64]) {
+            self.0 = [point[0] - 30.0, point[1] + 8.0, point[2] - 2.0];
+        }
+
+        fn value(&self) -> f64 {
+            self.0.iter().zip(CURVATURES).map(|(distance, curvature)| curvature * distance * distance).sum()
+        }
+
+        fn gradient(&self) -> Vec<f64> {
+            self.0.iter().zip(CURVATURES).map(|(distance, curvature)| 2.0 * curvature * distance).collect()
+        }
+    }
+
     #[test]
     fn it_finds_the_bottom_of_a_badly_scaled_bowl() {
-        let mut point = vec![0.0; 3];
-        let least = minimise(&mut point, |x, gradient| {
-            let mut value = 0.0;
-            for (k, (curvature, centre)) in [(0.2, 30.0), (1.0, -8.0), (15.0, 2.0)].into_iter().enumerate() {
-                gradient[k] = 2.0 * curvature * (x[k] - centre);
-                value += curvature * (x[k] - centre).powi(2);
-            }
-            value
-        });
-        assert!(least < 1.0 && (point[0] - 30.0).abs() < 2.0, "{least} at {point:?}");
+        let mut bowl = Bowl([-30.0, 8.0, -2.0]);
+        let left = minimise(&mut bowl, |_| 0.1);
+        assert!(left < 0.1 && bowl.value() < 1.0 && bowl.0[0].abs() < 2.0, "{left} at {:?}", bowl.0);
     }
 }

@@ -14,6 +14,7 @@ pub mod moments;
 pub mod parallel;
 pub mod polynomials;
 pub mod simd;
+pub mod single;
 pub mod special;
 pub mod spectrum;
 pub mod stats;

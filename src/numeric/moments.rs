@@ -4,12 +4,7 @@
 //! from the sums of the powers 1, t, t², t³ in each interval, where t is a row's place in its
 //! interval. One row costs a few additions, however many basis functions there are.
 
-use std::ops::Range;
-
-use nalgebra::DMatrix;
-
-use super::dense::{PANEL, column, column_mut};
-use super::simd::{plus_scaled, vectorised};
+use super::simd::vectorised;
 
 /// The coefficients of a cubic, or sums of the powers of t.
 pub type Cubic = [f64; 4];
@@ -82,50 +77,6 @@ pub fn cross(a: &Places, b: &Places) -> Vec<Cell> {
         },
     );
     cells
-}
-
-/// The rows of a range, counted from its start, in the order of their intervals; and where each interval ends.
-pub fn by_interval(places: &Places, rows: Range<usize>) -> (Vec<usize>, Vec<usize>) {
-    let (intervals, mut next) = (&places.interval[rows], vec![0; places.intervals + 1]);
-    intervals.iter().for_each(|&i| next[usize::from(i) + 1] += 1);
-    (1..next.len()).for_each(|i| next[i] += next[i - 1]);
-    let mut order = vec![0; intervals.len()];
-    for (row, &i) in intervals.iter().enumerate() {
-        order[next[usize::from(i)]] = row;
-        next[usize::from(i)] += 1;
-    }
-    next.pop();
-    (order, next)
-}
-
-/// The sums of tᵃ times each column of `weights`, with four rows for each interval. The rows come
-/// [`by_interval`], with these `offsets` and `ends`.
-pub fn weighted(offsets: &[f32], ends: &[usize], weights: &DMatrix<f64>) -> DMatrix<f64> {
-    let table: Vec<Cubic> = offsets.iter().map(|&t| powers(t)).collect();
-    let mut sums = DMatrix::zeros(4 * ends.len(), weights.ncols());
-    vectorised(
-        #[inline(always)]
-        || {
-            // Several columns go at once, so that an addition need not wait for the last.
-            for first in (0..weights.ncols()).step_by(PANEL) {
-                let places: [usize; PANEL] = std::array::from_fn(|k| (first + k).min(weights.ncols() - 1));
-                let ([a, b, c, d], mut start) = (places.map(|j| column(weights, j)), 0);
-                for (i, &end) in ends.iter().enumerate() {
-                    let mut totals = [[0.0; 4]; PANEL];
-                    for row in start..end {
-                        for (total, weight) in totals.iter_mut().zip([a[row], b[row], c[row], d[row]]) {
-                            *total = plus_scaled(*total, weight, &table[row]);
-                        }
-                    }
-                    for (j, total) in places.into_iter().zip(totals) {
-                        column_mut(&mut sums, j)[4 * i..][..4].copy_from_slice(&total);
-                    }
-                    start = end;
-                }
-            }
-        },
-    );
-    sums
 }
 
 /// Adds a piecewise cubic's value at each row from `start` on to `out`.

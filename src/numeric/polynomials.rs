@@ -12,10 +12,10 @@ const NORMAL_IQR: f64 = 1.349;
 /// Polynomials in a squashed copy of the column, orthonormal over its rows.
 #[derive(Debug, Clone)]
 pub struct Polynomials {
-    centre: f64,
-    width: f64,
+    centre: f32,
+    per_width: f32,
     /// For each degree from 1, the shift and the norm of the three-term recurrence.
-    recurrence: Vec<(f64, f64)>,
+    recurrence: Vec<(f32, f32)>,
 }
 
 impl Polynomials {
@@ -23,12 +23,14 @@ impl Polynomials {
     pub fn new(sorted: &[f64], most: usize) -> Self {
         let spread = (quantile(sorted, 0.75) - quantile(sorted, 0.25)) / NORMAL_IQR;
         let width = SQUASH_WIDTH * if spread > 1e-6 { spread } else { 1.0 };
-        let mut polynomials = Self { centre: quantile(sorted, 0.5), width, recurrence: Vec::new() };
+        let (centre, per_width) = (quantile(sorted, 0.5) as f32, width.recip() as f32);
+        let mut polynomials = Self { centre, per_width, recurrence: Vec::new() };
         let n = sorted.len() as f64;
         vectorised(
             #[inline(always)]
             || {
-                let s = polynomials.squash(sorted);
+                let mut s = sorted.to_vec();
+                s.iter_mut().for_each(|value| *value = polynomials.squash(*value as f32).into());
                 let (mut older, mut old, mut norm) = (vec![0.0; s.len()], vec![1.0; s.len()], 0.0);
                 let mut new = vec![0.0; s.len()];
                 while polynomials.recurrence.len() < most {
@@ -41,7 +43,7 @@ impl Polynomials {
                     if norm < 1e-3 {
                         break;
                     }
-                    polynomials.recurrence.push((shift, norm));
+                    polynomials.recurrence.push((shift as f32, norm as f32));
                     let per_norm = 1.0 / norm;
                     new.iter_mut().for_each(|value| *value *= per_norm);
                     std::mem::swap(&mut older, &mut old);
@@ -57,22 +59,18 @@ impl Polynomials {
     }
 
     #[inline(always)]
-    fn squash(&self, values: &[f64]) -> Vec<f64> {
-        let (mut squashed, per_width) = (values.to_vec(), 1.0 / self.width);
-        for value in &mut squashed {
-            // The columns have no more digits than `f32`, whose root and division are far quicker.
-            let x = (((*value - self.centre) * per_width) as f32).clamp(-1e9, 1e9);
-            *value = (x / (1.0 + x * x).sqrt()).into();
-        }
-        squashed
+    fn squash(&self, value: f32) -> f32 {
+        let x = ((value - self.centre) * self.per_width).clamp(-1e9, 1e9);
+        x / (1.0 + x * x).sqrt()
     }
 
     /// The values of the first `count` polynomials, or of as many as there are.
-    pub fn evaluate(&self, values: &[f64], count: usize) -> Vec<Vec<f64>> {
+    pub fn evaluate(&self, values: &[f32], count: usize) -> Vec<Vec<f32>> {
         vectorised(
             #[inline(always)]
             || {
-                let s = self.squash(values);
+                let mut s = values.to_vec();
+                s.iter_mut().for_each(|value| *value = self.squash(*value));
                 let (mut all, mut last_norm) = (vec![vec![0.0; s.len()], vec![1.0; s.len()]], 0.0);
                 for &(shift, norm) in self.recurrence.iter().take(count) {
                     let (mut new, per_norm) = (s.clone(), 1.0 / norm);

@@ -135,20 +135,6 @@ pub fn vectorise_lanes_only() {
     std::hint::black_box(());
 }
 
-/// Adds each column, times its coefficient, to `y`. Taking several at once saves passes over `y`.
-#[inline(always)]
-pub fn add_combination(y: &mut [f32], coefficients: &[f32], columns: &[&[f32]]) {
-    let ((fours, rest), (of_fours, of_rest)) = (columns.as_chunks::<4>(), coefficients.as_chunks::<4>());
-    for ([a, b, c, d], k) in fours.iter().zip(of_fours) {
-        for ((((y, a), b), c), d) in y.iter_mut().zip(*a).zip(*b).zip(*c).zip(*d) {
-            *y += (k[0] * a + k[1] * b) + (k[2] * c + k[3] * d);
-        }
-    }
-    for (column, &coefficient) in rest.iter().zip(of_rest) {
-        add_scaled(y, coefficient, column);
-    }
-}
-
 /// `out = a * b`, element by element.
 #[inline(always)]
 pub fn multiply<T: Float>(out: &mut [T], a: &[T], b: &[T]) {
@@ -228,9 +214,6 @@ mod tests {
             let [a, b]: [Vec<f32>; 2] = [a, b].map(|values| values.iter().map(|&value| value as f32).collect());
             let squares: f32 = a.iter().zip(&b).map(|(a, b)| (a * b).powi(2)).sum();
             assert_eq!(products_and_squares(&a, &b), (plain as f32, squares));
-            let mut combined = a.clone();
-            add_combination(&mut combined, &[1.0, 2.0, 3.0, 4.0, 5.0], &[&a, &b, &a, &b, &b]);
-            assert_eq!(combined, a.iter().zip(&b).map(|(a, b)| 5.0 * a + 11.0 * b).collect::<Vec<_>>());
         }
     }
 }

@@ -35,9 +35,13 @@ impl Arrangement {
         Ok(Self::new(order, families, Interactions::None))
     }
 
-    /// The same order and formulas, under this workspace's score.
+    /// The same order and formulas, under this workspace's score. A joint smooth stays only if it pays there too.
     pub fn refitted(&self, workspace: &Workspace) -> Result<Self> {
-        let families = parallel::try_map(&self.families, |family| workspace.score.fit(&family.formula))?;
+        let families = parallel::try_map(&self.families, |family| {
+            let same = workspace.score.fit(&family.formula)?;
+            let of_terms = workspace.score.fit(&family.formula.with_terms_only());
+            of_terms.map(|of_terms| if of_terms.cost < same.cost { of_terms } else { same })
+        })?;
         Ok(Self::new(self.order.clone(), families, self.interactions))
     }
 

@@ -10,7 +10,7 @@ use crate::numeric::parallel;
 /// without this the choice among them would depend on the columns' units.
 pub(crate) const LEAST_GAIN: f64 = 0.05;
 /// Once this many of the likeliest additions have failed, the rest would too.
-const MOST_TRIES: usize = 4;
+const MOST_TRIES: usize = 3;
 
 /// The interactions that a model may have.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -46,13 +46,22 @@ struct Descent<'a> {
     interactions: Interactions,
     /// The parents that it must keep, besides those that the knowledge requires.
     kept: &'a [usize],
+    /// The parents whose removal has failed. Only a new term or scale can make up for one.
+    needed: Vec<usize>,
     next_change: Option<Change>,
     queue: std::vec::IntoIter<Proposal>,
 }
 
 impl<'a> Descent<'a> {
     fn new(request: Request<'a>, interactions: Interactions) -> Self {
-        Self { request, interactions, kept: &[], next_change: Some(Change::AddParent), queue: Vec::new().into_iter() }
+        Self {
+            request,
+            interactions,
+            kept: &[],
+            needed: Vec::new(),
+            next_change: Some(Change::AddParent),
+            queue: Vec::new().into_iter(),
+        }
     }
 
     fn propose(&mut self, Workspace { score, allowed, .. }: &Workspace) -> Option<Formula> {
@@ -64,7 +73,7 @@ impl<'a> Descent<'a> {
             .then_some(Change::Combine { joint: self.interactions == Interactions::Joint });
         loop {
             let keeps_required = |proposal: &Proposal| {
-                let mut needed = allowed.required(child).iter().chain(self.kept);
+                let mut needed = allowed.required(child).iter().chain(self.kept).chain(&self.needed);
                 needed.all(|&parent| proposal.formula.has(parent) || !family.has(parent))
             };
             if let Some(proposal) = self.queue.find(keeps_required) {
@@ -87,12 +96,16 @@ impl<'a> Descent<'a> {
     }
 
     fn consider(&mut self, family: Arc<Family>) {
-        if family.cost < self.request.family.cost - LEAST_GAIN {
-            *self = Self {
-                kept: self.kept,
-                ..Self::new(Request::anew(family, self.request.candidates), self.interactions)
-            };
+        let current = &self.request.family;
+        if family.cost >= current.cost - LEAST_GAIN {
+            self.needed.extend(current.parents().iter().filter(|&&parent| !family.has(parent)));
+            return;
         }
+        if !family.formula.is_within(&current.formula) {
+            self.needed.clear();
+        }
+        self.request = Request::anew(family, self.request.candidates);
+        (self.next_change, self.queue) = (Some(Change::AddParent), Vec::new().into_iter());
     }
 }
 

@@ -1,6 +1,6 @@
 //! The score of `discover`: each variable gets the likelihood that suits its values.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::{Candidates, Change, Family, Formula, Proposal, RegressorScore, Score, screen, usual_changes};
 use crate::data::{Dataset, Frame, Study};
@@ -14,42 +14,44 @@ use crate::progress::{Stage, Watch};
 
 /// However dependent the rows, a model needs a few to be fitted at all.
 const LEAST_ROWS: f64 = (Dataset::MIN_ROWS / 2) as f64;
+/// On a real table everything interacts a little. Such terms take most of the time, and seldom change an edge.
+const SLIGHT_INTERACTION: f64 = 0.05;
 
 pub(crate) struct Likelihood<'a> {
     shared: Arc<Design>,
     /// For a variable that experiments set, the design of the other rows.
     own: Vec<OnceLock<Design>>,
-    settings: FitSettings,
     study: &'a Study,
     families: Memo<Formula, Family>,
     /// Those without parents are never forgotten: on a wide table, their screens are most of the work.
     without_parents: Memo<Formula, Family>,
+    /// What formulas leave of the values as recorded, where their own fits are on another scale.
+    shares_left: Memo<Formula, f64>,
 }
 
 impl<'a> Likelihood<'a> {
     /// It does no work until it is asked. The frame must have no gaps left in what is asked about.
     pub fn new(frame: &Frame, study: &'a Study, penalty: f64) -> Self {
         let weight = study.weight.max(LEAST_ROWS / frame.height() as f64).min(1.0);
-        let settings = FitSettings { penalty, weight, ..FitSettings::default() };
-        let shared = Arc::new(Design::new(frame.clone(), settings));
-        let own = (0..frame.width()).map(|_| OnceLock::new()).collect();
+        let settings =
+            FitSettings { penalty, weight, slight_interaction: SLIGHT_INTERACTION, ..FitSettings::default() };
+        Self::of_design(Design::new(frame.clone(), settings), study)
+    }
+
+    pub fn of_design(design: Design, study: &'a Study) -> Self {
         Self {
-            families: Memo::new(shared.cache_capacity()),
+            own: (0..design.frame().width()).map(|_| OnceLock::new()).collect(),
+            families: Memo::new(design.cache_capacity()),
             without_parents: Memo::new(usize::MAX),
-            shared,
-            own,
-            settings,
+            shares_left: Memo::new(design.cache_capacity()),
+            shared: Arc::new(design),
             study,
         }
     }
 
     /// The same score on other rows or values.
     pub fn on(&self, frame: &Frame) -> Self {
-        Self::new(frame, self.study, self.settings.penalty)
-    }
-
-    pub fn penalty(&self) -> f64 {
-        self.settings.penalty
+        Self::new(frame, self.study, self.shared.settings.penalty)
     }
 
     /// Builds every variable's columns, in parallel.
@@ -94,6 +96,42 @@ impl<'a> Likelihood<'a> {
         Ok(observed.fit(&family.formula.without(parent))?.cost - observed.fit(&family.formula)?.cost)
     }
 
+    fn family(&self, formula: &Formula) -> Arc<Family> {
+        let levels = self.levels(formula.child);
+        if levels.is_some() && formula.transformation != SCALE_FOR_LEVELS {
+            return self.family(&formula.with_terms_only().on_scale(SCALE_FOR_LEVELS));
+        }
+        let cache = if formula.parents.is_empty() { &self.without_parents } else { &self.families };
+        cache.get_or(formula, || {
+            let formula = &if levels.is_some() { formula.with_terms_only() } else { formula.clone() };
+            let mut family = likelihood::fit(self.design(formula.child), formula);
+            family.cost += self.surcharge(formula);
+            family
+        })
+    }
+
+    /// The other scales that are worth a fit. Interactions are dear, so the plain sum is tried there first:
+    /// it must not lose more than they gain.
+    fn likely_scales(&self, family: &Family) -> Vec<Proposal> {
+        let mut scales = other_scales(self.design(family.child()), &family.formula);
+        if !family.formula.is_additive() {
+            let sum = self.family(&family.formula.additive());
+            let most = sum.cost + (sum.cost - family.cost);
+            scales.retain(|scale| self.family(&scale.formula.additive()).cost < most);
+        }
+        scales
+    }
+
+    /// The cells of a label's parents, with its levels, unless a table of them is already well behind its fit.
+    fn cells_to_split(&self, family: &Family) -> Option<(Cells, &Ties)> {
+        let (design, parents) = (self.design(family.child()), family.parents());
+        let levels = self.levels(family.child()).filter(|_| self.is_categorical(family.child()))?;
+        let cells = Cells::of(design, parents)?;
+        let is_close = parents.is_empty()
+            || cost_of_table(design, &cells, levels, parents.len()) < family.cost + design.edge_cost();
+        is_close.then_some((cells, levels))
+    }
+
     /// What parents pay beyond their price, for being more persistent with the child than most pairs are.
     fn surcharge(&self, formula: &Formula) -> f64 {
         let design = self.design(formula.child);
@@ -110,44 +148,33 @@ impl Score for Likelihood<'_> {
         self.own[child].get_or_init(|| {
             let mut rows = self.study.natural_rows(self.frame(), child);
             // A variable that was nearly always set has no mechanism to learn: one row leaves it a constant.
-            if (rows.len() as f64) < LEAST_ROWS / self.settings.weight {
-                rows = vec![0; (LEAST_ROWS / self.settings.weight) as usize];
+            if (rows.len() as f64) < LEAST_ROWS / self.shared.settings.weight {
+                rows = vec![0; (LEAST_ROWS / self.shared.settings.weight) as usize];
             }
-            Design::new(self.frame().with_rows(&rows), self.settings)
+            Design::new(self.frame().with_rows(&rows), self.shared.settings)
         })
     }
 
     fn fit(&self, formula: &Formula) -> Result<Arc<Family>> {
-        let levels = self.levels(formula.child);
-        if levels.is_some() && formula.transformation != SCALE_FOR_LEVELS {
-            return self.fit(&formula.with_terms_only().on_scale(SCALE_FOR_LEVELS));
-        }
-        let cache = if formula.parents.is_empty() { &self.without_parents } else { &self.families };
-        Ok(cache.get_or(formula, || {
-            let formula = &if levels.is_some() { formula.with_terms_only() } else { formula.clone() };
-            let mut family = likelihood::fit(self.design(formula.child), formula);
-            family.cost += self.surcharge(formula);
-            family
-        }))
+        Ok(self.family(formula))
     }
 
     /// For labels, a table of counts is cheap enough to be its own screen, and sees what a candidate adds in any cell.
     fn likely_parents(&self, family: &Family, candidates: Candidates) -> Vec<(usize, f64)> {
-        let (design, levels) =
-            (self.design(family.child()), self.levels(family.child()).filter(|_| self.is_categorical(family.child())));
-        let cells = std::sync::LazyLock::new(|| Cells::of(design, family.parents()));
+        let (design, cells) = (self.design(family.child()), LazyLock::new(|| self.cells_to_split(family)));
         let by_table = |candidate: usize| {
-            let (levels, cells) = (levels?, cells.as_ref()?.split_by(design, candidate)?);
-            Some(family.cost - cost_of_table(design, &cells, levels, family.parents().len() + 1))
+            let (cells, levels) = cells.as_ref()?;
+            Some(
+                family.cost
+                    - cost_of_table(design, &cells.split_by(design, candidate)?, levels, family.parents().len() + 1),
+            )
         };
         screen(self, family, candidates, |candidate| by_table(candidate).unwrap_or(f64::NEG_INFINITY))
     }
 
     fn changes(&self, family: &Family, change: Change, candidates: Candidates) -> Vec<Proposal> {
         match change {
-            Change::Rescale if family.least_squares().is_some() => {
-                other_scales(self.design(family.child()), &family.formula)
-            }
+            Change::Rescale if family.least_squares().is_some() => self.likely_scales(family),
             _ => usual_changes(self, family, change, candidates),
         }
     }
@@ -159,6 +186,7 @@ impl Score for Likelihood<'_> {
         if self.levels(formula.child).is_none() && formula.transformation == Transformation::Recorded {
             return Ok(self.fit(formula)?.variance);
         }
-        Ok(self.design(formula.child).fit(&formula.on_scale(Transformation::Recorded)).variance)
+        let recorded = formula.on_scale(Transformation::Recorded);
+        Ok(*self.shares_left.get_or(&recorded, || self.design(formula.child).fit(&recorded).variance))
     }
 }

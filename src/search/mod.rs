@@ -41,6 +41,8 @@ const HOPELESS_REVERSAL: f64 = 0.1;
 const HOPELESS_SLIDE: f64 = 0.3;
 /// On a short table, a slide is hopeless only past the price of so many edges.
 const HOPELESS_EDGES: f64 = 6.0;
+/// For each row, the gain from interactions that may change a variable's place.
+const STRONG_INTERACTION: f64 = 0.1;
 
 struct Search<'a> {
     workspace: Workspace<'a>,
@@ -84,7 +86,7 @@ pub(crate) fn search(
     // Interactions are dear, so they come in last, and only their neighbourhoods move again.
     search.phase(best, STEPS / 4, |search, additive| {
         let with_pairs = additive.improved(&search.workspace, Interactions::Pairs)?;
-        let unsettled = around(&with_pairs, (0..additive.order.len()).filter(|&v| with_pairs.families[v].is_joint));
+        let unsettled = around(&with_pairs, interacting_strongly(workspace, &with_pairs)?.into_iter());
         let moved = search.descend(with_pairs, unsettled, parallel::tasks_to_keep_busy())?;
         if moved.cost < additive.cost - FIRM { search.perturb_each_edge(moved) } else { Ok(moved) }
     })
@@ -259,14 +261,17 @@ impl<'a> Search<'a> {
 
     /// The best arrangement as `v` slides towards one end, if any beats this one, and the work that took.
     fn slide(&self, start: &Arrangement, v: usize, forwards: bool) -> Result<(Option<Arrangement>, usize)> {
+        let passed = self.to_pass(start, v, forwards);
+        if passed == 0 {
+            return Ok((None, 0));
+        }
         let (mut sliding, mut best) = (start.clone(), None::<Arrangement>);
         // A hub would take more and more parents on its way.
         let design = self.workspace.score.design(v);
         let hopeless = start.cost + (HOPELESS_SLIDE * design.evidence()).max(HOPELESS_EDGES * design.edge_cost());
-        while sliding.cost < hopeless {
-            let front = if forwards { Some(sliding.position(v)) } else { sliding.position(v).checked_sub(1) };
-            let Some(front) = front.filter(|front| front + 1 < start.order.len()) else { break };
-            if !sliding.swap(&self.workspace, front)? {
+        for _ in 0..passed {
+            let front = if forwards { sliding.position(v) } else { sliding.position(v) - 1 };
+            if sliding.cost >= hopeless || !sliding.swap(&self.workspace, front)? {
                 break;
             }
             if sliding.beats(best.as_ref().unwrap_or(start)) {
@@ -275,6 +280,26 @@ impl<'a> Search<'a> {
         }
         Ok((best, sliding.work - start.work))
     }
+
+    /// How many variables `v` may pass on its way. Beyond the last that an edge could join it to, no cost changes.
+    fn to_pass(&self, start: &Arrangement, v: usize, forwards: bool) -> usize {
+        let (before, after) = (start.before(v), &start.order[start.position(v) + 1..]);
+        let is_partner = |&other: &usize| self.workspace.allowed.is_shortlisted(other, v);
+        match forwards {
+            true => after.iter().rposition(is_partner).map_or(0, |last| last + 1),
+            false => before.iter().position(is_partner).map_or(0, |first| before.len() - first),
+        }
+    }
+}
+
+/// The variables whose interactions gain enough to change their place.
+fn interacting_strongly(workspace: &Workspace, arrangement: &Arrangement) -> Result<Vec<usize>> {
+    let mut variables = Vec::new();
+    for (v, family) in arrangement.families.iter().enumerate() {
+        let gain = workspace.score.fit(&family.formula.additive())?.cost - family.cost;
+        variables.extend((gain > STRONG_INTERACTION * workspace.score.design(v).evidence()).then_some(v));
+    }
+    Ok(variables)
 }
 
 /// These variables and their parents, in order.

@@ -1,0 +1,113 @@
+//! Penalised generalised linear models, for variables that have probabilities.
+//!
+//! The terms, their priors and the charge for their freedom are those of least squares. The factor
+//! of the cross-products also preconditions the problem, so a few gradient steps solve it.
+
+mod problem;
+
+use std::ops::Range;
+
+use nalgebra::DMatrix;
+use problem::Problem;
+
+use super::Case;
+use crate::error::Result;
+use crate::features::{Design, Formula, Function, Residuals, Ties};
+use crate::model::family::{Estimate, Family};
+use crate::model::law::{Law, Parameters, Support};
+use crate::numeric::dense::column;
+
+/// Wald's test is rough, so a term is in doubt until it seems to gain this many times its cost.
+const CLEAR_RATIO: f64 = 1.3;
+/// Iterating on one index of so many rows takes about as long as least squares on the same terms.
+const ROWS_PER_WORK: usize = 250;
+
+/// How the chance of each level follows from some *indices*, each a number for each row.
+pub(super) trait Link: Send + Sync + 'static {
+    /// For rows at these levels, with these weights. `counts` are the levels' total weights.
+    fn new(counts: &[f64], levels: &[u8], weights: Vec<f32>) -> Self;
+
+    /// How many of the indices depend on the parents. The rest are constants.
+    fn regressed(&self) -> usize;
+
+    /// Each index without parents, with the information that a row then has on it.
+    fn null(&self) -> Vec<(f64, f64)>;
+
+    /// −2 log likelihood. Each index is replaced by the derivative of its row's log likelihood.
+    fn loss(&self, indices: &mut [Vec<f32>]) -> f64;
+
+    /// The share of the variable's variance that those derivatives show to be left.
+    fn variance_left(&self, residuals: &[Vec<f32>]) -> f64;
+
+    /// Writes the chance of each level in a row with these indices.
+    fn chances(&self, indices: &[f64], chances: &mut [f64]);
+}
+
+struct Coefficients<L> {
+    /// For each index.
+    constants: Vec<f64>,
+    /// A column for each index that is regressed, in which each term has a span.
+    of_terms: DMatrix<f64>,
+    spans: Vec<Range<usize>>,
+    link: std::marker::PhantomData<L>,
+}
+
+impl<L: Link> Estimate for Coefficients<L> {
+    fn law(&self, design: &Design, formula: &Formula) -> Law {
+        let (terms, counts) = (design.terms(formula), design.ties(formula.child).map_or(&[][..], |ties| &ties.counts));
+        let function = |index: usize| {
+            let coefficients = self.spans.iter().map(|span| &column(&self.of_terms, index)[span.clone()]);
+            design.sum_of_terms(formula, terms.iter().copied().zip(coefficients))
+        };
+        let (constants, functions) = (self.constants.clone(), (0..self.of_terms.ncols()).map(function).collect());
+        let chances = Chances { link: L::new(counts, &[], Vec::new()), levels: counts.len(), constants, functions };
+        Law::new(chances, Support::new(design.recorded(formula.child), counts))
+    }
+}
+
+struct Chances<L> {
+    link: L,
+    levels: usize,
+    constants: Vec<f64>,
+    functions: Vec<Function>,
+}
+
+impl<L: Link> Parameters for Chances<L> {
+    fn at(&self, parents: &[&[f64]], rows: usize) -> Result<DMatrix<f64>> {
+        let sums: Vec<Vec<f64>> = self.functions.iter().map(|function| function.predict(parents, rows)).collect();
+        let (mut chances, mut indices) = (DMatrix::zeros(self.levels, rows), self.constants.clone());
+        for (row, chances) in chances.as_mut_slice().chunks_mut(self.levels).enumerate() {
+            for ((index, constant), sums) in indices.iter_mut().zip(&self.constants).zip(&sums) {
+                *index = constant + sums[row];
+            }
+            self.link.chances(&indices, chances);
+        }
+        Ok(chances)
+    }
+}
+
+pub(super) fn fit<L: Link>(&Case { design, formula, ref cells, .. }: &Case, levels: &Ties) -> Family {
+    let groups = cells.as_ref().map(|cells| cells.split(levels));
+    let functions: Vec<_> = design.terms(formula).into_iter().map(|term| (term, design.functions(term))).collect();
+    let problem = Problem::<L>::new(design, &functions, levels, groups.as_ref());
+    let best = problem.best();
+
+    let mut residuals = best.slopes;
+    residuals.truncate(problem.link.regressed());
+    if let Some(groups) = &groups {
+        for slopes in &mut residuals {
+            slopes.iter_mut().zip(&problem.weights).for_each(|(slope, weight)| *slope /= weight);
+            *slopes = groups.of_row.iter().map(|&group| slopes[usize::from(group)]).collect();
+        }
+    }
+    let smaller = formula.parents.iter().map(|&parent| formula.without(parent)).chain(formula.without_each_pair());
+    let mut doubtful: Vec<(f64, Formula)> =
+        best.wald_ratios.into_iter().zip(smaller).filter(|&(ratio, _)| ratio < CLEAR_RATIO).collect();
+    doubtful.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let (constants, of_terms, spans) = (best.constants, best.coefficients, best.spans);
+    let estimate = Coefficients::<L> { constants, of_terms, spans, link: Default::default() };
+    let mut family = Family::new(formula.clone(), best.cost, problem.link.variance_left(&residuals), estimate);
+    family.work *= (problem.link.regressed() * problem.weights.len() / ROWS_PER_WORK).max(1);
+    family.doubtful = doubtful.into_iter().map(|(_, smaller)| smaller).collect();
+    family.with_residuals(residuals.into_iter().map(Residuals::new).collect())
+}
