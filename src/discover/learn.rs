@@ -125,18 +125,17 @@ impl<'a> Learner<'a> {
         rng: &mut ChaCha8Rng,
     ) -> Result<(Likelihood<'a>, Option<Arrangement>)> {
         let rounds = rounds_to_leave(BIAS_LEFT, score.frame()).min(MOST_ROUNDS);
-        self.watch.begin(Stage::Filling, rounds)?;
-        let (quiet, mut graph) = (Self { watch: self.watch.nested(), ..self.clone() }, None);
+        self.watch.begin(Stage::Filling, rounds * score.frame().width() + rounds.saturating_sub(1) * search::STEPS)?;
+        let mut graph = None;
         for round in 0..rounds {
-            let workspace = quiet.workspace(&score);
+            let workspace = self.workspace(&score);
             let associations = Associations::screen(&workspace)?;
-            let start = quiet.starting_point(&workspace, &associations, graph.as_ref())?;
+            let start = self.starting_point(&workspace, &associations, graph.as_ref())?;
             // Random values blur the first round's costs too much for a better order to be worth finding.
             let found = if round == 0 { start } else { search::descend(&workspace, &associations, &start)? };
             let found = keep_observed_edges(&workspace, &score, &found)?;
             let filled = self.refill(&score, &found, score.frame(), rng)?;
             (score, graph) = (score.on(&filled), Some(found));
-            self.watch.advance(1)?;
         }
         Ok((score, graph))
     }

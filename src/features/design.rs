@@ -186,9 +186,9 @@ impl Design {
         ratio * gain - (ratio - 1.0).max(0.0) * parameters
     }
 
-    /// The families that a cache should hold.
-    pub fn cache_capacity(&self) -> usize {
-        CACHE_BYTES / (4 * self.sample.len() + 4 * self.frame.width() + 1500)
+    /// The families that a cache should hold, with so many lists of residuals each.
+    pub fn cache_capacity(&self, residuals: usize) -> usize {
+        CACHE_BYTES / (4 * residuals * self.sample.len() + 4 * self.frame.width() + 1500)
     }
 
     pub(super) fn is_narrow(&self) -> bool {

@@ -14,8 +14,9 @@ const BENEFIT_OF_DOUBT: f64 = 1.6;
 /// Candidates that are screened as one task. With more than that, two that are not parents are
 /// tried together only if the residual's spread changes with one, as it must if their product matters.
 const MANY: usize = 48;
-/// The squared z-score at which it does.
+/// The squared z-score at which it does. With this much more for each further test, a sum of them passes as seldom by chance.
 const CLEAR_SPREAD: f64 = 9.0;
+const FOR_EACH_TEST: f64 = 2.0;
 /// Correlations are held in `f32`, so a parent's own share of its line is not known below the first, nor a candidate's below the second.
 const LEAST_PIVOT: f64 = 1e-6;
 const LEAST_OWN: f64 = 1e-4;
@@ -128,7 +129,8 @@ impl Design {
         };
         let last = |v: usize| if is_number(v) { &smooth_functions(v)[first(v).len()..] } else { smooth_functions(v) };
         let with_partners = |&a: &usize| {
-            if spread.as_ref().is_some_and(|spread| summed_evidence(spread, last(a)) < CLEAR_SPREAD) {
+            let clear = CLEAR_SPREAD + FOR_EACH_TEST * (residuals.len() * last(a).len()).saturating_sub(1) as f64;
+            if spread.as_ref().is_some_and(|spread| summed_evidence(spread, last(a)) < clear) {
                 return Vec::new();
             }
             let weighted = times(residuals, first(a));

@@ -4,7 +4,7 @@ use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 
 use super::likelihood::{each_fit, regressed};
-use super::{Given, Mechanism};
+use super::{Family, Given, Mechanism};
 use crate::data::{Column, DataTable, Frame};
 use crate::features::{Design, FitSettings, Formula, Transformation};
 use crate::numeric::stats::{Scale, range, sorted};
@@ -44,6 +44,14 @@ fn check(given: &Given, row: usize, support: Option<&[f64]>, rng: &mut ChaCha8Rn
     }
 }
 
+/// A cache may make a family forget them at any time, and no result may depend on when.
+fn check_residuals(design: &Design, family: &mut Family) {
+    let values = |family: &Family| family.residuals(design).iter().map(|list| list.values.clone()).collect::<Vec<_>>();
+    let first = values(family);
+    family.forget_residuals();
+    assert_eq!(values(family), first);
+}
+
 #[test]
 fn each_law_sums_to_one_draws_its_mean_and_gives_back_a_value_from_its_noise() {
     let (mut rng, mut checked) = (ChaCha8Rng::seed_from_u64(1), std::collections::BTreeSet::new());
@@ -59,9 +67,10 @@ fn each_law_sums_to_one_draws_its_mean_and_gives_back_a_value_from_its_noise() {
         let mut all =
             vec![(Mechanism::new(frame.clone(), child, vec![parent], law), !frame.levels(child).labels.is_empty())];
         for scale in Transformation::ALL {
-            for (number, family) in
+            for (number, mut family) in
                 each_fit(&design, &Formula::new(child, vec![parent]).on_scale(scale)).into_iter().enumerate()
             {
+                family.iter_mut().for_each(|family| check_residuals(&design, family));
                 checked.extend(family.is_some().then_some(number));
                 all.extend(family.map(|family| (Mechanism::of_family(&design, &family), design.ties(child).is_some())));
             }

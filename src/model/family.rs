@@ -12,7 +12,12 @@ use crate::numeric::memo::LazyNumbers;
 pub(super) trait Estimate: Send + Sync {
     fn law(&self, design: &Design, formula: &Formula) -> Law;
 
-    /// The fit, if it is by least squares. That finds its residuals and its weak terms on demand.
+    /// What it leaves in the sample's rows, if that can be found again.
+    fn residuals(&self, design: &Design, _: &Formula) -> Vec<Residuals> {
+        self.least_squares().iter().map(|fit| design.residuals(fit)).collect()
+    }
+
+    /// The fit, if it is by least squares. That finds its weak terms on demand.
     fn least_squares(&self) -> Option<&Fit> {
         None
     }
@@ -34,6 +39,8 @@ pub(crate) struct Family {
     /// About how long the fit takes, on the scale of [`Formula::work`]. It does not depend on the machine.
     pub work: usize,
     estimate: Box<dyn Estimate>,
+    /// The estimate whose residuals screen candidates, if that is another.
+    for_screens: Option<Box<dyn Estimate>>,
     residuals: OnceLock<Vec<Residuals>>,
 }
 
@@ -50,6 +57,7 @@ impl Family {
             variance,
             expected_gains: LazyNumbers::default(),
             estimate: Box::new(estimate),
+            for_screens: None,
             residuals: OnceLock::new(),
         }
     }
@@ -70,7 +78,10 @@ impl Family {
 
     /// Whichever costs less. Candidates are screened by the first one's residuals in either case.
     pub(super) fn or_cheaper(self, other: Self) -> Self {
-        if other.cost < self.cost { Self { residuals: self.residuals, work: self.work, ..other } } else { self }
+        match other.cost < self.cost {
+            true => Self { for_screens: Some(self.estimate), residuals: self.residuals, work: self.work, ..other },
+            false => self,
+        }
     }
 
     pub(super) fn law(&self, design: &Design) -> Law {
@@ -83,7 +94,13 @@ impl Family {
 
     /// What the fit leaves in the sample's rows: one list for a number, and one for each class but the first.
     pub fn residuals(&self, design: &Design) -> &[Residuals] {
-        self.residuals.get_or_init(|| self.least_squares().iter().map(|fit| design.residuals(fit)).collect())
+        let estimate = self.for_screens.as_ref().unwrap_or(&self.estimate);
+        self.residuals.get_or_init(|| estimate.residuals(design, &self.formula))
+    }
+
+    /// Frees most of a likelihood's family. Its residuals are found again far more quickly than its fit.
+    pub fn forget_residuals(&mut self) {
+        self.residuals.take();
     }
 
     /// The cost under normal noise of one spread, on the formula's own scale.

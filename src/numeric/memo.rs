@@ -15,12 +15,21 @@ use foldhash::fast::FixedState;
 pub struct Memo<K, V> {
     shards: [Mutex<HashMap<K, Arc<V>, FixedState>>; 16],
     capacity: usize,
+    trimming: Option<Trimming<V>>,
 }
+
+/// The new values after which those that are not in use are made smaller, and how.
+type Trimming<V> = (usize, fn(&mut V));
 
 impl<K: Hash + Eq + Clone, V> Memo<K, V> {
     /// A cache that holds at most about `capacity` values.
     pub fn new(capacity: usize) -> Self {
-        Self { shards: Default::default(), capacity }
+        Self { shards: Default::default(), capacity, trimming: None }
+    }
+
+    /// After about every `period` new values, `trim` frees what the idle ones can do without.
+    pub fn trimming(self, period: usize, trim: fn(&mut V)) -> Self {
+        Self { trimming: Some((period.div_ceil(self.shards.len()), trim)), ..self }
     }
 
     fn shard(&self, key: &K) -> MutexGuard<'_, HashMap<K, Arc<V>, FixedState>> {
@@ -38,6 +47,9 @@ impl<K: Hash + Eq + Clone, V> Memo<K, V> {
         // The old values are freed after the lock is released.
         let forgotten = (entries.len() > self.capacity / self.shards.len()).then(|| std::mem::take(&mut *entries));
         entries.insert(key, Arc::clone(&value));
+        if let Some((_, trim)) = self.trimming.filter(|(period, _)| entries.len().is_multiple_of(*period)) {
+            entries.values_mut().filter_map(Arc::get_mut).for_each(trim);
+        }
         drop(entries);
         drop(forgotten);
         value
@@ -54,7 +66,7 @@ impl<K: Clone, V> Clone for Memo<K, V> {
         let copy = |shard: &Mutex<HashMap<K, Arc<V>, FixedState>>| {
             Mutex::new(shard.lock().unwrap_or_else(PoisonError::into_inner).clone())
         };
-        Self { shards: self.shards.each_ref().map(copy), capacity: self.capacity }
+        Self { shards: self.shards.each_ref().map(copy), ..*self }
     }
 }
 

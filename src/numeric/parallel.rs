@@ -28,14 +28,6 @@ pub fn try_map<T: Send, R: Send, E: Send>(
     map(items, f).into_iter().collect()
 }
 
-/// How many tasks of uneven cost it takes to keep every thread busy. No result may depend on it.
-pub fn tasks_to_keep_busy() -> usize {
-    #[cfg(feature = "rayon")]
-    return (3 * rayon::current_num_threads() - 2).min(16);
-    #[cfg(not(feature = "rayon"))]
-    1
-}
-
 /// Runs `elsewhere` on any thread that is free, while this one runs `here`.
 pub fn alongside<A: Send + Default, B>(elsewhere: impl FnOnce() -> A + Send, here: impl FnOnce() -> B) -> (A, B) {
     #[cfg(feature = "rayon")]

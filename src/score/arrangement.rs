@@ -8,6 +8,9 @@ use crate::error::Result;
 use crate::graph::{positions, topological_order};
 use crate::numeric::parallel;
 
+/// A family, and the work of finding it.
+type Improved = (Arc<Family>, usize);
+
 #[derive(Clone, Default)]
 pub(crate) struct Arrangement {
     pub order: Vec<usize>,
@@ -96,8 +99,16 @@ impl Arrangement {
         }
         self.order.swap(front, front + 1);
         self.positions.swap(falling, rising);
-        self.withdraw(workspace, falling, rising)?;
-        self.offer(workspace, &[rising], falling)?;
+        if self.families[rising].has(falling) {
+            // Both are likely to take several fits.
+            let change = |is_loss: bool| match is_loss {
+                true => self.withdrawn(workspace, falling, rising),
+                false => self.offered(workspace, &[rising], falling),
+            };
+            parallel::try_map([true, false], change)?.into_iter().for_each(|improved| self.replace(improved));
+        } else {
+            self.replace(self.offered(workspace, &[rising], falling)?);
+        }
         Ok(true)
     }
 
@@ -123,34 +134,33 @@ impl Arrangement {
         turned.order[span.clone()].sort_by_key(|v| !ahead.contains(v));
         span.for_each(|position| turned.positions[turned.order[position]] = position);
         for &v in &ahead {
-            turned.withdraw(workspace, from, v)?;
+            turned.replace(turned.withdrawn(workspace, from, v)?);
         }
-        turned.offer(workspace, &ahead, from)?;
+        turned.replace(turned.offered(workspace, &ahead, from)?);
         Ok(Some(turned))
     }
 
-    /// Takes a parent from a child that now stands before it.
-    fn withdraw(&mut self, workspace: &Workspace, parent: usize, child: usize) -> Result<()> {
+    /// A child's family without a parent that now stands after it.
+    fn withdrawn(&self, workspace: &Workspace, parent: usize, child: usize) -> Result<Option<Improved>> {
         if !self.families[child].has(parent) {
-            return Ok(());
+            return Ok(None);
         }
         let without = workspace.score.fit(&self.families[child].formula.without(parent))?;
-        let improved = workspace.improve_counting(Request::anew(without, self.before(child)), self.interactions)?;
-        self.replace(improved);
-        Ok(())
+        workspace.improve_counting(Request::anew(without, self.before(child)), self.interactions).map(Some)
     }
 
-    /// Offers a child some variables that now stand before it.
-    fn offer(&mut self, workspace: &Workspace, fresh: &[usize], child: usize) -> Result<()> {
-        if fresh.iter().any(|&parent| workspace.allowed.is_candidate(parent, child)) {
-            let request =
-                Request { family: self.families[child].clone(), candidates: self.before(child), fresh: Some(fresh) };
-            self.replace(workspace.improve_counting(request, self.interactions)?);
+    /// A child's family once it is offered some variables that now stand before it.
+    fn offered(&self, workspace: &Workspace, fresh: &[usize], child: usize) -> Result<Option<Improved>> {
+        if !fresh.iter().any(|&parent| workspace.allowed.is_candidate(parent, child)) {
+            return Ok(None);
         }
-        Ok(())
+        let request =
+            Request { family: self.families[child].clone(), candidates: self.before(child), fresh: Some(fresh) };
+        workspace.improve_counting(request, self.interactions).map(Some)
     }
 
-    fn replace(&mut self, (family, work): (Arc<Family>, usize)) {
+    fn replace(&mut self, improved: Option<Improved>) {
+        let Some((family, work)) = improved else { return };
         let held = &mut self.families[family.child()];
         (self.cost, self.work) = (self.cost + (family.cost - held.cost), self.work + work);
         *held = family;

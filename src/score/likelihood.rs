@@ -16,6 +16,8 @@ use crate::progress::{Stage, Watch};
 const LEAST_ROWS: f64 = (Dataset::MIN_ROWS / 2) as f64;
 /// On a real table everything interacts a little. Such terms take most of the time, and seldom change an edge.
 const SLIGHT_INTERACTION: f64 = 0.05;
+/// The lists of residuals of a usual label. Two thirds of the cache are for fits, and the rest for these.
+const RESIDUALS_PER_FAMILY: usize = 3;
 
 pub(crate) struct Likelihood<'a> {
     shared: Arc<Design>,
@@ -41,9 +43,10 @@ impl<'a> Likelihood<'a> {
     pub fn of_design(design: Design, study: &'a Study) -> Self {
         Self {
             own: (0..design.frame().width()).map(|_| OnceLock::new()).collect(),
-            families: Memo::new(design.cache_capacity()),
+            families: Memo::new(design.cache_capacity(0) * 2 / 3)
+                .trimming(design.cache_capacity(RESIDUALS_PER_FAMILY) / 3 + 1, Family::forget_residuals),
             without_parents: Memo::new(usize::MAX),
-            shares_left: Memo::new(design.cache_capacity()),
+            shares_left: Memo::new(design.cache_capacity(0)),
             shared: Arc::new(design),
             study,
         }

@@ -29,13 +29,13 @@ impl<'a> RegressorScore<'a> {
     pub fn new(regressor: &'a dyn Regressor, columns: &'a Columns, watch: Watch) -> Self {
         let subsets = regressor.subsets(columns);
         let design = Arc::clone(columns.design(FitSettings::default()));
-        Self { families: Memo::new(design.cache_capacity()), design, subsets, watch }
+        Self { families: Memo::new(design.cache_capacity(1)), design, subsets, watch }
     }
 
     /// That of the spline model, on cross-products that are at hand.
     pub(super) fn of_splines(design: Arc<Design>) -> Self {
         let subsets = Box::new(CrossProducts(Arc::clone(&design)));
-        Self { families: Memo::new(design.cache_capacity()), design, subsets, watch: Watch::default() }
+        Self { families: Memo::new(design.cache_capacity(1)), design, subsets, watch: Watch::default() }
     }
 
     /// Fits formulas that all have the same parents.

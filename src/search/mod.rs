@@ -23,7 +23,7 @@ use crate::numeric::parallel;
 use crate::numeric::stats::least_by;
 use crate::score::{Arrangement, DECISIVE, FIRM, Interactions, Workspace};
 
-/// The steps that [`search`] reports to its observer.
+/// The steps that [`search`] or [`descend`] reports to its observer.
 pub(crate) const STEPS: usize = 1000;
 
 /// The random orders that are descended from, at most.
@@ -34,11 +34,17 @@ const WORK_PER_VARIABLE: usize = 30_000;
 const FIRST_VARIABLES: usize = 100;
 /// In the first guess, being explained by others makes a variable late by this much less than explaining them makes it early.
 const OF_BEING_EXPLAINED: f64 = 0.8;
-/// The reversals that are tried on one order. Most fail, so threads can make them side by side.
-const TRIED_TOGETHER: usize = 4;
+/// One variable in so many is tried on the same order, so that threads can work side by side. So few seldom get in each
+/// other's way. Most reversals fail, so a few more of those are.
+const ONE_IN: usize = 16;
+const MOST_TOGETHER: usize = 32;
+const MORE_REVERSALS: usize = 3;
 /// For each row, the rise in cost that no descent makes good after a reversal, and no later place on a slide.
 const HOPELESS_REVERSAL: f64 = 0.1;
 const HOPELESS_SLIDE: f64 = 0.3;
+/// A slide that has taken this much work gives up sooner. The budget is better spent on other variables.
+const CHEAP_SLIDE: usize = 300;
+const HOPELESS_DEAR_SLIDE: f64 = 0.05;
 /// On a short table, a slide is hopeless only past the price of so many edges.
 const HOPELESS_EDGES: f64 = 6.0;
 /// For each row, the gain from interactions that may change a variable's place.
@@ -87,7 +93,7 @@ pub(crate) fn search(
     search.phase(best, STEPS / 4, |search, additive| {
         let with_pairs = additive.improved(&search.workspace, Interactions::Pairs)?;
         let unsettled = around(&with_pairs, interacting_strongly(workspace, &with_pairs)?.into_iter());
-        let moved = search.descend(with_pairs, unsettled, parallel::tasks_to_keep_busy())?;
+        let moved = search.descend(with_pairs, unsettled)?;
         if moved.cost < additive.cost - FIRM { search.perturb_each_edge(moved) } else { Ok(moved) }
     })
 }
@@ -96,7 +102,7 @@ pub(crate) fn search(
 pub(crate) fn descend(workspace: &Workspace, associations: &Associations, start: &Arrangement) -> Result<Arrangement> {
     Search::new(workspace, &associations.shortlisted(workspace, Some(start))).phase(
         start.clone(),
-        0,
+        STEPS,
         Search::descend_all,
     )
 }
@@ -156,7 +162,7 @@ impl<'a> Search<'a> {
 
     fn descend_all(&self, start: Arrangement) -> Result<Arrangement> {
         let order = start.order.clone();
-        self.descend(start, order, parallel::tasks_to_keep_busy())
+        self.descend(start, order)
     }
 
     /// Descends from random orders, until one ends as well as the best so far.
@@ -185,7 +191,7 @@ impl<'a> Search<'a> {
         edges.sort_by_key(|&(from, to)| (best.position(to), best.position(from)));
         let mut queue = VecDeque::from(edges);
         while !queue.is_empty() && best.work < self.limit {
-            let batch: Vec<_> = queue.drain(..queue.len().min(TRIED_TOGETHER)).collect();
+            let batch: Vec<_> = queue.drain(..queue.len().min(self.tried_together() + MORE_REVERSALS)).collect();
             let tries = parallel::try_map(&batch, |&edge| self.perturb(&best, edge))?;
             let work = best.work + tries.iter().flatten().map(|tried| tried.work - best.work).sum::<usize>();
             let better: Vec<_> = batch
@@ -222,30 +228,32 @@ impl<'a> Search<'a> {
         // The edge's ends go last, or they would only move straight back.
         let mut unsettled = around(&turned, turned.changed_from(best));
         unsettled.sort_by_key(|&v| v == from || v == to);
-        self.descend(turned, unsettled, 1).map(Some)
+        self.descend(turned, unsettled).map(Some)
+    }
+
+    fn tried_together(&self) -> usize {
+        (self.workspace.frame.width() / ONE_IN).clamp(1, MOST_TOGETHER)
     }
 
     /// Moves each unsettled variable to its best place. A move unsettles the variables around it.
-    ///
-    /// Most stay where they are, so threads may try `ahead` variables at once. Tries that follow a move
-    /// are out of date and are made again, so that number changes no result.
-    fn descend(&self, mut current: Arrangement, unsettled: Vec<usize>, ahead: usize) -> Result<Arrangement> {
-        let (mut queue, mut tries) = (VecDeque::from(unsettled), VecDeque::new());
-        while current.work < self.limit {
+    fn descend(&self, mut current: Arrangement, unsettled: Vec<usize>) -> Result<Arrangement> {
+        let mut queue = VecDeque::from(unsettled);
+        while !queue.is_empty() && current.work < self.limit {
             self.report(current.work)?;
-            if tries.is_empty() {
-                tries = parallel::try_map(queue.iter().take(ahead), |&v| self.best_place(&current, v))?.into();
-            }
-            let Some((v, (moved, work))) = queue.pop_front().zip(tries.pop_front()) else { break };
-            let work = current.work + work;
-            if let Some(moved) = moved {
+            let batch: Vec<usize> = queue.drain(..queue.len().min(self.tried_together())).collect();
+            let tries = parallel::try_map(&batch, |&v| self.best_place(&current, v))?;
+            let (mut work, mut is_stale) = (current.work, false);
+            for (v, (moved, work_of_looking)) in batch.into_iter().zip(tries) {
+                work += work_of_looking;
+                // After another's move it looks again, and finds most of its fits at hand.
+                let moved = if moved.is_some() && is_stale { self.best_place(&current, v)?.0 } else { moved };
+                let Some(moved) = moved else { continue };
                 for other in around(&moved, moved.changed_from(&current)) {
                     if other != v && !queue.contains(&other) {
                         queue.push_back(other);
                     }
                 }
-                current = moved;
-                tries.clear();
+                (current, is_stale) = (moved, true);
             }
             current.work = work;
         }
@@ -266,12 +274,9 @@ impl<'a> Search<'a> {
             return Ok((None, 0));
         }
         let (mut sliding, mut best) = (start.clone(), None::<Arrangement>);
-        // A hub would take more and more parents on its way.
-        let design = self.workspace.score.design(v);
-        let hopeless = start.cost + (HOPELESS_SLIDE * design.evidence()).max(HOPELESS_EDGES * design.edge_cost());
         for _ in 0..passed {
             let front = if forwards { sliding.position(v) } else { sliding.position(v) - 1 };
-            if sliding.cost >= hopeless || !sliding.swap(&self.workspace, front)? {
+            if self.is_hopeless(start, &sliding, v) || !sliding.swap(&self.workspace, front)? {
                 break;
             }
             if sliding.beats(best.as_ref().unwrap_or(start)) {
@@ -279,6 +284,13 @@ impl<'a> Search<'a> {
             }
         }
         Ok((best, sliding.work - start.work))
+    }
+
+    /// Whether a slide has gone too far to be worth going on. A hub would take more and more parents on its way.
+    fn is_hopeless(&self, start: &Arrangement, sliding: &Arrangement, v: usize) -> bool {
+        let design = self.workspace.score.design(v);
+        let per_row = if sliding.work - start.work < CHEAP_SLIDE { HOPELESS_SLIDE } else { HOPELESS_DEAR_SLIDE };
+        sliding.cost - start.cost >= (per_row * design.evidence()).max(HOPELESS_EDGES * design.edge_cost())
     }
 
     /// How many variables `v` may pass on its way. Beyond the last that an edge could join it to, no cost changes.

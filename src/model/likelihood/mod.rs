@@ -35,6 +35,13 @@ pub(super) struct Case<'a> {
     cells: Option<Cells>,
 }
 
+impl<'a> Case<'a> {
+    fn new(design: &'a Design, formula: &'a Formula) -> Self {
+        let levels = design.ties(formula.child);
+        Self { design, formula, levels, cells: levels.and_then(|_| Cells::of(design, &formula.parents)) }
+    }
+}
+
 /// The fit of least cost.
 pub(crate) fn fit(design: &Design, formula: &Formula) -> Family {
     let best = each_fit(design, formula).into_iter().flatten().reduce(Family::or_cheaper);
@@ -42,7 +49,6 @@ pub(crate) fn fit(design: &Design, formula: &Formula) -> Family {
 }
 
 pub(super) fn each_fit(design: &Design, formula: &Formula) -> Vec<Option<Family>> {
-    let levels = design.ties(formula.child);
-    let case = Case { design, formula, levels, cells: levels.and_then(|_| Cells::of(design, &formula.parents)) };
+    let case = Case::new(design, formula);
     LIKELIHOODS.iter().map(|fit| fit(&case)).collect()
 }

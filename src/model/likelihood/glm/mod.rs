@@ -12,7 +12,7 @@ use problem::Problem;
 
 use super::Case;
 use crate::error::Result;
-use crate::features::{Design, Formula, Function, Residuals, Ties};
+use crate::features::{Design, Formula, Function, Functions, Residuals, Term, Ties};
 use crate::model::family::{Estimate, Family};
 use crate::model::law::{Law, Parameters, Support};
 use crate::numeric::dense::column;
@@ -63,6 +63,15 @@ impl<L: Link> Estimate for Coefficients<L> {
         let chances = Chances { link: L::new(counts, &[], Vec::new()), levels: counts.len(), constants, functions };
         Law::new(chances, Support::new(design.recorded(formula.child), counts))
     }
+
+    fn residuals(&self, design: &Design, formula: &Formula) -> Vec<Residuals> {
+        let Case { levels: Some(levels), cells, .. } = Case::new(design, formula) else { return Vec::new() };
+        let terms = terms_of(design, formula);
+        let problem = Problem::<L>::new(design, &terms, levels, cells.as_ref());
+        let mut slopes = vec![vec![0.0; problem.weights.len()]; self.constants.len()];
+        problem.evaluate(&self.constants, &problem.functions(&self.spans), &self.of_terms, &mut slopes);
+        problem.in_each_row(slopes).into_iter().map(Residuals::new).collect()
+    }
 }
 
 struct Chances<L> {
@@ -86,20 +95,16 @@ impl<L: Link> Parameters for Chances<L> {
     }
 }
 
+fn terms_of<'a>(design: &'a Design, formula: &Formula) -> Vec<(Term, Functions<'a>)> {
+    design.terms(formula).into_iter().map(|term| (term, design.functions(term))).collect()
+}
+
 pub(super) fn fit<L: Link>(&Case { design, formula, ref cells, .. }: &Case, levels: &Ties) -> Family {
-    let groups = cells.as_ref().map(|cells| cells.split(levels));
-    let functions: Vec<_> = design.terms(formula).into_iter().map(|term| (term, design.functions(term))).collect();
-    let problem = Problem::<L>::new(design, &functions, levels, groups.as_ref());
+    let terms = terms_of(design, formula);
+    let problem = Problem::<L>::new(design, &terms, levels, cells.as_ref());
     let best = problem.best();
 
-    let mut residuals = best.slopes;
-    residuals.truncate(problem.link.regressed());
-    if let Some(groups) = &groups {
-        for slopes in &mut residuals {
-            slopes.iter_mut().zip(&problem.weights).for_each(|(slope, weight)| *slope /= weight);
-            *slopes = groups.of_row.iter().map(|&group| slopes[usize::from(group)]).collect();
-        }
-    }
+    let residuals = problem.in_each_row(best.slopes);
     let smaller = formula.parents.iter().map(|&parent| formula.without(parent)).chain(formula.without_each_pair());
     let mut doubtful: Vec<(f64, Formula)> =
         best.wald_ratios.into_iter().zip(smaller).filter(|&(ratio, _)| ratio < CLEAR_RATIO).collect();

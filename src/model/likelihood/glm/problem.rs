@@ -25,6 +25,7 @@ pub(super) struct Problem<'a, L> {
     design: &'a Design,
     pub link: L,
     pub weights: Vec<f32>,
+    groups: Option<Cells>,
     /// Each term, with the values of its functions.
     terms: Vec<(Term, Vec<Cow<'a, [f32]>>)>,
 }
@@ -49,9 +50,10 @@ pub(super) struct Solution {
 }
 
 impl<'a, L: Link> Problem<'a, L> {
-    pub fn new(design: &'a Design, terms: &'a [(Term, Functions)], levels: &Ties, groups: Option<&Cells>) -> Self {
+    pub fn new(design: &'a Design, terms: &'a [(Term, Functions)], levels: &Ties, cells: Option<&Cells>) -> Self {
+        let groups = cells.map(|cells| cells.split(levels));
         let (mut weights, mut of_rows, mut rows) = (vec![1.0; levels.of_row.len()], Cow::from(&levels.of_row), None);
-        if let Some(groups) = groups {
+        if let Some(groups) = &groups {
             let standing = rows.insert(vec![0; groups.count]);
             weights = vec![0.0; groups.count];
             for (row, &group) in groups.of_row.iter().enumerate() {
@@ -65,7 +67,13 @@ impl<'a, L: Link> Problem<'a, L> {
             None => Cow::Borrowed(values),
         };
         let terms = terms.iter().map(|(term, all)| (*term, (0..all.len()).map(|k| in_rows(all.get(k))).collect()));
-        Self { design, link: L::new(&levels.counts, &of_rows, weights.clone()), weights, terms: terms.collect() }
+        Self {
+            design,
+            link: L::new(&levels.counts, &of_rows, weights.clone()),
+            weights,
+            groups,
+            terms: terms.collect(),
+        }
     }
 
     /// The fit at the levels of least cost.
@@ -97,6 +105,36 @@ impl<'a, L: Link> Problem<'a, L> {
         let (coefficients, spans) = (DMatrix::zeros(0, self.link.regressed()), vec![0..0; self.terms.len()]);
         let wald_ratios = Vec::new();
         Solution { constants, coefficients, spans, slopes, information, loss, left: 0.0, cost: 0.0, wald_ratios }
+    }
+
+    /// The values of the functions in these spans, one for each term.
+    pub fn functions(&self, spans: &[Range<usize>]) -> Vec<&[f32]> {
+        self.terms.iter().zip(spans).flat_map(|((_, all), span)| slices(&all[..span.len()])).collect()
+    }
+
+    /// −2 log likelihood at these coefficients. It writes each index's derivatives.
+    pub fn evaluate(
+        &self,
+        constants: &[f64],
+        functions: &[&[f32]],
+        coefficients: &DMatrix<f64>,
+        slopes: &mut [Vec<f32>],
+    ) -> f64 {
+        slopes.iter_mut().zip(constants).for_each(|(slopes, &constant)| slopes.fill(constant as f32));
+        add_combinations(&mut slopes[..coefficients.ncols()], functions, &narrowed(coefficients.as_slice()));
+        self.loss(slopes)
+    }
+
+    /// The derivatives of the indices that are regressed, for each row of the sample.
+    pub fn in_each_row(&self, mut slopes: Vec<Vec<f32>>) -> Vec<Vec<f32>> {
+        slopes.truncate(self.link.regressed());
+        if let Some(groups) = &self.groups {
+            for slopes in &mut slopes {
+                slopes.iter_mut().zip(&self.weights).for_each(|(slope, weight)| *slope /= weight);
+                *slopes = groups.of_row.iter().map(|&group| slopes[usize::from(group)]).collect();
+            }
+        }
+        slopes
     }
 
     fn loss(&self, indices: &mut [Vec<f32>]) -> f64 {
@@ -189,9 +227,8 @@ impl<'a, L: Link> Deviance<'a, L> {
     fn new(problem: &'a Problem<'a, L>, system: &'a System, mut fit: Solution) -> Self {
         let (n, null) = (problem.design.evidence(), problem.link.null());
         let (size, regressed) = (system.precisions.len(), problem.link.regressed());
-        let (mut functions, mut first) = (Vec::with_capacity(size), DMatrix::zeros(size, regressed));
-        for (((_, all), span), before) in problem.terms.iter().zip(&system.spans).zip(&fit.spans) {
-            functions.extend(slices(&all[..span.len()]));
+        let (functions, mut first) = (problem.functions(&system.spans), DMatrix::zeros(size, regressed));
+        for (span, before) in system.spans.iter().zip(&fit.spans) {
             first.rows_mut(span.start, before.len()).copy_from(&fit.coefficients.rows(before.start, before.len()));
         }
         // A prior's precision is in rows, each with the information that it has without parents.
@@ -213,7 +250,6 @@ impl<L: Link> Objective for Deviance<'_, L> {
         let (of_constants, of_terms) = point.split_at(constants.len());
         for (index, constant) in constants.iter_mut().enumerate() {
             *constant = self.origin[index] + self.units_of_constants[index] * of_constants[index];
-            slopes[index].fill(*constant as f32);
         }
         coefficients.copy_from_slice(of_terms);
         for index in 0..coefficients.ncols() {
@@ -221,8 +257,7 @@ impl<L: Link> Objective for Deviance<'_, L> {
         }
         coefficients.component_mul_assign(&self.units);
         *coefficients += &self.first;
-        add_combinations(&mut slopes[..coefficients.ncols()], &self.functions, &narrowed(coefficients.as_slice()));
-        *loss = self.problem.loss(slopes);
+        *loss = self.problem.evaluate(constants, &self.functions, coefficients, slopes);
     }
 
     fn value(&self) -> f64 {
