@@ -93,7 +93,7 @@ impl<'a> Learner<'a> {
         let rows = (frame.height() / 4).clamp(LEAST_SEARCHED, MOST_SEARCHED);
         let is_long = frame.height() > rows;
         let some_rows = if is_long { frame.with_rows(&spread_rows(frame.height(), rows)) } else { frame.clone() };
-        let mut score = Likelihood::new(&fill_at_random(&some_rows, &mut rng), self.study, self.penalty);
+        let mut score = Likelihood::for_learning(&fill_at_random(&some_rows, &mut rng), self.study, self.penalty);
         let mut start = None;
         if has_gaps {
             (score, start) = self.settle_gaps(score, &mut rng)?;

@@ -44,7 +44,7 @@ pub(crate) struct FitSettings {
     /// Each curve's, if they are fixed.
     pub degrees_of_freedom: Option<usize>,
     pub interactions: bool,
-    /// The share of the residual variance below which an interaction is left out of a long table's models.
+    /// The share of the residual variance below which an interaction of parents is left out on a long table.
     pub slight_interaction: f64,
     /// Scales the price of a parent.
     pub penalty: f64,

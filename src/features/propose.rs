@@ -114,13 +114,16 @@ impl Design {
         let is_new = |&&Product { variables: [a, b], .. }: &&Product| {
             !formula.pairs.contains(&(a.min(b), a.max(b))) && (formula.joint.is_none() || !formula.has(b))
         };
+        // However slight, an interaction counts if it brings in a parent.
+        let counts = |product: &&Product| {
+            product.gain > self.least_interaction() || product.variables.iter().any(|&v| !formula.has(v))
+        };
         let expected_gains = products
             .iter()
             .filter(is_new)
+            .filter(counts)
             .map(|product| (self.expected_product_gain(product, formula, residuals.len()), product));
-        let mut likely: Vec<_> = expected_gains
-            .filter(|&(expected_gain, product)| expected_gain > 0.0 && product.gain > self.least_interaction())
-            .collect();
+        let mut likely: Vec<_> = expected_gains.filter(|&(expected_gain, _)| expected_gain > 0.0).collect();
         likely.sort_by(|a, b| b.0.total_cmp(&a.0));
         let with_pair = |&(_, &Product { variables: [a, b], gain }): &(f64, &Product)| Proposal {
             formula: formula.with_pair(a, b),

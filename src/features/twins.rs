@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::fit::Form;
-use super::{Design, FitSettings, Formula, Term, Transformation};
+use super::{Design, FitSettings, Formula, Residuals, Term, Transformation};
 use crate::data::{DataTable, Frame};
 use crate::simulate::{Mechanism, Simulation};
 
@@ -70,4 +70,24 @@ fn fixed_curves_match_dense_least_squares() {
         }
     }
     assert!(compared > 100);
+}
+
+#[test]
+fn a_screen_s_products_are_close_to_the_exact_ones() {
+    let simulation = Simulation::erdos_renyi(6, 8).labels(0.4).seed(1);
+    for rows in [60, 1000] {
+        let design =
+            Design::new(Frame::new(simulation.sample_table(rows).unwrap().data).unwrap(), FitSettings::default());
+        let line = |v: usize| Residuals::new(design.variable(v, Transformation::Recorded).line.clone());
+        let residuals = [line(0), line(1)];
+        for column in (0..6).map(|v| design.variable(v, Transformation::Recorded)) {
+            for (residuals, sums) in residuals.iter().zip(column.products_with(&residuals).chunks(column.size())) {
+                for (k, sum) in sums.iter().enumerate() {
+                    let exact: f32 = column.function(k).iter().zip(&residuals.values).map(|(a, b)| a * b).sum();
+                    let is_in_steps = k > 0 && rows > 60 && !column.has_classes();
+                    assert!((sum - f64::from(exact)).abs() < if is_in_steps { 0.03 } else { 1e-4 } * rows as f64);
+                }
+            }
+        }
+    }
 }

@@ -87,3 +87,17 @@ impl LazyNumbers {
         f32::from_bits(bits).into()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_idle_values_are_trimmed() {
+        let memo = Memo::new(usize::MAX).trimming(32, Vec::clear);
+        let in_use = memo.insert(0, vec![0]);
+        (1..1000).for_each(|key| drop(memo.insert(key, vec![key])));
+        let whole = (0..1000).filter(|key| !memo.get(key).unwrap().is_empty()).count();
+        assert!(*in_use == [0] && (16..=33).contains(&whole), "{whole}");
+    }
+}

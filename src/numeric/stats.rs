@@ -93,7 +93,9 @@ pub fn least_by<T>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> f64) 
 /// in the stretch follows the golden ratio, so that a periodic table is covered too.
 pub fn spread_rows(rows: usize, count: usize) -> Vec<usize> {
     const GOLDEN: f64 = 0.618_033_988_749_895;
-    let count = count.min(rows);
+    if count >= rows {
+        return (0..rows).collect();
+    }
     let start = |i: usize| (i as u64 * rows as u64 / count as u64) as usize;
     let offset = |i: usize| ((i as f64 * GOLDEN).fract() * (start(i + 1) - start(i)) as f64) as usize;
     (0..count).map(|i| start(i) + offset(i)).collect()

@@ -5,14 +5,25 @@
 use crate::data::Frame;
 use crate::error::Result;
 use crate::graph::Allowed;
-use crate::model::{Mechanisms, Prepared};
+use crate::model::{CausalModel, Mechanisms, Prepared};
 use crate::numeric::parallel;
 use crate::progress::Watch;
-use crate::score::{Formula, Likelihood, Score, Workspace};
+use crate::score::{Formula, Interactions, Likelihood, Score, Workspace};
 
 /// Mechanisms of these formulas, one for each variable, on a frame that has no gaps left.
 pub(super) fn on(prepared: &Prepared, frame: &Frame, formulas: &[Formula], watch: &Watch) -> Result<Mechanisms> {
     let (score, allowed) = (Likelihood::new(frame, &prepared.study, 1.0), Allowed::all(frame.width()));
     let families = parallel::try_map(formulas, |formula| watch.check().and_then(|()| score.fit(formula)))?;
     Ok(Workspace { frame, allowed: &allowed, watch: watch.clone(), score: &score }.mechanisms(&families))
+}
+
+/// The model with every interaction that pays for itself. A graph is learned without the slight ones, but an interval
+/// for a mean must not rest on that.
+pub(super) fn with_every_interaction(model: &CausalModel, watch: &Watch) -> Result<CausalModel> {
+    let (frame, allowed) = (&model.filled, Allowed::all(model.filled.width()));
+    let score = Likelihood::new(frame, &model.prepared.study, model.options.penalty);
+    let workspace = Workspace { frame, allowed: &allowed, watch: watch.clone(), score: &score };
+    let families = parallel::try_map(&model.formulas, |formula| workspace.best_form(formula, Interactions::Joint))?;
+    let formulas = families.iter().map(|family| family.formula.clone()).collect();
+    Ok(CausalModel { mechanisms: workspace.mechanisms(&families), formulas, ..model.clone() })
 }

@@ -16,8 +16,8 @@ use crate::progress::{Stage, Watch};
 const LEAST_ROWS: f64 = (Dataset::MIN_ROWS / 2) as f64;
 /// On a real table everything interacts a little. Such terms take most of the time, and seldom change an edge.
 const SLIGHT_INTERACTION: f64 = 0.05;
-/// The lists of residuals of a usual label. Two thirds of the cache are for fits, and the rest for these.
-const RESIDUALS_PER_FAMILY: usize = 3;
+/// The lists of residuals that a usual label has.
+const USUAL_RESIDUALS: usize = 3;
 
 pub(crate) struct Likelihood<'a> {
     shared: Arc<Design>,
@@ -34,19 +34,28 @@ pub(crate) struct Likelihood<'a> {
 impl<'a> Likelihood<'a> {
     /// It does no work until it is asked. The frame must have no gaps left in what is asked about.
     pub fn new(frame: &Frame, study: &'a Study, penalty: f64) -> Self {
+        Self::with_settings(frame, study, FitSettings { penalty, ..FitSettings::default() })
+    }
+
+    /// The score by which a graph is learned. On a long table it leaves out slight interactions of a variable's parents.
+    pub fn for_learning(frame: &Frame, study: &'a Study, penalty: f64) -> Self {
+        let settings = FitSettings { penalty, slight_interaction: SLIGHT_INTERACTION, ..FitSettings::default() };
+        Self::with_settings(frame, study, settings)
+    }
+
+    fn with_settings(frame: &Frame, study: &'a Study, settings: FitSettings) -> Self {
         let weight = study.weight.max(LEAST_ROWS / frame.height() as f64).min(1.0);
-        let settings =
-            FitSettings { penalty, weight, slight_interaction: SLIGHT_INTERACTION, ..FitSettings::default() };
-        Self::of_design(Design::new(frame.clone(), settings), study)
+        Self::of_design(Design::new(frame.clone(), FitSettings { weight, ..settings }), study)
     }
 
     pub fn of_design(design: Design, study: &'a Study) -> Self {
+        // Two thirds of the memory are for fits, and the rest for the residuals of the latest.
+        let (fits, with_residuals) = (2 * design.cache_capacity(0) / 3, design.cache_capacity(USUAL_RESIDUALS) / 3 + 1);
         Self {
             own: (0..design.frame().width()).map(|_| OnceLock::new()).collect(),
-            families: Memo::new(design.cache_capacity(0) * 2 / 3)
-                .trimming(design.cache_capacity(RESIDUALS_PER_FAMILY) / 3 + 1, Family::forget_residuals),
+            families: Memo::new(fits).trimming(with_residuals, Family::forget_residuals),
             without_parents: Memo::new(usize::MAX),
-            shares_left: Memo::new(design.cache_capacity(0)),
+            shares_left: Memo::new(fits),
             shared: Arc::new(design),
             study,
         }
@@ -54,7 +63,7 @@ impl<'a> Likelihood<'a> {
 
     /// The same score on other rows or values.
     pub fn on(&self, frame: &Frame) -> Self {
-        Self::new(frame, self.study, self.shared.settings.penalty)
+        Self::with_settings(frame, self.study, self.shared.settings)
     }
 
     /// Builds every variable's columns, in parallel.
@@ -167,10 +176,8 @@ impl Score for Likelihood<'_> {
         let (design, cells) = (self.design(family.child()), LazyLock::new(|| self.cells_to_split(family)));
         let by_table = |candidate: usize| {
             let (cells, levels) = cells.as_ref()?;
-            Some(
-                family.cost
-                    - cost_of_table(design, &cells.split_by(design, candidate)?, levels, family.parents().len() + 1),
-            )
+            let cells = cells.split_by(design, candidate)?;
+            Some(family.cost - cost_of_table(design, &cells, levels, family.parents().len() + 1))
         };
         screen(self, family, candidates, |candidate| by_table(candidate).unwrap_or(f64::NEG_INFINITY))
     }

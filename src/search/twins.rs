@@ -1,7 +1,7 @@
-//! The greedy choice of parents and the search, against trying everything on five variables.
+//! The greedy choice of parents and the search, against trying everything.
 
-use super::{Associations, first_guess, search};
-use crate::data::{Frame, Study};
+use super::{Associations, Search, first_guess, search};
+use crate::data::{AsTable, Frame, Study};
 use crate::graph::Allowed;
 use crate::progress::Watch;
 use crate::score::{Formula, Interactions, Likelihood, Request, Workspace};
@@ -59,4 +59,29 @@ fn the_search_matches_every_order() {
         found.cost < least_cost_of_orders(workspace, &[0, 1, 2, 3, 4]) + 6.0
     });
     assert!(failures <= 1, "{failures}");
+}
+
+#[test]
+fn no_cost_changes_past_the_end_of_a_slide() {
+    let (data, study) = (Simulation::erdos_renyi(40, 30).sample(200).unwrap().data, Study::default());
+    let (frame, all) = (Frame::new(data.as_table().unwrap()).unwrap(), Allowed::all(40));
+    let score = Likelihood::new(&frame, &study, 1.0);
+    let workspace = Workspace { frame: &frame, allowed: &all, watch: Watch::default(), score: &score };
+    let associations = Associations::screen(&workspace).unwrap();
+    let start = first_guess(&workspace, &associations).unwrap();
+    let shortlisted = associations.shortlisted(&workspace, Some(&start));
+    let (search, mut skipped) = (Search::new(&workspace, &shortlisted), 0);
+    for (v, forwards) in (0..40).flat_map(|v| [(v, false), (v, true)]) {
+        let (mut sliding, place) = (start.clone(), start.position(v));
+        let fronts: Vec<usize> = if forwards { (place..39).collect() } else { (0..place).rev().collect() };
+        for (step, front) in fronts.into_iter().enumerate() {
+            let before = sliding.cost;
+            sliding.swap(&search.workspace, front).unwrap();
+            if step >= search.to_pass(&start, v, forwards) {
+                assert_eq!(sliding.cost, before);
+                skipped += 1;
+            }
+        }
+    }
+    assert!(skipped > 100, "{skipped}");
 }

@@ -63,3 +63,10 @@ proptest! {
         prop_assert_eq!(on(1).install(|| results(&sample.data)), on(3).install(|| results(&sample.data)));
     }
 }
+
+#[test]
+fn the_number_of_threads_on_a_wide_table() {
+    let data = Simulation::erdos_renyi(50, 70).labels(0.3).gaps(0.02).sample_table(300).unwrap().data;
+    let on = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+    assert_eq!(on(1).install(|| npvar::discover(&data).unwrap()), on(3).install(|| npvar::discover(&data).unwrap()));
+}

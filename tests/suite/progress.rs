@@ -42,3 +42,18 @@ fn a_cancelled_run_ends_without_another_call() {
         assert_eq!(seen.iter().position(|progress| progress.stage == stage), Some(seen.len() - 1));
     }
 }
+
+#[test]
+fn the_filling_of_gaps_moves_within_its_rounds() {
+    let data = Simulation::chain(6).gaps(0.3).sample_table(500).unwrap().data;
+    let seen = Arc::new(Mutex::new(Vec::new()));
+    let log = seen.clone();
+    let observer = move |progress: Progress| {
+        log.lock().unwrap().extend((progress.stage == Stage::Filling).then_some((progress.done, progress.total)));
+        ControlFlow::Continue(())
+    };
+    Discover::new().observer(observer).fit(&data).unwrap();
+    let mut seen = seen.lock().unwrap().clone();
+    seen.dedup();
+    assert!(seen.len() > 6 && seen.is_sorted() && seen.last().is_some_and(|(done, total)| done == total), "{seen:?}");
+}

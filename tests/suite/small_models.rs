@@ -57,6 +57,14 @@ fn an_exact_formula_is_a_collider_with_a_note() {
 }
 
 #[test]
+fn a_slight_interaction_brings_in_its_parents_on_a_long_table() {
+    for seed in 0..5 {
+        let data = table(["a", "b", "c"], 8000, seed, |[a, b, e]| [a, b, 0.17 * a * b + e]);
+        assert_eq!(discover(&data).unwrap().edges().len(), 2, "seed {seed}");
+    }
+}
+
+#[test]
 fn a_shortcut_past_two_decided_edges_is_decided_too() {
     let row = |[a, b, c]: [f64; 3]| {
         let b = a * a + 0.7 * b;

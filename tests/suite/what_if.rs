@@ -47,6 +47,13 @@ fn intervals_cover_and_agree_with_the_effect() {
 }
 
 #[test]
+fn a_slight_interaction_counts_on_a_learned_graph() {
+    let data = table(["a", "b", "y"], 10_000, 1, |[a, b, y]| [a, b, a + b + 0.17 * a * b + y]);
+    let answer = what_if(&data, &npvar::discover(&data).unwrap(), &set("a", 1.2).set("b", 1.2)).unwrap();
+    assert!((of(&answer, "y").after.unwrap().estimate - (2.4 + 0.17 * 1.2 * 1.2)).abs() < 0.1, "{answer}");
+}
+
+#[test]
 fn several_variables_and_labels_can_be_set() {
     let data = table(["a", "t", "y"], 3000, 1, |[a, t, y]| [a, coin(a, t), coin(2.0 * coin(a, t) + a - 1.0, y)]);
     let mut all = columns(&data);

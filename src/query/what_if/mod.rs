@@ -85,8 +85,9 @@ pub struct Outcome {
 ///
 /// If nothing is set, a name or a label is unknown, or the observer cancels.
 pub fn what_if(data: &impl AsTable, model: &CausalModel, intervention: &Intervention) -> Result<WhatIf> {
-    let model = &*model.on(data)?;
-    let (frame, whole, watch) = (&model.filled, &model.prepared.whole, model.options.observer.watch());
+    let watch = model.options.observer.watch();
+    let model = &refit::with_every_interaction(&*model.on(data)?, &watch)?;
+    let (frame, whole) = (&model.filled, &model.prepared.whole);
     let (cells, parents) = (intervention.cells(frame)?, model.mechanisms.parent_lists());
     check_value(cells.iter().any(Option::is_some), "the number of variables that are set", 0, "at least 1")?;
     let rivals = doubts::rivals(model, &cells)?;
