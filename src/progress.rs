@@ -20,11 +20,11 @@ pub enum Stage {
     Searching,
     /// Choosing parents. Counts variables.
     Selecting,
-    /// Testing directions. Counts edges.
+    /// Testing directions. Counts each edge twice.
     Orienting,
     /// Refitting on subsamples. Counts subsamples.
     Bootstrapping,
-    /// Filling gaps from a provisional graph. Counts rounds.
+    /// Filling gaps from a provisional graph. Counts the steps of all its rounds.
     #[strum(to_string = "filling gaps")]
     Filling,
     /// Estimating an effect. Counts estimates.

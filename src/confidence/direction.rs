@@ -1,6 +1,5 @@
 //! Each edge's direction, and the odds of it.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use super::evidence::Examiner;
@@ -8,6 +7,7 @@ use crate::error::Result;
 use crate::graph::{Pattern, reach};
 use crate::model::{Edge, Evidence, Reason};
 use crate::numeric::link::Link;
+use crate::numeric::memo::Memo;
 use crate::numeric::parallel;
 use crate::numeric::stats::least_by;
 use crate::progress::Stage;
@@ -59,6 +59,11 @@ impl Direction {
         self.confidence() >= Edge::DECIDING_CONFIDENCE
     }
 
+    /// Whether it was weighed, and is left for the rules to decide.
+    fn is_open(self) -> bool {
+        self.evidence.is_some() && !self.is_decided()
+    }
+
     /// An undecided edge has a reason that says what it lacks.
     pub fn reason(self) -> Reason {
         match self.reason {
@@ -88,38 +93,53 @@ pub(crate) struct Judge<'a> {
     examiner: Examiner<'a>,
     workspace: &'a Workspace<'a>,
     graph: &'a Arrangement,
+    chains: Memo<[usize; 3], f64>,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(workspace: &'a Workspace<'a>, score: &'a Likelihood<'a>, graph: &'a Arrangement) -> Self {
-        Self { examiner: Examiner::new(workspace, score, graph), workspace, graph }
+        Self { examiner: Examiner::new(workspace, score, graph), workspace, graph, chains: Memo::new(usize::MAX) }
     }
 
     /// Gives each edge that is a tie so far the odds of its own evidence. They may be against it.
     pub fn weigh(&self, directions: &mut Directions) -> Result<()> {
-        self.workspace.watch.begin(Stage::Orienting, directions.len())?;
+        self.workspace.watch.begin(Stage::Orienting, 2 * directions.len())?;
         parallel::try_map(directions.iter_mut(), |(&edge, direction)| {
             if direction.reason == Reason::Tie {
                 let (evidence, of_lead) = self.examiner.examine(edge)?;
                 *direction = Direction::weighed(evidence, of_lead);
             }
             self.workspace.watch.advance(1)
+        })?;
+        self.test_chains(directions)
+    }
+
+    /// Makes the tests that Meek's first rule will ask for, on all threads. On a dense graph they are many.
+    fn test_chains(&self, directions: &Directions) -> Result<()> {
+        parallel::try_map(directions, |(&(from, to), direction)| {
+            for &parent in self.graph.families[from].parents() {
+                let is_firmer = directions[&(parent, from)].log_odds > direction.log_odds.max(0.0);
+                if direction.is_open() && is_firmer && !self.graph.are_adjacent(parent, to) {
+                    self.chain(parent, from, to);
+                }
+            }
+            self.workspace.watch.advance(1)
         })
         .map(drop)
     }
 
+    /// The log odds that a − b − c is no collider. A firm lead for that is just enough to decide.
+    fn chain(&self, a: usize, b: usize, c: usize) -> f64 {
+        let test = || self.examiner.opened_by(a, b, c).map_or(0.0, |opened| -opened / FIRM * deciding_log_odds());
+        *self.chains.get_or(&[a, b, c], test)
+    }
+
     /// Adds what Meek's rules force. A forced edge is no firmer than what forced it.
     pub fn propagate(&self, directions: &mut Directions) -> Result<()> {
-        let tested = RefCell::new(BTreeMap::new());
-        // A firm lead for a chain is just enough to decide.
-        let of_chain =
-            |a, b, c| self.examiner.opened_by(a, b, c).map_or(0.0, |opened| -opened / FIRM * deciding_log_odds());
-        let chain =
-            |a: usize, b: usize, c: usize| *tested.borrow_mut().entry((a, b, c)).or_insert_with(|| of_chain(a, b, c));
+        let chain = |a, b, c| self.chain(a, b, c);
         let arrows = directions.iter().map(|(&edge, direction)| (edge, direction.log_odds.max(0.0))).collect();
-        let is_open = |direction: &Direction| direction.evidence.is_some() && !direction.is_decided();
         let open: Vec<_> =
-            directions.iter().filter(|(_, direction)| is_open(direction)).map(|(&edge, _)| edge).collect();
+            directions.iter().filter(|(_, direction)| direction.is_open()).map(|(&edge, _)| edge).collect();
         let (mut pattern, force) =
             (Pattern::new(self.graph.order.len(), arrows, chain), self.examiner.exactness.max(LEAST_FORCE));
         pattern.propagate(&open, |edge, firmness| {

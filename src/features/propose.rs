@@ -14,6 +14,8 @@ const LEAST_JOINT_ROWS: f64 = 100.0;
 /// A term that gains so many times its cost stays. The ratio is found with the other terms' smoothness fixed, and they
 /// may make up for a sixth of it.
 const CLEAR_GAIN: f64 = 1.2;
+/// A pair term of so few parents is quick to fit. If it is left out, a wrong order can fit better than the right one.
+const FEW_PARENTS: usize = 4;
 /// The likeliest pair terms that are fitted, and the likeliest further parents of a joint smooth.
 const MOST_PAIRS: usize = 3;
 const MOST_OUTSIDERS: usize = 2;
@@ -114,9 +116,11 @@ impl Design {
         let is_new = |&&Product { variables: [a, b], .. }: &&Product| {
             !formula.pairs.contains(&(a.min(b), a.max(b))) && (formula.joint.is_none() || !formula.has(b))
         };
-        // However slight, an interaction counts if it brings in a parent.
+        // However slight, a pair counts among few parents, or if it brings in another.
         let counts = |product: &&Product| {
-            product.gain > self.least_interaction() || product.variables.iter().any(|&v| !formula.has(v))
+            formula.parents.len() <= FEW_PARENTS
+                || product.gain > self.least_interaction()
+                || product.variables.iter().any(|&v| !formula.has(v))
         };
         let expected_gains = products
             .iter()

@@ -17,6 +17,8 @@ const MANY: usize = 48;
 /// The squared z-score at which it does. With this much more for each further test, a sum of them passes as seldom by chance.
 const CLEAR_SPREAD: f64 = 9.0;
 const FOR_EACH_TEST: f64 = 2.0;
+/// Behind a common factor it changes with nearly all of them, so only the clearest few are tried.
+const MOST_SUSPECTS: usize = 6;
 /// Correlations are held in `f32`, so a parent's own share of its line is not known below the first, nor a candidate's below the second.
 const LEAST_PIVOT: f64 = 1e-6;
 const LEAST_OWN: f64 = 1e-4;
@@ -121,25 +123,22 @@ impl Design {
             products.extend(parents[..i].iter().map(with));
             products.extend(in_tasks(&fresh, |some| some.iter().map(with).collect()));
         }
-        let spread = (partners.len() > MANY).then(|| residuals.iter().map(Residuals::spread).collect::<Vec<_>>());
         // A number's trend comes before its curvature, but no contrast of classes is likelier than another.
         let is_number = |v: usize| self.frame().classes(v).is_none();
         let first = |v: usize| {
             if is_number(v) { &smooth_functions(v)[..smooth_functions(v).len().min(1)] } else { smooth_functions(v) }
         };
         let last = |v: usize| if is_number(v) { &smooth_functions(v)[first(v).len()..] } else { smooth_functions(v) };
+        let is_wide = partners.len() > MANY;
         let with_partners = |&a: &usize| {
-            let clear = CLEAR_SPREAD + FOR_EACH_TEST * (residuals.len() * last(a).len()).saturating_sub(1) as f64;
-            if spread.as_ref().is_some_and(|spread| summed_evidence(spread, last(a)) < clear) {
-                return Vec::new();
-            }
             let weighted = times(residuals, first(a));
-            let once = |&&b: &&usize| if fresh.len() == partners.len() && spread.is_none() { b < a } else { b != a };
+            let once = |&&b: &&usize| if fresh.len() == partners.len() && !is_wide { b < a } else { b != a };
             in_tasks(&partners, |some| {
                 some.iter().filter(once).map(|&b| product([a, b], &weighted, first(b))).collect()
             })
         };
-        products.extend(in_tasks(&fresh, |some| some.iter().flat_map(with_partners).collect()));
+        let suspects = if is_wide { changing_the_spread(residuals, &fresh, last) } else { fresh.clone() };
+        products.extend(suspects.iter().flat_map(with_partners));
         products
     }
 
@@ -157,6 +156,21 @@ impl Design {
         let new_parents = product.variables.iter().zip([a, b]).filter(|&(&v, _)| !formula.has(v));
         BENEFIT_OF_DOUBT.cbrt() * product.gain - cost(a * b) - new_parents.map(|(_, size)| cost(size)).sum::<f64>()
     }
+}
+
+/// The few candidates with whose functions the residuals' spread changes most clearly.
+fn changing_the_spread<'a>(
+    residuals: &[Residuals],
+    candidates: &[usize],
+    functions: impl Fn(usize) -> &'a [Vec<f32>] + Sync,
+) -> Vec<usize> {
+    let spread: Vec<Vec<f32>> = residuals.iter().map(Residuals::spread).collect();
+    let margin = |candidate: usize| {
+        let further_tests = (residuals.len() * functions(candidate).len()).saturating_sub(1) as f64;
+        summed_evidence(&spread, functions(candidate)) - CLEAR_SPREAD - FOR_EACH_TEST * further_tests
+    };
+    let clear = Candidates { all: candidates, fresh: candidates, permitted: &|_| true }.ranked(&[], margin);
+    clear.into_iter().take(MOST_SUSPECTS).map(|(candidate, _)| candidate).collect()
 }
 
 /// Each residual, in units of its standard deviation, times each function.

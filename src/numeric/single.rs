@@ -9,7 +9,7 @@ use super::parallel::blocks;
 
 /// A sum over more rows than this goes on in double precision. So many rows also stay in the processor's cache.
 pub const BLOCK: usize = 1024;
-/// The sums of a tile, with their operands, fill sixteen registers.
+/// The sums of a tile, with their operands, fill sixteen registers, as long as the narrow side is the inner loop.
 const NARROW: usize = 3;
 const WIDE: usize = 4;
 
@@ -74,8 +74,8 @@ impl CrossProducts<'_> {
         }
         let mut sums = [[simd.splat_f32s(0.0); WIDE]; COLUMNS];
         for step in 0..left[0].0.len() {
-            for j in 0..COLUMNS {
-                for i in 0..WIDE {
+            for i in 0..WIDE {
+                for j in 0..COLUMNS {
                     sums[j][i] = simd.mul_add_e_f32s(left[i].0[step], right[j].0[step], sums[j][i]);
                 }
             }
@@ -133,10 +133,9 @@ impl Combinations<'_> {
         }
         for (k, column) in self.columns.iter().enumerate() {
             let values = S::as_simd_f32s(&column[start..][..length]).0;
-            for j in 0..OUTS {
-                let weight = simd.splat_f32s(weights[j][k]);
-                for i in 0..WIDE {
-                    sums[j][i] = simd.mul_add_e_f32s(weight, values[i], sums[j][i]);
+            for i in 0..WIDE {
+                for j in 0..OUTS {
+                    sums[j][i] = simd.mul_add_e_f32s(simd.splat_f32s(weights[j][k]), values[i], sums[j][i]);
                 }
             }
         }

@@ -23,7 +23,7 @@ use crate::error::Result;
 use crate::graph::Allowed;
 use crate::numeric::parallel;
 use crate::numeric::stats::least_by;
-use crate::score::{Arrangement, DECISIVE, FIRM, Interactions, Workspace};
+use crate::score::{Arrangement, DECISIVE, FIRM, Family, Interactions, Workspace};
 
 /// The steps that [`search`] or [`descend`] reports to its observer.
 pub(crate) const STEPS: usize = 1000;
@@ -40,8 +40,6 @@ const OF_BEING_EXPLAINED: f64 = 0.8;
 const MORE_REVERSALS: usize = 3;
 /// For each row, the rise in cost after a reversal that no descent makes good.
 const HOPELESS_REVERSAL: f64 = 0.1;
-/// For each row, the gain from interactions that may change a variable's place.
-const STRONG_INTERACTION: f64 = 0.1;
 
 struct Search<'a> {
     workspace: Workspace<'a>,
@@ -85,7 +83,8 @@ pub(crate) fn search(
     // Interactions are dear, so they come in last, and only their neighbourhoods move again.
     search.phase(best, STEPS / 4, |search, additive| {
         let with_pairs = additive.improved(&search.workspace, Interactions::Pairs)?;
-        let unsettled = around(&with_pairs, interacting_strongly(workspace, &with_pairs)?.into_iter());
+        let may_move = |&v: &usize| shows_interaction(workspace, &with_pairs.families[v]);
+        let unsettled = around(&with_pairs, (0..additive.order.len()).filter(may_move));
         let moved = search.descend(with_pairs, unsettled)?;
         if moved.cost < additive.cost - FIRM { search.perturb_each_edge(moved) } else { Ok(moved) }
     })
@@ -225,12 +224,8 @@ impl<'a> Search<'a> {
     }
 }
 
-/// The variables whose interactions gain enough to change their place.
-fn interacting_strongly(workspace: &Workspace, arrangement: &Arrangement) -> Result<Vec<usize>> {
-    let mut variables = Vec::new();
-    for (v, family) in arrangement.families.iter().enumerate() {
-        let gain = workspace.score.fit(&family.formula.additive())?.cost - family.cost;
-        variables.extend((gain > STRONG_INTERACTION * workspace.score.design(v).evidence()).then_some(v));
-    }
-    Ok(variables)
+/// Whether a family has an interaction, or uneven noise. That is how one looks from the wrong side.
+fn shows_interaction(workspace: &Workspace, family: &Family) -> bool {
+    let design = workspace.score.design(family.child());
+    family.is_joint || design.evidence() * workspace.unevenness(family) > design.edge_cost()
 }

@@ -65,6 +65,16 @@ fn a_slight_interaction_brings_in_its_parents_on_a_long_table() {
 }
 
 #[test]
+fn an_interaction_is_not_taken_for_the_uneven_noise_of_a_wrong_order() {
+    let row = |[a, b, e]: [f64; 3]| [a, 3.0 * b, 0.3 * (a + b + 0.3 * a * b + e)];
+    nearly_always(row, |found| found.dag() == &dag("abc", "a>c b>c"));
+    for seed in 0..5 {
+        let data = table(["a", "b", "c"], 10_000, seed, |[a, b, e]| [a, b, a + b + 0.17 * a * b + e]);
+        assert_eq!(discover(&data).unwrap().dag(), &dag("abc", "a>c b>c"), "seed {seed}");
+    }
+}
+
+#[test]
 fn a_shortcut_past_two_decided_edges_is_decided_too() {
     let row = |[a, b, c]: [f64; 3]| {
         let b = a * a + 0.7 * b;

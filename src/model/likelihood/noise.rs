@@ -13,6 +13,7 @@ use crate::numeric::cholesky::Cholesky;
 use crate::numeric::dense::{column, gram};
 use crate::numeric::lanes::LANES;
 use crate::numeric::simd::{add_scaled, dot, sum_by, vectorised};
+use crate::numeric::single::cross_products;
 use crate::numeric::special::quick_exp;
 
 /// β, from heavy tails to nearly uniform, each with log Γ(1 + 1/β).
@@ -143,7 +144,7 @@ fn even_out(design: &Design, formula: &Formula, residuals: &Residuals, nearest: 
     let of_mean = functions_of_mean(fitted_means(design, formula, residuals));
     let of_parents =
         formula.parents.iter().flat_map(|&parent| &design.variable(parent, formula.transformation).smooth_functions);
-    let mut open: Vec<&Vec<f32>> = of_parents.chain(&of_mean).collect();
+    let mut open: Vec<&[f32]> = of_parents.chain(&of_mean).map(Vec::as_slice).collect();
     let nearest = nearest * residuals.mean_square.sqrt() as f32;
 
     let (mut chosen, mut log_spread) = (Vec::<Vec<f32>>::new(), vec![0.0; r.len()]);
@@ -152,14 +153,13 @@ fn even_out(design: &Design, formula: &Formula, residuals: &Residuals, nearest: 
         let per_mean = n / sum_by(&excess, &excess, |size, _| size).max(f32::MIN_POSITIVE);
         excess.iter_mut().for_each(|size| *size = *size * per_mean - 1.0);
         let (mut best, mut best_sum) = (0, 0.0);
-        for (k, function) in open.iter().enumerate() {
-            let sum = dot(&excess, function).abs();
+        for (k, sum) in cross_products(&open, &[&excess]).iter().map(|sum| sum.abs()).enumerate() {
             (best, best_sum) = if sum > best_sum { (k, sum) } else { (best, best_sum) };
         }
-        let score = f64::from(best_sum * best_sum / dot(&excess, &excess).max(f32::MIN_POSITIVE));
+        let score = best_sum * best_sum / f64::from(dot(&excess, &excess).max(f32::MIN_POSITIVE));
         let grows = design.weighed(score, 1.0) > design.evidence().ln();
         if grows {
-            let function = orthonormal(open.swap_remove(best).clone(), &chosen);
+            let function = orthonormal(open.swap_remove(best).to_vec(), &chosen);
             chosen.push(function);
         }
         let mut step_size = 0.0;

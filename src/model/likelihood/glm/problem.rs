@@ -15,8 +15,8 @@ use crate::numeric::single::{add_combinations, cross_products, slices};
 
 /// A fit that all but separates the levels still has this share of the information of one without parents.
 const LEAST_INFORMATION: f64 = 0.01;
-/// A −2 log likelihood this close to its least is as good as there: a hundredth of an edge's price.
-const TOLERANCE: f64 = 0.1;
+/// A −2 log likelihood that is within this share of an edge's cost of its least is as good as there.
+const TOLERANCE: f64 = 0.008;
 /// Lines show which curves are needed once all but this share of their gain is made.
 const ROUGH: f64 = 0.01;
 
@@ -90,10 +90,14 @@ impl<'a, L: Link> Problem<'a, L> {
         match (wanted != plain).then(|| solve(&wanted, rough.clone(), 0.0)) {
             Some(curved) if curved.cost < rough.cost - rough.left => curved,
             curved => {
-                let straight = if rough.left < TOLERANCE { rough } else { solve(&plain, rough, 0.0) };
+                let straight = if rough.left < self.tolerance() { rough } else { solve(&plain, rough, 0.0) };
                 curved.filter(|curved| curved.cost < straight.cost).unwrap_or(straight)
             }
         }
+    }
+
+    fn tolerance(&self) -> f64 {
+        TOLERANCE * self.design.edge_cost().max(self.design.evidence().ln())
     }
 
     /// The fit without parents, whose cost is 0.
@@ -171,7 +175,7 @@ impl<'a, L: Link> Problem<'a, L> {
         let system = design.system(&terms, lines);
         let mut deviance = Deviance::new(self, &system, start);
         let per_row = deviance.per_row;
-        let left = minimise(&mut deviance, |value| TOLERANCE.max(share * (per_row * null_loss - value)));
+        let left = minimise(&mut deviance, |value| self.tolerance().max(share * (per_row * null_loss - value)));
         let gain = design.weighed(null_loss - (deviance.value() - left) / per_row, deviance.first.len() as f64);
 
         let mut fit = deviance.fit;
