@@ -171,7 +171,9 @@ impl Column {
 
     /// One function of the basis, in a range of the design's rows.
     pub(super) fn function_in(&self, k: usize, rows: Range<usize>) -> Cow<'_, [f32]> {
-        match rows.end <= self.line.len() {
+        // On a long table, keeping every function's sample would take much memory and save little time.
+        let is_kept = k == 0 || self.line.len() == self.places.interval.len();
+        match is_kept && rows.end <= self.line.len() {
             true => self.function(k)[rows].into(),
             false => narrowed(&self.function_on(k, rows)).into(),
         }
