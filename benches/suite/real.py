@@ -5,24 +5,12 @@
 """
 
 import argparse
-import resource
-import subprocess
 from pathlib import Path
 
-from score import baseline_seconds
+from score import baseline_seconds, execute
+from tables import command
 
 SLOWEST = 3
-
-
-def cpu_seconds_of_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def seconds(npvar: str, table: Path) -> float:
-    before = cpu_seconds_of_children()
-    subprocess.run([npvar, "discover", table, "--format", "csv", "--threads", "1"], capture_output=True, check=True)
-    return cpu_seconds_of_children() - before
 
 
 def main() -> None:
@@ -30,8 +18,8 @@ def main() -> None:
     parser.add_argument("npvar")
     parser.add_argument("folder", type=Path)
     args = parser.parse_args()
-    baseline = baseline_seconds()
-    times = {table.stem: seconds(args.npvar, table) for table in sorted(args.folder.glob("*.csv"))}
+    baseline, discover = baseline_seconds(), command(args.npvar, "discover")
+    times = {table.stem: execute(discover, table)[1].cpu_seconds for table in sorted(args.folder.glob("*.csv"))}
     print(f"T is {baseline:.1f} seconds. The {len(times)} tables take {sum(times.values()) / baseline:.2f} T.")
     for name in sorted(times, key=times.__getitem__, reverse=True)[:SLOWEST]:
         print(f"{name}: {times[name] / baseline:.3f} T")
