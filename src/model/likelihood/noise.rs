@@ -7,7 +7,7 @@
 
 use nalgebra::DMatrix;
 
-use crate::features::{Design, Formula, Residuals, SmoothFunctions};
+use crate::features::{Design, Formula, Residuals, SmoothFunctions, widened};
 use crate::model::law::Shape;
 use crate::numeric::cholesky::Cholesky;
 use crate::numeric::dense::{column, gram};
@@ -94,11 +94,11 @@ impl Spread {
         let means = fitted_means(design, formula, residuals);
         let (of_parents, width) = (design.smooth_functions(formula), squashing(&means));
         let parents: Vec<Vec<f64>> = formula.parents.iter().map(|&parent| design.recorded(parent)).collect();
-        let means: Vec<f64> = means.into_iter().map(f64::from).collect();
+        let means = widened(&means);
         let mut columns =
             Self::functions(&of_parents, width, &parents.iter().map(Vec::as_slice).collect::<Vec<_>>(), &means);
         let (size, ridge) = (columns.len(), f64::from(NEGLIGIBLE));
-        columns.push(log_spread.iter().copied().map(f64::from).collect());
+        columns.push(widened(log_spread));
         let products = gram(&DMatrix::from_vec(means.len(), size + 1, columns.concat()));
         let mut weights: Vec<f64> = (0..size).map(|j| column(&products, j)[size]).collect();
         Cholesky::new(products.view((0, 0), (size, size)) + DMatrix::identity(size, size) * ridge, ridge)
