@@ -85,11 +85,11 @@ pub struct Outcome {
 ///
 /// If nothing is set, a name or a label is unknown, or the observer cancels.
 pub fn what_if(data: &impl AsTable, model: &CausalModel, intervention: &Intervention) -> Result<WhatIf> {
-    let watch = model.options.observer.watch();
-    let model = &refit::with_every_interaction(&*model.on(data)?, &watch)?;
-    let (frame, whole) = (&model.filled, &model.prepared.whole);
-    let (cells, parents) = (intervention.cells(frame)?, model.mechanisms.parent_lists());
+    let (model, watch) = (model.on(data)?, model.options.observer.watch());
+    let cells = intervention.cells(&model.filled)?;
     check_value(cells.iter().any(Option::is_some), "the number of variables that are set", 0, "at least 1")?;
+    let model = &refit::with_every_interaction(&model, &watch)?;
+    let (frame, whole, parents) = (&model.filled, &model.prepared.whole, model.mechanisms.parent_lists());
     let rivals = doubts::rivals(model, &cells)?;
     watch.begin(Stage::Estimating, HALVES)?;
 
