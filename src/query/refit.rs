@@ -17,13 +17,16 @@ pub(super) fn on(prepared: &Prepared, frame: &Frame, formulas: &[Formula], watch
     Ok(Workspace { frame, allowed: &allowed, watch: watch.clone(), score: &score }.mechanisms(&families))
 }
 
-/// The model with every interaction that pays for itself. A graph is learned without the slight ones, but an interval
-/// for a mean must not rest on that.
-pub(super) fn with_every_interaction(model: &CausalModel, watch: &Watch) -> Result<CausalModel> {
+/// The model with every interaction that pays for itself in the mechanisms that are `asked`. A graph is learned without
+/// the slight ones, but an interval for a mean must not rest on that. Each variable is a step of progress.
+pub(super) fn with_every_interaction(model: &CausalModel, asked: &[bool], watch: &Watch) -> Result<CausalModel> {
     let (frame, allowed) = (&model.filled, Allowed::all(model.filled.width()));
     let score = Likelihood::new(frame, &model.prepared.study, model.options.penalty);
     let workspace = Workspace { frame, allowed: &allowed, watch: watch.clone(), score: &score };
-    let families = parallel::try_map(&model.formulas, |formula| workspace.best_form(formula, Interactions::Joint))?;
+    let families = parallel::try_map(&model.formulas, |formula| {
+        watch.advance(1)?;
+        if asked[formula.child] { workspace.best_form(formula, Interactions::Joint) } else { score.fit(formula) }
+    })?;
     let formulas = families.iter().map(|family| family.formula.clone()).collect();
     Ok(CausalModel { mechanisms: workspace.mechanisms(&families), formulas, ..model.clone() })
 }

@@ -88,7 +88,8 @@ pub fn what_if(data: &impl AsTable, model: &CausalModel, intervention: &Interven
     let (model, watch) = (model.on(data)?, model.options.observer.watch());
     let cells = intervention.cells(&model.filled)?;
     check_value(cells.iter().any(Option::is_some), "the number of variables that are set", 0, "at least 1")?;
-    let model = &refit::with_every_interaction(&model, &watch)?;
+    watch.begin(Stage::Preparing, cells.len())?;
+    let model = &refit::with_every_interaction(&model, &drawn_again(&model.formulas, &cells), &watch)?;
     let (frame, whole, parents) = (&model.filled, &model.prepared.whole, model.mechanisms.parent_lists());
     let rivals = doubts::rivals(model, &cells)?;
     watch.begin(Stage::Estimating, HALVES)?;
@@ -153,12 +154,16 @@ pub fn what_if(data: &impl AsTable, model: &CausalModel, intervention: &Interven
     })
 }
 
-/// The formulas, with no parents for the variables whose mechanism is never asked.
-fn needed(formulas: &[Formula], cells: &[Option<f64>]) -> Vec<Formula> {
+/// The variables whose mechanisms are asked: those that move, and are not set.
+fn drawn_again(formulas: &[Formula], cells: &[Option<f64>]) -> Vec<bool> {
     let is_moved = moved(&formulas.iter().map(|formula| formula.parents.clone()).collect::<Vec<_>>(), cells);
-    let own =
-        |v: usize| if is_moved[v] && cells[v].is_none() { formulas[v].clone() } else { Formula::new(v, Vec::new()) };
-    (0..formulas.len()).map(own).collect()
+    (0..formulas.len()).map(|v| is_moved[v] && cells[v].is_none()).collect()
+}
+
+/// The formulas, with no parents for the other variables.
+fn needed(formulas: &[Formula], cells: &[Option<f64>]) -> Vec<Formula> {
+    let is_drawn = drawn_again(formulas, cells);
+    (0..formulas.len()).map(|v| if is_drawn[v] { formulas[v].clone() } else { Formula::new(v, Vec::new()) }).collect()
 }
 
 /// The frame's means, shifted.
