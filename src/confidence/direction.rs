@@ -116,16 +116,20 @@ impl<'a> Judge<'a> {
 
     /// Makes the tests that Meek's first rule will ask for, on all threads. On a dense graph they are many.
     fn test_chains(&self, directions: &Directions) -> Result<()> {
+        let pattern = self.pattern(directions);
         parallel::try_map(directions, |(&(from, to), direction)| {
-            for &parent in self.graph.families[from].parents() {
-                let is_firmer = directions[&(parent, from)].log_odds > direction.log_odds.max(0.0);
-                if direction.is_open() && is_firmer && !self.graph.are_adjacent(parent, to) {
-                    self.chain(parent, from, to);
-                }
+            if direction.is_open() {
+                pattern.unshielded_parents(from, to).for_each(|(parent, _)| _ = self.chain(parent, from, to));
             }
             self.workspace.watch.advance(1)
         })
         .map(drop)
+    }
+
+    /// The arrows, each as firm as its odds.
+    fn pattern(&self, directions: &Directions) -> Pattern<impl Fn(usize, usize, usize) -> f64 + use<'_, 'a>> {
+        let arrows = directions.iter().map(|(&edge, direction)| (edge, direction.log_odds.max(0.0))).collect();
+        Pattern::new(self.graph.order.len(), arrows, |a, b, c| self.chain(a, b, c))
     }
 
     /// The log odds that a − b − c is no collider. A firm lead for that is just enough to decide.
@@ -136,12 +140,9 @@ impl<'a> Judge<'a> {
 
     /// Adds what Meek's rules force. A forced edge is no firmer than what forced it.
     pub fn propagate(&self, directions: &mut Directions) -> Result<()> {
-        let chain = |a, b, c| self.chain(a, b, c);
-        let arrows = directions.iter().map(|(&edge, direction)| (edge, direction.log_odds.max(0.0))).collect();
         let open: Vec<_> =
             directions.iter().filter(|(_, direction)| direction.is_open()).map(|(&edge, _)| edge).collect();
-        let (mut pattern, force) =
-            (Pattern::new(self.graph.order.len(), arrows, chain), self.examiner.exactness.max(LEAST_FORCE));
+        let (mut pattern, force) = (self.pattern(directions), self.examiner.exactness.max(LEAST_FORCE));
         pattern.propagate(&open, |edge, firmness| {
             let firmness = firmness.min(OF_VARIANCES);
             firmness.min(directions[&edge].log_odds + force * firmness)

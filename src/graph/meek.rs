@@ -60,10 +60,14 @@ impl<F: Fn(usize, usize, usize) -> f64> Pattern<F> {
         self.neighbours[v].iter().map(move |&u| (u, self.firmness(u, v))).filter(move |parent| parent.1 > least)
     }
 
+    /// Each a → from that is firmer than the arrow to `to`, with a and `to` apart. The first rule asks for its chain.
+    pub fn unshielded_parents(&self, from: usize, to: usize) -> impl Iterator<Item = (usize, f64)> {
+        self.parents(from, self.firmness(from, to)).filter(move |&(a, _)| self.are_apart(a, to))
+    }
+
     /// a → from − to, with a and `to` apart.
     fn rule_1_no_new_collider(&self, from: usize, to: usize) -> f64 {
-        let apart = self.parents(from, self.firmness(from, to)).filter(|&(a, _)| self.are_apart(a, to));
-        firmest(apart.map(|(a, firmness)| firmness.min((self.chain)(a, from, to))))
+        firmest(self.unshielded_parents(from, to).map(|(a, firmness)| firmness.min((self.chain)(a, from, to))))
     }
 
     /// from → a → to.
