@@ -51,18 +51,20 @@ impl Delimiter {
     /// The rows of a text that are not blank.
     pub(super) fn rows(self, text: &str, most: usize) -> Vec<Row> {
         let text = self.prepare(text);
-        let (mut line, mut counted) = (1, 0);
-        let rows = self.reader(text.as_bytes()).into_records().map_while(Result::ok).map(|record| {
+        let (mut reader, mut record) = (self.reader(text.as_bytes()), csv::StringRecord::new());
+        let (mut rows, mut line, mut counted) = (Vec::new(), 1, 0);
+        while rows.len() < most && reader.read_record(&mut record).unwrap_or(false) {
             let start = record_start(text.as_bytes(), record.position());
-            line += count_lines(&text.as_bytes()[counted..start]);
-            counted = start;
-            let cells = record.iter().filter(|cell| self != Self::Space || !cell.is_empty());
-            let mut cells: Vec<String> = cells.map(str::to_owned).collect();
+            (line, counted) = (line + count_lines(&text.as_bytes()[counted..start]), start);
+            let mut cells = Vec::with_capacity(record.len());
+            cells.extend(record.iter().filter(|cell| self != Self::Space || !cell.is_empty()).map(str::to_owned));
             let width = cells.len();
-            cells.truncate(cells.iter().rposition(|cell| !tidy(cell).is_empty()).map_or(0, |last| last + 1));
-            Row { start, line, width, cells }
-        });
-        rows.filter(|row| !row.cells.is_empty()).take(most).collect()
+            if let Some(last) = cells.iter().rposition(|cell| !tidy(cell).is_empty()) {
+                cells.truncate(last + 1);
+                rows.push(Row { start, line, width, cells });
+            }
+        }
+        rows
     }
 
     /// Refuses a quote that opens a cell and is never closed, or that runs over a line end and is

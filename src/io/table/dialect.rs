@@ -14,6 +14,9 @@ pub(super) struct Dialect {
 impl Dialect {
     /// From a file's first lines.
     pub fn of(head: &str, delimiter: Delimiter, rows: usize) -> Self {
+        if !head.contains('"') {
+            return Self { escapes_quotes: false, quotes_text: true };
+        }
         let read = delimiter.rows(head, rows);
         let has_bare_cell = |pair: &[crate::io::records::Row]| {
             head[pair[0].start..pair[1].start].matches('"').count() < 2 * pair[0].filled()

@@ -245,7 +245,7 @@ fn choose_notation(
             }
         }
         doubtful = doubtful.or(either_way.filter(|_| suggests_thousands));
-        if votes[0] + votes[1] >= SAMPLE_ROWS {
+        if votes[0] + votes[1] >= SAMPLE_ROWS / 2 {
             break;
         }
     }
