@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::features::LEAST_VARIANCE;
 use crate::graph::{depths, group_by_depth, positions};
 use crate::layering::{NoiseEstimate, Peel, Peeling, Spread};
-use crate::model::{CausalModel, Discovery, Edge, NoiseReason, Prepared, Reason, Settings};
+use crate::model::{CausalModel, Discovery, Edge, NoiseReason, Prepared, Reason, Settings, deciles};
 use crate::numeric::parallel;
 use crate::options::{Noise, Options};
 use crate::score::{Arrangement, FIRM, Interactions, Workspace};
@@ -142,6 +142,7 @@ impl Finding {
         let positions = positions(&peeling.order().collect::<Vec<_>>());
         let mut ends: Vec<_> = self.graph.edges().collect();
         ends.sort_by_key(|&(from, to)| (positions[to], positions[from]));
+        let steps = parallel::map(0..families.len(), |v| deciles(frame, v));
         let edges = parallel::try_map(ends, |(from, to)| {
             workspace.watch.check()?;
             let explained = workspace.score.unexplained(&families[to].formula.without(from))? - shares[to];
@@ -154,7 +155,7 @@ impl Finding {
                 decided: direction.is_decided(),
                 frequency: None,
                 reverse_frequency: None,
-                sign: mechanisms.of(to).sign(from)?,
+                sign: mechanisms.of(to).sign(from, &steps[from])?,
                 reason: direction.reason(),
                 confounded: direction.reason() == Reason::Confounded,
                 evidence: direction.evidence,

@@ -2,7 +2,7 @@
 
 use super::mechanism::summary;
 use super::{Mechanism, Sign};
-use crate::data::Kind;
+use crate::data::{Frame, Kind};
 use crate::error::{Error, Result};
 use crate::numeric::simd::add_scaled;
 use crate::numeric::stats::{quantile, range, sorted, spread_rows};
@@ -63,19 +63,14 @@ impl Mechanism {
         self.given(&self.causes.iter().map(column).collect::<Vec<_>>(), background.len() * values.len())
     }
 
-    /// Which way the mean moves as a parent goes through its deciles, in some rows of the others.
-    pub(crate) fn sign(&self, parent: usize) -> Result<Sign> {
+    /// Which way the mean moves as a parent goes through its [`deciles`], in some rows of the others.
+    pub(crate) fn sign(&self, parent: usize, steps: &[f64]) -> Result<Sign> {
         let frame = &self.frame;
         if frame.classes(parent).is_some() || frame.classes(self.child).is_some() {
             return Ok(Sign::Mixed);
         }
-        let some = sorted(frame.raw_in(parent, &spread_rows(frame.height(), SIGN_ROWS)));
-        let mut steps: Vec<f64> = (0..10).map(|tenth| quantile(&some, (f64::from(tenth) + 0.5) / 10.0)).collect();
-        if steps[0] == steps[9] {
-            steps = <[f64; 2]>::from(range(&frame.raw(parent))).into();
-        }
         let background = spread_rows(frame.height(), if self.is_additive { 1 } else { BACKGROUND_ROWS[1] });
-        let given = self.with_parent_set(parent, &steps, &background)?;
+        let given = self.with_parent_set(parent, steps, &background)?;
         let means: Vec<f64> = (0..background.len() * steps.len())
             .map(|row| frame.scale(self.child).standardise(given.mean(row)))
             .collect();
@@ -95,6 +90,13 @@ impl Mechanism {
         let missing = || Error::MissingName { name: name.to_owned(), from: "the parents" };
         self.causes.iter().copied().find(|&v| self.frame.name(v) == name).ok_or_else(missing)
     }
+}
+
+/// The middles of a variable's tenths, or its two ends if those are all the same.
+pub(crate) fn deciles(frame: &Frame, variable: usize) -> Vec<f64> {
+    let some = sorted(frame.raw_in(variable, &spread_rows(frame.height(), SIGN_ROWS)));
+    let steps: Vec<f64> = (0..10).map(|tenth| quantile(&some, (f64::from(tenth) + 0.5) / 10.0)).collect();
+    if steps[0] == steps[9] { <[f64; 2]>::from(range(&frame.raw(variable))).into() } else { steps }
 }
 
 /// The points of a curve from one value to another.
