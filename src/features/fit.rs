@@ -1,10 +1,11 @@
 //! The least-squares fit of a [`Formula`], and its residuals.
 
-use super::column::widened;
+use super::column::{Column, widened};
 use super::design::{Design, Term};
 use super::terms::{FittedTerm, LEAST_VARIANCE};
 use super::{Formula, Residuals};
 use crate::numeric::gaussian::{Bumps, RIDGES};
+use crate::numeric::moments::subtract_values;
 use crate::numeric::single::add_combinations;
 
 /// The length scales of a joint smooth, in standard deviations of each parent.
@@ -12,6 +13,9 @@ pub(super) const LENGTH_SCALES: [f64; 6] = [0.5, 0.75, 1.1, 1.6, 2.4, 3.6];
 
 /// A spline follows a smooth curve to within this share of its variance. Which way round it misses by less means nothing.
 const LEAST_MISFIT: f64 = 1e-5;
+
+/// A curve of more functions is quicker to evaluate as one piecewise cubic.
+const FEW_FUNCTIONS: usize = 6;
 
 pub(crate) struct Fit {
     pub formula: Formula,
@@ -108,6 +112,10 @@ impl Design {
                 for FittedTerm { term, coefficients, .. } in terms {
                     let negated = coefficients.iter().map(|coefficient| -coefficient);
                     match *term {
+                        Term::Main(j) if coefficients.len() > FEW_FUNCTIONS => {
+                            let Column { basis, places, .. } = self.column(j);
+                            subtract_values(&mut values, places, &basis.combine(coefficients));
+                        }
                         Term::Main(j) => {
                             let column = self.column(j);
                             functions.extend((0..coefficients.len()).map(|k| column.function(k)));

@@ -100,7 +100,7 @@ impl Basis {
         let mut sums = Vec::with_capacity(rows * other_places.intervals);
         for cells in cells.chunks(other_places.intervals) {
             for power in 0..4 {
-                sums.extend(cells.iter().map(|cell| *cell.of_power(power)));
+                sums.extend(cells.iter().map(|cell| cell.0[power]));
             }
         }
         let transposed = DMatrix::from_vec(columns, rows, sums.into_flattened());
@@ -204,7 +204,7 @@ fn mass_and_roughness(splines: &[[Cubic; 4]], places: &Places) -> (DMatrix<f64>,
         let sums = &cells[i * splines.len() + i];
         for (r, f) in local.iter().enumerate() {
             for (s, g) in local.iter().enumerate() {
-                let sum: f64 = (0..4).map(|a| f[a] * (0..4).map(|b| sums.of_power(a)[b] * g[b]).sum::<f64>()).sum();
+                let sum: f64 = (0..4).map(|a| f[a] * (0..4).map(|b| sums.0[a][b] * g[b]).sum::<f64>()).sum();
                 mass[(i + r, i + s)] += sum / places.offset.len() as f64;
                 roughness[(i + r, i + s)] += 4.0 * f[2] * g[2] + 6.0 * (f[2] * g[3] + f[3] * g[2]) + 12.0 * f[3] * g[3];
             }

@@ -4,7 +4,7 @@
 //! from the sums of the powers 1, t, t², t³ in each interval, where t is a row's place in its
 //! interval. One row costs a few additions, however many basis functions there are.
 
-use super::simd::vectorised;
+use super::simd::{plus_scaled, vectorised};
 
 /// The coefficients of a cubic, or sums of the powers of t.
 pub type Cubic = [f64; 4];
@@ -33,24 +33,10 @@ pub fn evaluate(c: &Cubic, t: f64) -> f64 {
 /// Rows whose powers are tabulated at once: 8 KB a column, well inside the first cache.
 const TILE: usize = 256;
 
-#[inline(always)]
-fn tabulate(table: &mut [Cubic; TILE], offsets: &[f32]) {
-    for (entry, &t) in table.iter_mut().zip(offsets) {
-        *entry = powers(t);
-    }
-}
-
-/// The sums of tᵃ sᵇ over the rows that share a pair of intervals, laid out as two wide registers.
+/// The sums of tᵃ sᵇ over the rows that share a pair of intervals: for each power of t, those with each power of s.
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-pub struct Cell([[f64; 8]; 2]);
-
-impl Cell {
-    /// The sums of this power of t, times each power of s.
-    pub fn of_power(&self, a: usize) -> &Cubic {
-        &self.0.as_flattened().as_chunks().0[a]
-    }
-}
+pub struct Cell(pub [Cubic; 4]);
 
 /// The cell of each pair of intervals, with `a`'s interval varying slowest.
 pub fn cross(a: &Places, b: &Places) -> Vec<Cell> {
@@ -58,18 +44,25 @@ pub fn cross(a: &Places, b: &Places) -> Vec<Cell> {
     vectorised(
         #[inline(always)]
         || {
-            let (mut left, mut right) = ([[0.0; 4]; TILE], [[0.0; 4]; TILE]);
+            let (mut of_t, mut of_s, mut cell_of) = ([[0.0; TILE]; 3], [[0.0; 4]; TILE], [0; TILE]);
             let tiles_of_a = a.interval.chunks(TILE).zip(a.offset.chunks(TILE));
             let tiles_of_b = b.interval.chunks(TILE).zip(b.offset.chunks(TILE));
             for ((i, t), (j, s)) in tiles_of_a.zip(tiles_of_b) {
-                tabulate(&mut left, t);
-                tabulate(&mut right, s);
-                for (((&i, &j), t), s) in i.iter().zip(j).zip(&left).zip(&right) {
-                    let cell = &mut cells[usize::from(i) * b.intervals + usize::from(j)];
-                    let (t, s, mut sums) = (*t, *s, cell.0);
-                    for lane in 0..8 {
-                        sums[0][lane] += t[lane / 4] * s[lane % 4];
-                        sums[1][lane] += t[2 + lane / 4] * s[lane % 4];
+                // All that does not depend on the other rows is done first, for many rows at once.
+                let rows = t.len().min(TILE);
+                for row in 0..rows {
+                    [_, of_t[0][row], of_t[1][row], of_t[2][row]] = powers(t[row]);
+                }
+                of_s.iter_mut().zip(s).for_each(|(of_s, &s)| *of_s = powers(s));
+                for ((cell, &i), &j) in cell_of.iter_mut().zip(i).zip(j) {
+                    *cell = u16::from(i) * b.intervals as u16 + u16::from(j);
+                }
+                for row in 0..rows {
+                    let (cell, s) = (&mut cells[usize::from(cell_of[row])], of_s[row]);
+                    let mut sums = cell.0;
+                    sums[0] = plus_scaled(sums[0], 1.0, &s);
+                    for power in 1..4 {
+                        sums[power] = plus_scaled(sums[power], of_t[power - 1][row], &s);
                     }
                     cell.0 = sums;
                 }
@@ -77,6 +70,15 @@ pub fn cross(a: &Places, b: &Places) -> Vec<Cell> {
         },
     );
     cells
+}
+
+/// Takes a piecewise cubic's value at each of the first rows from `out`, in single precision.
+pub fn subtract_values(out: &mut [f32], places: &Places, pieces: &[Cubic]) {
+    let pieces: Vec<[f32; 4]> = pieces.iter().map(|piece| piece.map(|coefficient| coefficient as f32)).collect();
+    for ((out, &i), &t) in out.iter_mut().zip(&places.interval).zip(&places.offset) {
+        let c = pieces[usize::from(i)];
+        *out -= c[0] + t * (c[1] + t * (c[2] + t * c[3]));
+    }
 }
 
 /// Adds a piecewise cubic's value at each row from `start` on to `out`.

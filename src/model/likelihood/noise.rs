@@ -248,7 +248,7 @@ fn best_shape(residuals: &Residuals, nearest: f32, weighed: impl Fn(f64, f64) ->
     for (&shape @ (beta, _), mean) in SHAPES.iter().zip(symmetric) {
         consider(shape, std::f64::consts::LN_2 + (beta * mean).ln() / beta, 0.5, 1.0);
     }
-    let skewness = f64::from(sum_by(r, r, |r, _| (r * per_deviation).powi(3))) / n;
+    let skewness = f64::from(sum_by(r, r, |r, _| r * r * r)) * f64::from(per_deviation).powi(3) / n;
     let mirror = per_deviation.copysign(skewness as f32);
     for mode in MODES.into_iter().filter(|_| skewness.abs() >= LEAST_SKEW * (6.0 / n).sqrt()) {
         let long = mean_powers(
