@@ -130,14 +130,16 @@ pub(crate) fn drop_slight_parents(workspace: &Workspace, family: Arc<Family>) ->
         }
         let (score, without) = (workspace.score, family.formula.without(parent));
         let explained = score.unexplained(&without)? - score.unexplained(&family.formula)?;
-        let tracking = if explained < least { multiple_correlation(workspace, parent, &without.parents)? } else { 1.0 };
+        let tracking = if explained < least { multiple_correlation(workspace, parent, &without)? } else { 1.0 };
         Ok(explained - least * tracking)
     };
     Ok(workspace.eliminate(family, margin)?.0)
 }
 
-fn multiple_correlation(workspace: &Workspace, variable: usize, others: &[usize]) -> Result<f64> {
-    Ok((1.0 - workspace.refit(&Formula::new(variable, others.to_vec()))?.variance).max(0.0).sqrt())
+/// That of a variable with a formula's parents, on its scale.
+fn multiple_correlation(workspace: &Workspace, variable: usize, others: &Formula) -> Result<f64> {
+    let formula = Formula::new(variable, others.parents.clone()).on_scale(others.transformation);
+    Ok((1.0 - workspace.score.fit(&formula)?.variance).max(0.0).sqrt())
 }
 
 /// Removes the parents whose evidence rests on a few rows, the weakest first.

@@ -4,7 +4,7 @@ use super::design::{Design, Term};
 use super::fit::{Fit, Form, LENGTH_SCALES};
 use super::screen::{Candidates, Overlap, Product};
 use super::terms::FittedTerm;
-use super::{Formula, Residuals};
+use super::{Formula, Residuals, Transformation};
 use crate::numeric::simd::vectorised;
 
 /// A joint smooth of more parents than this could not follow anything but a plane.
@@ -28,6 +28,9 @@ const Z_TO_START: f64 = 4.5;
 const Z_TO_JOIN: f64 = 2.5;
 const USUAL_OUTSIDERS: f64 = 20.0;
 
+/// Two bases of one curve differ by this much by chance.
+const LEAST_GAIN_OF_SCALE: f64 = 2.0;
+
 /// A formula to try.
 pub(crate) struct Proposal {
     pub formula: Formula,
@@ -48,20 +51,42 @@ impl Design {
         if !formula.is_additive() || !self.is_narrow() {
             return None;
         }
-        let main = |v: usize| Term::Main(self.column_of(v, formula.transformation));
-        let own = main(candidate);
-        let mut sums = self.block(own, main(formula.child)).column(0);
+        let own = Term::Main(self.column_of(candidate, formula.transformation));
+        let scores = self.scores_beyond(fit, terms.iter(), own);
+        Some(self.expected_gain(&scores, scores.len(), overlap, candidate))
+    }
+
+    /// The squared z-score of each function of a term, against what some of a fit's terms leave of its child.
+    fn scores_beyond<'a>(&self, fit: &Fit, fitted: impl Iterator<Item = &'a FittedTerm>, own: Term) -> Vec<f64> {
+        let child = Term::Main(self.column_of(fit.formula.child, fit.formula.transformation));
+        let mut sums = self.block(own, child).column(0);
         vectorised(
             #[inline(always)]
             || {
-                for term in terms {
+                for term in fitted {
                     self.block(own, term.term).subtract_product(&mut sums, &term.coefficients);
                 }
             },
         );
         let per_noise = 1.0 / (self.evidence() * fit.variance);
         sums.iter_mut().for_each(|sum| *sum = sum.powi(2) * per_noise);
-        Some(self.expected_gain(&sums, sums.len(), overlap, candidate))
+        sums
+    }
+
+    /// Whether a sum of curves is worth a fit on another scale. If that changes only parents, their curves can
+    /// mostly follow it anyway, so it must suit their partial residuals better.
+    pub fn may_suit(&self, fit: &Fit, scale: Transformation) -> bool {
+        let changes = |v: usize| self.column_of(v, scale) != self.column_of(v, fit.formula.transformation);
+        let (Form::Terms(terms), false) = (&fit.form, changes(fit.formula.child)) else { return true };
+        let mut gain = 0.0;
+        for (&parent, own) in fit.formula.parents.iter().zip(terms).filter(|&(&parent, _)| changes(parent)) {
+            let [before, after] = [own.term, Term::Main(self.column_of(parent, scale))].map(|term| {
+                let scores = self.scores_beyond(fit, terms.iter().filter(|other| other.term != own.term), term);
+                scores[0] + self.levels.best(scores.into_iter().enumerate().skip(1)).1
+            });
+            gain += after - before;
+        }
+        gain > LEAST_GAIN_OF_SCALE
     }
 
     /// The formula with each of these parents more, as (candidate, expected gain).
@@ -155,7 +180,7 @@ impl Design {
         }
         // A product has four degrees of freedom, and so a variance of 8.
         let passes = |(count, gain): (f64, f64), z: f64| {
-            let least = if formula.joint.is_some() { self.price() } else { self.least_interaction() };
+            let least = self.price().max(if formula.joint.is_some() { 0.0 } else { self.least_interaction() });
             count > 0.0 && gain > self.weighed(z * f64::sqrt(8.0 * count), 0.0).max(least)
         };
         let scale = formula.joint.unwrap_or(LENGTH_SCALES.len() / 2);

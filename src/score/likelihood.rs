@@ -125,8 +125,11 @@ impl<'a> Likelihood<'a> {
     /// The other scales that are worth a fit. Interactions are dear, so the plain sum is tried there first:
     /// it must not lose more than they gain.
     fn likely_scales(&self, family: &Family) -> Vec<Proposal> {
-        let mut scales = other_scales(self.design(family.child()), &family.formula);
-        if !family.formula.is_additive() {
+        let (design, Some(fit)) = (self.design(family.child()), family.least_squares()) else { return Vec::new() };
+        let mut scales = other_scales(design, &family.formula);
+        if family.formula.is_additive() {
+            scales.retain(|scale| design.may_suit(fit, scale.formula.transformation));
+        } else {
             let sum = self.family(&family.formula.additive());
             let most = sum.cost + (sum.cost - family.cost);
             scales.retain(|scale| self.family(&scale.formula.additive()).cost < most);
@@ -184,7 +187,7 @@ impl Score for Likelihood<'_> {
 
     fn changes(&self, family: &Family, change: Change, candidates: Candidates) -> Vec<Proposal> {
         match change {
-            Change::Rescale if family.least_squares().is_some() => self.likely_scales(family),
+            Change::Rescale => self.likely_scales(family),
             _ => usual_changes(self, family, change, candidates),
         }
     }
