@@ -3,13 +3,16 @@
 use nalgebra::DMatrix;
 
 use super::{Diagnostic, Frame, observed};
-use crate::numeric::dense::gram;
+use crate::numeric::dense::cross_product;
+use crate::numeric::parallel;
 use crate::numeric::simd::{add_scaled, dot, vectorised};
 use crate::numeric::stats::{Scale, mean_square, spread_rows};
 
 /// A column with less than this share of its variance unexplained by others is taken to be their
 /// sum. It leaves room for a file that rounds to four or five digits.
 const EXACT: f64 = 1e-8;
+/// The columns whose correlations with the earlier ones are held at once. All of them would take much memory.
+const BLOCK: usize = 48;
 
 /// A variable, and the weight of each of the others in its sum.
 type Sum = (usize, Vec<(usize, f64)>);
@@ -70,15 +73,22 @@ pub(super) fn exact_formulas(frame: &Frame, variables: &[usize]) -> Vec<Diagnost
 fn sums_among(columns: &[Vec<f64>]) -> Vec<Sum> {
     let (rows, width) = (columns.first().map_or(0, Vec::len), columns.len());
     let scales: Vec<Scale> = columns.iter().map(|column| Scale::of(column)).collect();
-    let standard: Vec<f64> =
-        columns.iter().zip(&scales).flat_map(|(column, scale)| scale.standardise_all(column)).collect();
-    let gram = gram(&DMatrix::from_vec(rows, width, standard));
-    let correlation = |later: usize, earlier: usize| gram[(later, earlier)] / rows as f64;
+    let blocks = parallel::map(parallel::blocks(width, BLOCK), |some| {
+        DMatrix::from_iterator(rows, some.len(), some.flat_map(|v| scales[v].standardise_all(&columns[v])))
+    });
 
     // A Cholesky factor, row by row. Any n columns of n rows are dependent, so it stops growing well before that.
     let (mut independent, mut factor, mut sums) = (Vec::new(), Vec::<Vec<f64>>::new(), Vec::new());
-    for v in (0..width).filter(|&v| correlation(v, v) > 0.5) {
-        let mut row: Vec<f64> = independent.iter().map(|&u| correlation(v, u)).collect();
+    let mut products = Vec::new();
+    for v in 0..width {
+        if v % BLOCK == 0 {
+            products = parallel::map(&blocks[..=v / BLOCK], |earlier| cross_product(earlier, &blocks[v / BLOCK]));
+        }
+        let correlation = |earlier: usize| products[earlier / BLOCK][(earlier % BLOCK, v % BLOCK)] / rows as f64;
+        if correlation(v) < 0.5 {
+            continue;
+        }
+        let mut row: Vec<f64> = independent.iter().map(|&u| correlation(u)).collect();
         let unexplained = vectorised(
             #[inline(always)]
             || {
@@ -88,8 +98,8 @@ fn sums_among(columns: &[Vec<f64>]) -> Vec<Sum> {
                 1.0 - dot(&row, &row)
             },
         );
-        let terms: Vec<(usize, f64)> = if let Some(u) = (0..v).find(|&u| 1.0 - correlation(v, u).powi(2) < EXACT) {
-            vec![(u, correlation(v, u))]
+        let terms: Vec<(usize, f64)> = if let Some(u) = (0..v).find(|&u| 1.0 - correlation(u).powi(2) < EXACT) {
+            vec![(u, correlation(u))]
         } else if unexplained < EXACT {
             for (k, earlier) in factor.iter().enumerate().rev() {
                 row[k] /= earlier[k];

@@ -122,10 +122,8 @@ impl Design {
         let mut wider = Self::new(frame, self.settings);
         // On the same rows, all that is known of the columns still holds.
         if self.sample.len() == self.frame.height() {
-            for (number, entry) in self.entries.iter().enumerate() {
-                self.entry(number);
-                wider.entries[number] = entry.clone();
-            }
+            parallel::map(0..self.entries.len(), |number| _ = self.entry(number));
+            wider.entries[..self.entries.len()].clone_from_slice(&self.entries);
             (wider.pairs, wider.blocks) = (self.pairs.clone(), self.blocks.clone());
         }
         wider

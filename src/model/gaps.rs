@@ -33,14 +33,16 @@ pub(crate) fn rounds_to_leave(share: f64, frame: &Frame) -> usize {
 
 /// The frame with each gap filled by a random value of its column.
 pub(crate) fn fill_at_random(frame: &Frame, rng: &mut ChaCha8Rng) -> Frame {
-    let mut filled = Vec::new();
-    for v in (0..frame.width()).filter(|&v| frame.has_gaps(v)) {
-        let (mut values, observed) = (frame.raw(v).into_owned(), frame.rows_with(&[v]));
-        for row in missing_rows(frame, v) {
-            values[row] = observed.choose(rng).map_or(0.0, |&donor| values[donor]);
+    let with_gaps = (0..frame.width()).filter(|&v| frame.has_gaps(v));
+    let filled = parallel::map(with_gaps.map(|v| (v, rng.random())), |(v, seed)| {
+        let (mut values, mut rng) = (frame.raw(v).into_owned(), ChaCha8Rng::seed_from_u64(seed));
+        let (observed, missing): (Vec<usize>, Vec<usize>) =
+            (0..values.len()).partition(|&row| frame.is_observed(v, row));
+        for row in missing {
+            values[row] = observed.choose(&mut rng).map_or(0.0, |&donor| values[donor]);
         }
-        filled.push((v, values));
-    }
+        (v, values)
+    });
     if filled.is_empty() { frame.clone() } else { frame.with_values(filled) }
 }
 
@@ -59,7 +61,7 @@ impl<'a> Sampler<'a> {
 
     /// Draws every gap again, so many times. `frame` has the mechanisms' variables on any rows, with its gaps filled.
     pub fn refill(&self, frame: &Frame, sweeps: usize, rng: &mut ChaCha8Rng) -> Result<Frame> {
-        let mut values: Vec<Vec<f64>> = (0..frame.width()).map(|v| frame.raw(v).into_owned()).collect();
+        let mut values = parallel::map(0..frame.width(), |v| frame.raw(v).into_owned());
         let gaps = parallel::map(0..frame.width(), |v| missing_rows(frame, v));
         let is_set = |v: usize, row: usize| self.study.is_set_in(v, frame.table_row(row));
         for _ in 0..sweeps {

@@ -9,6 +9,9 @@ use crate::score::{Arrangement, Candidates, Workspace};
 
 /// The variables that each one puts on the shortlist. With at most twice as many, all pairs are on it.
 const NEIGHBOURS: usize = 16;
+/// The children whose full lists of likely parents are held at once, and those that are screened as one task.
+const BATCH: usize = 128;
+const TASK: usize = 8;
 
 /// What each variable, on its own, is expected to explain of each other.
 pub(crate) struct Associations {
@@ -24,8 +27,8 @@ impl Associations {
         let (width, mut likely) = (workspace.frame.width(), Vec::new());
         let all: Vec<usize> = (0..width).collect();
         let (mut explains, mut is_explained) = (vec![0.0; width], vec![0.0; width]);
-        for batch in parallel::blocks(width, 8 * NEIGHBOURS) {
-            let ranked = parallel::try_map(parallel::blocks(batch.len(), NEIGHBOURS), |some| {
+        for batch in parallel::blocks(width, BATCH) {
+            let ranked = parallel::try_map(parallel::blocks(batch.len(), TASK), |some| {
                 likely_parents(workspace, batch.start + some.start..batch.start + some.end, &all)
             })?;
             for mut ranked in ranked.into_iter().flatten() {
