@@ -1,6 +1,6 @@
 //! The least-squares fit of a [`Formula`], and its residuals.
 
-use super::column::{Column, widened};
+use super::column::Column;
 use super::design::{Design, Term};
 use super::terms::{FittedTerm, LEAST_VARIANCE};
 use super::{Formula, Residuals};
@@ -74,7 +74,7 @@ impl Design {
     }
 
     fn predictors(&self, formula: &Formula, rows: usize) -> Vec<Vec<f64>> {
-        let values = |&parent: &usize| widened(&self.variable(parent, formula.transformation).values(0..rows));
+        let values = |&parent: &usize| self.variable(parent, formula.transformation).function_on(0, 0..rows);
         formula.parents.iter().map(values).collect()
     }
 

@@ -7,7 +7,7 @@ use super::{depths, positions};
 use crate::data::{Diagnostic, Frame, matches_pattern};
 use crate::error::{Error, Result};
 
-/// A set of ordered pairs of variables, at one bit each.
+/// A set of ordered pairs of variables, at one bit each. An empty one takes no memory.
 #[derive(Debug, Clone)]
 pub(crate) struct PairSet {
     width: usize,
@@ -16,17 +16,18 @@ pub(crate) struct PairSet {
 
 impl PairSet {
     pub fn new(width: usize) -> Self {
-        Self { width, bits: vec![0; (width * width).div_ceil(64)] }
+        Self { width, bits: Vec::new() }
     }
 
     pub fn insert(&mut self, from: usize, to: usize) {
         let place = to * self.width + from;
+        self.bits.resize((self.width * self.width).div_ceil(64), 0);
         self.bits[place / 64] |= 1 << (place % 64);
     }
 
     pub fn contains(&self, from: usize, to: usize) -> bool {
         let place = to * self.width + from;
-        self.bits[place / 64] >> (place % 64) & 1 == 1
+        self.bits.get(place / 64).is_some_and(|bits| bits >> (place % 64) & 1 == 1)
     }
 }
 
