@@ -48,7 +48,10 @@ impl<'a> Estimator<'a> {
             remaining: (0..width).collect(),
             layers: Vec::new(),
             close_calls: Vec::new(),
-            screening: settings.screening.then(|| Screening::new(workspace)).transpose()?,
+            screening: settings
+                .screening
+                .then(|| Screening::new(workspace, direct && settings.one_at_a_time))
+                .transpose()?,
             estimates: (!direct).then(|| vec![Default::default(); width]),
         })
     }

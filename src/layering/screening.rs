@@ -10,6 +10,8 @@ use crate::score::{Candidates, Change, Family, Interactions, Request, Workspace}
 
 /// A screen sees only the simplest part of an interaction. The whole may be this many times that.
 const UNSEEN_INTERACTION: f64 = 6.0;
+/// A screen is hopeful. This much of what it expects of a predictor is still a fifth more than it saw.
+const OF_EXPECTED_GAIN: f64 = 0.75;
 
 /// What is known of the interactions that a family lacks.
 #[derive(Clone, Copy, Default)]
@@ -20,43 +22,60 @@ struct Screened {
     gain: Option<f64>,
 }
 
+/// The placed variables that have passed a variable's screen, and are not yet fitted.
+#[derive(Clone, Default)]
+struct Waiting {
+    candidates: Vec<usize>,
+    /// About the share of its residual variance that they explain.
+    share: f64,
+}
+
 pub(super) struct Screening<'a> {
     workspace: &'a Workspace<'a>,
-    /// How many of the placed variables have been offered as predictors.
+    /// Whether a variance that is far above the least may be left too high.
+    needs_only_the_least: bool,
+    /// How many of the placed variables have been screened as predictors.
     seen: usize,
     /// Each variable's predictors.
     pub families: Vec<Arc<Family>>,
+    waiting: Vec<Waiting>,
     expected_gains: Vec<Screened>,
 }
 
 impl<'a> Screening<'a> {
-    pub fn new(workspace: &'a Workspace<'a>) -> Result<Self> {
+    pub fn new(workspace: &'a Workspace<'a>, needs_only_the_least: bool) -> Result<Self> {
         let width = workspace.frame.width();
         let families = parallel::try_map(0..width, |v| workspace.bare(v))?;
-        Ok(Self { workspace, seen: 0, families, expected_gains: vec![Screened::default(); width] })
+        let (waiting, expected_gains) = (vec![Waiting::default(); width], vec![Screened::default(); width]);
+        Ok(Self { workspace, needs_only_the_least, seen: 0, families, waiting, expected_gains })
     }
 
     pub fn variance(&self, v: usize) -> f64 {
         self.workspace.variance(&self.families[v])
     }
 
+    fn least_variance(&self, variables: &[usize]) -> f64 {
+        variables.iter().map(|&v| self.variance(v)).fold(f64::INFINITY, f64::min)
+    }
+
     /// Offers the newly placed variables to the remaining ones, of which `ready` may come next.
     pub fn update(&mut self, placed: &[usize], remaining: &[usize], ready: &[usize]) -> Result<()> {
-        if placed.is_empty() {
-            return Ok(());
+        let Some(&last) = placed.last() else { return Ok(()) };
+        self.screen_predictors(placed, remaining);
+
+        // A variable that cannot come next waits. Its parents are then fitted once they are all there, and their
+        // ancestors need not stand in for them first. The last variance to be placed is a first guess at the next.
+        if self.needs_only_the_least {
+            self.fit_predictors(placed, ready, (1.0 + LARGE_MISFIT) * self.variance(last))?;
+            self.fit_predictors(placed, ready, (1.0 + LARGE_MISFIT) * self.least_variance(ready))?;
         }
-        let fresh = Some(&placed[std::mem::replace(&mut self.seen, placed.len())..]);
-        let request = |&v: &usize| Request { family: self.families[v].clone(), candidates: placed, fresh };
-        let improved = self.workspace.improve_all(remaining.iter().map(request).collect(), Interactions::None)?;
-        for (&v, family) in remaining.iter().zip(improved) {
-            if !family.is_same(&self.families[v]) {
-                (self.families[v], self.expected_gains[v]) = (family, Screened::default());
-            }
+        if !self.needs_only_the_least || !self.is_at_the_noise(self.least_variance(ready), placed, LARGE_MISFIT) {
+            self.fit_predictors(placed, ready, f64::INFINITY)?;
         }
 
         // Interactions are dear, and even in an additive table they appear wherever a parent is still
         // to be placed. So they are fitted only where they could change which variable comes next.
-        let least = ready.iter().map(|&v| self.variance(v)).fold(f64::INFINITY, f64::min);
+        let least = self.least_variance(ready);
         if self.is_at_the_noise(least, placed, LARGE_MISFIT) {
             return Ok(());
         }
@@ -67,6 +86,45 @@ impl<'a> Screening<'a> {
             self.expected_gains[v].gain.is_some_and(|gain| at_best(gain) < (1.0 + LARGE_MISFIT) * least)
         };
         self.fit_interactions(placed, ready.iter().copied().filter(contends).collect())
+    }
+
+    /// Notes which of the newly placed variables seem to explain each remaining one.
+    fn screen_predictors(&mut self, placed: &[usize], remaining: &[usize]) {
+        let (Workspace { score, allowed, .. }, rows) = (self.workspace, self.workspace.frame.height() as f64);
+        let fresh = &placed[std::mem::replace(&mut self.seen, placed.len())..];
+        let likely = parallel::map(remaining, |&v| {
+            let permitted = |parent| allowed.is_candidate(parent, v);
+            score.likely_parents(&self.families[v], Candidates { all: placed, fresh, permitted: &permitted })
+        });
+        for (&v, likely) in remaining.iter().zip(likely) {
+            for (candidate, gain) in likely {
+                self.waiting[v].candidates.push(candidate);
+                self.waiting[v].share += OF_EXPECTED_GAIN * (gain + score.design(v).edge_cost()) / rows;
+            }
+        }
+    }
+
+    /// Fits the waiting predictors of those variables whose variance they could take below `bar`.
+    fn fit_predictors(&mut self, placed: &[usize], variables: &[usize], bar: f64) -> Result<()> {
+        let mut requests = Vec::new();
+        for &v in variables {
+            let Waiting { candidates, share } = &self.waiting[v];
+            if !candidates.is_empty() && self.variance(v) * (1.0 - share) <= bar {
+                requests.push(Request {
+                    family: self.families[v].clone(),
+                    candidates: placed,
+                    fresh: Some(candidates),
+                });
+            }
+        }
+        for family in self.workspace.improve_all(requests, Interactions::None)? {
+            let v = family.child();
+            self.waiting[v] = Waiting::default();
+            if !family.is_same(&self.families[v]) {
+                (self.families[v], self.expected_gains[v]) = (family, Screened::default());
+            }
+        }
+        Ok(())
     }
 
     /// Fits any interactions that the variables about to be placed still lack.
