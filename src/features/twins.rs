@@ -4,7 +4,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::fit::Form;
 use super::{Design, FitSettings, Formula, Residuals, Term, Transformation};
-use crate::data::{DataTable, Frame};
+use crate::data::{AsTable, DataTable, Frame};
 use crate::simulate::{Mechanism, Simulation};
 
 /// A term's first functions, as the columns of a matrix.
@@ -31,15 +31,14 @@ fn tables() -> impl Iterator<Item = DataTable> {
 #[test]
 fn fixed_curves_match_dense_least_squares() {
     let mut compared = 0;
+    let (sum, with_pair) = (Formula::new(0, vec![1, 2, 3]), Formula::new(3, vec![0]).with_pair(1, 2));
     for table in tables() {
-        let design = Design::new(
-            Frame::new(table).unwrap(),
-            FitSettings { degrees_of_freedom: Some(4), ..FitSettings::default() },
-        );
-        for formula in [
-            Formula::new(0, vec![1, 2, 3]),
-            Formula::new(3, vec![0]).with_pair(1, 2).on_scale(Transformation::NormalScores),
-        ] {
+        // Short curves and long ones reach the residuals in different ways.
+        for (size, formula) in
+            [(4, sum.clone()), (9, sum.clone()), (4, with_pair.on_scale(Transformation::NormalScores))]
+        {
+            let settings = FitSettings { degrees_of_freedom: Some(size), ..FitSettings::default() };
+            let design = Design::new(Frame::new(table.clone()).unwrap(), settings);
             let fit = design.fit(&formula);
             let Form::Terms(terms) = &fit.form else { panic!("no joint smooth was asked for") };
             let blocks: Vec<_> = terms.iter().map(|term| dense(&design, term.term, term.coefficients.len())).collect();
@@ -56,7 +55,8 @@ fn fixed_curves_match_dense_least_squares() {
 
             let coefficients =
                 DVector::from_iterator(x.ncols(), terms.iter().flat_map(|term| term.coefficients.clone()));
-            assert!((&coefficients - &expected).amax() < 1e-4, "{coefficients} against {expected}");
+            let error = (&coefficients - &expected).amax();
+            assert!(error < 1e-4, "{error} with {size} functions");
             let (fitted, residuals) = (&x * &expected, design.residuals(&fit).values);
             assert!((&y - &fitted).iter().zip(residuals).all(|(dense, quick)| (dense - f64::from(quick)).abs() < 1e-3));
             approx::assert_abs_diff_eq!(
@@ -70,6 +70,41 @@ fn fixed_curves_match_dense_least_squares() {
         }
     }
     assert!(compared > 100);
+}
+
+#[test]
+fn a_joint_smooth_predicts_what_it_fitted() {
+    for table in tables() {
+        let design = Design::new(Frame::new(table).unwrap(), FitSettings::default());
+        let child = (0..4).find(|&v| design.frame().classes(v).is_none()).unwrap();
+        let fit = design.fit(&Formula::new(child, (0..4).filter(|&v| v != child).collect()).with_joint(Some(3)));
+        let parents: Vec<_> = fit.formula.parents.iter().map(|&v| design.frame().raw(v)).collect();
+        let (values, means) = (design.frame().standardised(child), design.function(&fit).predict(&parents, 400));
+        let residuals = design.residuals(&fit).values;
+        assert!((0..400).all(|row| (values[row] - means[row] - f64::from(residuals[row])).abs() < 1e-3));
+    }
+}
+
+#[test]
+fn a_scale_that_is_not_fitted_would_gain_little() {
+    let (mut skipped, mut clearly_better) = (0, 0);
+    for seed in 0..40 {
+        // The parents are recorded as exponentials, and the child is a line or a curve in their logarithms.
+        let mechanism = if seed % 2 == 0 { Mechanism::AdditiveGp } else { Mechanism::Linear };
+        let data = Simulation::erdos_renyi(3, 3).mechanism(mechanism).seed(seed).sample(500).unwrap().data;
+        let standard = Frame::new(data.as_table().unwrap()).unwrap();
+        let skewed =
+            |v: usize| standard.standardised(v).iter().map(|x| (0.02 * seed as f64 * x).exp_m1() + 0.01 * x).collect();
+        let columns: [Vec<f64>; 3] = [standard.standardised(0), skewed(1), skewed(2)];
+        let design = Design::new(Frame::of_values(columns.iter().map(|x| (&x[..], false))), FitSettings::default());
+        let (formula, scale) = (Formula::new(0, vec![1, 2]), Transformation::Logarithm);
+        let (fit, other) = (design.fit(&formula), design.fit(&formula.on_scale(scale)));
+        let gain = design.gaussian_cost(&fit) - design.gaussian_cost(&other);
+        assert!(design.may_suit(&fit, scale) || gain < 6.0, "{gain} at {seed}");
+        skipped += usize::from(!design.may_suit(&fit, scale));
+        clearly_better += usize::from(gain >= 6.0);
+    }
+    assert!(skipped >= 5 && clearly_better >= 5, "{skipped}, {clearly_better}");
 }
 
 #[test]

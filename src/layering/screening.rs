@@ -174,3 +174,36 @@ impl<'a> Screening<'a> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::stats::least_by;
+    use crate::options::Options;
+    use crate::regress::Spline;
+    use crate::score::with_regressor;
+    use crate::simulate::{Mechanism, Simulation};
+
+    /// Each variable's variance at its turn.
+    fn peel(workspace: &Workspace, needs_only_the_least: bool) -> Result<Vec<f64>> {
+        let mut screening = Screening::new(workspace, needs_only_the_least)?;
+        let (mut placed, mut remaining) = (Vec::new(), (0..workspace.frame.width()).collect::<Vec<_>>());
+        while !remaining.is_empty() {
+            screening.update(&placed, &remaining, &remaining)?;
+            placed.extend(least_by(remaining.iter().copied(), |&v| screening.variance(v)));
+            remaining.retain(|v| !placed.contains(v));
+        }
+        Ok((0..placed.len()).map(|v| screening.variance(v)).collect())
+    }
+
+    #[test]
+    fn waiting_gives_the_variances_of_fitting_at_every_step() {
+        for seed in 0..20 {
+            let mechanism = if seed % 2 == 0 { Mechanism::AdditiveGp } else { Mechanism::Linear };
+            let data = Simulation::erdos_renyi(10, 25).mechanism(mechanism).seed(seed).sample(1000).unwrap().data;
+            let both = |workspace: &Workspace| Ok((peel(workspace, true)?, peel(workspace, false)?));
+            let (waiting, eager) = with_regressor(&data, &Spline::default(), &Options::default(), both).unwrap();
+            assert!(waiting.iter().zip(&eager).all(|(a, b)| (a / b - 1.0).abs() < 0.05), "{waiting:?}, {eager:?}");
+        }
+    }
+}

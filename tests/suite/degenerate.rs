@@ -58,6 +58,19 @@ fn copies_and_sums_are_named() {
 }
 
 #[test]
+fn copies_and_sums_are_found_across_a_wide_table() {
+    let mut values = gaussian(300, 120, 1);
+    values.set_column(110, &(values.column(3) + values.column(60)));
+    values.set_column(119, &(values.column(47) * 2.0));
+    let layering = Npvar::default().fit(&Dataset::from_matrix(values).unwrap()).unwrap();
+    let named = |warning: &Diagnostic| match warning {
+        Diagnostic::RedundantColumns { columns, .. } => Some(columns.join(" ")),
+        _ => None,
+    };
+    assert_eq!(layering.diagnostics().iter().filter_map(named).collect::<Vec<_>>(), ["x3 x60 x110", "x47 x119"]);
+}
+
+#[test]
 fn counters_and_time_stamps_are_named_and_a_sorted_measurement_is_not() {
     let mut sorted: Vec<f64> = gaussian(100, 1, 1).data.into();
     sorted.sort_by(f64::total_cmp);
