@@ -43,7 +43,7 @@ impl Table {
         let (size, n) = (levels.counts.len(), levels.of_row.len() as f64);
         let mut counts = vec![0u32; cells.count * size];
         for (&cell, &level) in cells.of_row.iter().zip(&levels.of_row) {
-            counts[usize::from(cell) * size + usize::from(level)] += 1;
+            counts[cell as usize * size + usize::from(level)] += 1;
         }
         let shares: Vec<f64> = levels.counts.iter().map(|count| count / n).collect();
         // Dependent rows count for less. A long table's sample is instead scaled up as a whole.

@@ -57,8 +57,8 @@ impl<'a, L: Link> Problem<'a, L> {
             let standing = rows.insert(vec![0; groups.count]);
             weights = vec![0.0; groups.count];
             for (row, &group) in groups.of_row.iter().enumerate() {
-                standing[usize::from(group)] = row;
-                weights[usize::from(group)] += 1.0;
+                standing[group as usize] = row;
+                weights[group as usize] += 1.0;
             }
             of_rows = standing.iter().map(|&row| levels.of_row[row]).collect();
         }
@@ -135,7 +135,7 @@ impl<'a, L: Link> Problem<'a, L> {
         if let Some(groups) = &self.groups {
             for slopes in &mut slopes {
                 slopes.iter_mut().zip(&self.weights).for_each(|(slope, weight)| *slope /= weight);
-                *slopes = groups.of_row.iter().map(|&group| slopes[usize::from(group)]).collect();
+                *slopes = groups.of_row.iter().map(|&group| slopes[group as usize]).collect();
             }
         }
         slopes
