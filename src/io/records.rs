@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use smol_str::SmolStr;
+
 use super::ReadError;
 use super::cell::{is_missing, tidy};
 use super::lines::{count_lines, is_line_end};
@@ -57,7 +59,7 @@ impl Delimiter {
             let start = record_start(text.as_bytes(), record.position());
             (line, counted) = (line + count_lines(&text.as_bytes()[counted..start]), start);
             let mut cells = Vec::with_capacity(record.len());
-            cells.extend(record.iter().filter(|cell| self != Self::Space || !cell.is_empty()).map(str::to_owned));
+            cells.extend(record.iter().filter(|cell| self != Self::Space || !cell.is_empty()).map(SmolStr::new));
             let width = cells.len();
             if let Some(last) = cells.iter().rposition(|cell| !tidy(cell).is_empty()) {
                 cells.truncate(last + 1);
@@ -115,7 +117,8 @@ pub(super) struct Row {
     pub line: usize,
     /// Its cells, with the empty ones.
     pub width: usize,
-    pub cells: Vec<String>,
+    /// Most are short enough to need no memory of their own.
+    pub cells: Vec<SmolStr>,
 }
 
 impl Row {

@@ -1,5 +1,7 @@
 //! A graph as an adjacency matrix in CSV, from row to column.
 
+use smol_str::SmolStr;
+
 use super::listed::{Diagram, Listed, truth};
 use crate::error::check_size;
 use crate::graph::Dag;
@@ -33,7 +35,7 @@ pub(super) fn read(text: &str) -> Option<Result<Listed, ReadError>> {
 
 fn starts_matrix(rows: &[Row], is_top: bool) -> Option<Named> {
     let [header, first, ..] = rows else { return None };
-    let are_entries = |cells: &[String]| cells.iter().all(|cell| truth(cell::tidy(cell)).is_some());
+    let are_entries = |cells: &[SmolStr]| cells.iter().all(|cell| truth(cell::tidy(cell)).is_some());
     let (size, has_rows) = (header.cells.len(), |count: usize| {
         rows.len() == count || (rows.len() >= SAMPLE_ROWS / 2 && count > rows.len())
     });
@@ -60,7 +62,7 @@ fn starts_matrix(rows: &[Row], is_top: bool) -> Option<Named> {
 
 fn parse(rows: &[Row], named: Named) -> Result<Listed, ReadError> {
     let (skipped, lead) = if let Named::Both(skipped) = named { (skipped, 1) } else { (0, 0) };
-    let name = |(j, name): (usize, &String)| {
+    let name = |(j, name): (usize, &SmolStr)| {
         if named == Named::Neither { format!("x{j}") } else { cell::name(name).to_owned() }
     };
     let names: Vec<String> = rows[0].cells[skipped..].iter().enumerate().map(name).collect();

@@ -95,7 +95,7 @@ pub(super) fn split<'a>(
 /// The names in a comment such as `# a,b,c`, which is how NumPy writes a header.
 fn commented_header(row: &Row, width: usize) -> Option<Row> {
     let mut header = row.clone();
-    header.cells[0] = row.cells[0].trim_start().strip_prefix('#')?.to_owned();
+    header.cells[0] = row.cells[0].trim_start().strip_prefix('#')?.into();
     if header.cells.len() == width + 1 && header.cells[0].is_empty() {
         header.cells.remove(0);
     }

@@ -143,9 +143,9 @@ fn has_row_names(data: &[Row], head: &str) -> bool {
 fn assign_roles(header: Option<&Row>, data: &[Row], head: &str, notes: &mut Vec<Note>) -> Vec<Role> {
     let width = typical_width(data);
     let mut cells =
-        header.map_or_else(|| vec![String::new(); median_width(data, |row| row.width)], |header| header.cells.clone());
+        header.map_or_else(|| vec!["".into(); median_width(data, |row| row.width)], |header| header.cells.clone());
     if header.is_some() && cells.len() + 1 == width && has_row_names(data, head) {
-        cells.insert(0, String::new());
+        cells.insert(0, "".into());
     }
     let is_blank = |j: usize| data.iter().all(|row| row.cells.get(j).is_none_or(|cell| tidy(cell).is_empty()));
     let (mut roles, mut numbered) = (Vec::new(), 0);
