@@ -24,8 +24,8 @@ impl Traits {
     pub fn of(score: &Likelihood, v: usize) -> Self {
         let cells = sorted(observed(&score.frame().recorded(v)).into_owned());
         let shares: Vec<f64> = cells.chunk_by(|a, b| a == b).map(|run| run.len() as f64 / cells.len() as f64).collect();
-        let (entropy, values) = (-shares.iter().map(|share| share * share.ln()).sum::<f64>(), shares.len());
-        let is_even = values <= MOST_LEVELS && 2 * values < cells.len() && entropy > EVENNESS * (values as f64).ln();
+        let (entropy, values) = (|| -shares.iter().map(|share| share * share.ln()).sum::<f64>(), shares.len());
+        let is_even = values <= MOST_LEVELS && 2 * values < cells.len() && entropy() > EVENNESS * (values as f64).ln();
         Self { values, has_heap: score.levels(v).is_some(), is_even, observed: cells.len() }
     }
 }

@@ -91,7 +91,7 @@ impl Design {
 
     /// The formula with each of these parents more, as (candidate, expected gain).
     pub fn additions(&self, formula: &Formula, likely: Vec<(usize, f64)>) -> Vec<Proposal> {
-        let mut proposals = Vec::new();
+        let mut proposals = Vec::with_capacity(likely.len());
         for (candidate, gain) in likely.into_iter().filter(|_| formula.parents.len() < self.most_parents()) {
             let larger = formula.with(&[candidate]);
             // A joint smooth may only have stood in for a missing parent, so the sum is tried again.

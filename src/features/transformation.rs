@@ -220,14 +220,21 @@ impl Knots {
         };
         let (mut low, mut high) = (f64::NEG_INFINITY, f64::INFINITY);
         let last = self.values.len() - 1;
+        // The bound that moved last is already the best for the other.
+        let mut before = (low, high);
         for _ in 0..3 {
-            let lows = distances(self.values[1] - range.0).map(|distance| (range.0 - distance, high));
-            let highs = distances(range.1 - self.values[last - 1]).map(|distance| (low, range.1 + distance));
-            let best = least_by([(low, high)].into_iter().chain(lows).chain(highs), cost)?;
+            let mut tried = vec![(low, high)];
+            if low == before.0 {
+                tried.extend(distances(self.values[1] - range.0).map(|distance| (range.0 - distance, high)));
+            }
+            if high == before.1 {
+                tried.extend(distances(range.1 - self.values[last - 1]).map(|distance| (low, range.1 + distance)));
+            }
+            let best = least_by(tried, cost)?;
             if best == (low, high) {
                 break;
             }
-            (low, high) = best;
+            (before, (low, high)) = ((low, high), best);
         }
         let plain = (zero, f64::INFINITY);
         let is_plain = zero < range.0 && rows * (cost(&plain) - cost(&(low, high))) < 2.0 * rows.ln();

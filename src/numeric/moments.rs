@@ -74,9 +74,13 @@ pub fn cross(a: &Places, b: &Places) -> Vec<Cell> {
 
 /// Takes a piecewise cubic's value at each of the first rows from `out`, in single precision.
 pub fn subtract_values(out: &mut [f32], places: &Places, pieces: &[Cubic]) {
-    let pieces: Vec<[f32; 4]> = pieces.iter().map(|piece| piece.map(|coefficient| coefficient as f32)).collect();
+    // With a place for every byte, no row's interval needs a check.
+    let mut by_interval = [[0.0; 4]; 256];
+    for (single, piece) in by_interval.iter_mut().zip(pieces) {
+        *single = piece.map(|coefficient| coefficient as f32);
+    }
     for ((out, &i), &t) in out.iter_mut().zip(&places.interval).zip(&places.offset) {
-        let c = pieces[usize::from(i)];
+        let c = by_interval[usize::from(i)];
         *out -= c[0] + t * (c[1] + t * (c[2] + t * c[3]));
     }
 }
