@@ -6,11 +6,17 @@
 
 import argparse
 from pathlib import Path
+from statistics import median
 
 from score import baseline_seconds, execute
-from tables import command
+from tables import ROUNDS, command
 
 SLOWEST = 3
+
+
+def times_in_t(npvar: str, folder: Path) -> dict[str, float]:
+    baseline, discover = baseline_seconds(), command(npvar, "discover")
+    return {table.stem: execute(discover, table)[1].cpu_seconds / baseline for table in sorted(folder.glob("*.csv"))}
 
 
 def main() -> None:
@@ -18,11 +24,11 @@ def main() -> None:
     parser.add_argument("npvar")
     parser.add_argument("folder", type=Path)
     args = parser.parse_args()
-    baseline, discover = baseline_seconds(), command(args.npvar, "discover")
-    times = {table.stem: execute(discover, table)[1].cpu_seconds for table in sorted(args.folder.glob("*.csv"))}
-    print(f"T is {baseline:.1f} seconds. The {len(times)} tables take {sum(times.values()) / baseline:.2f} T.")
+    rounds = [times_in_t(args.npvar, args.folder) for _ in range(ROUNDS)]
+    times = {name: median(one[name] for one in rounds) for name in rounds[0]}
+    print(f"The {len(times)} tables take {sum(times.values()):.2f} T, by each one's median of {ROUNDS} rounds.")
     for name in sorted(times, key=times.__getitem__, reverse=True)[:SLOWEST]:
-        print(f"{name}: {times[name] / baseline:.3f} T")
+        print(f"{name}: {times[name]:.3f} T")
 
 
 if __name__ == "__main__":

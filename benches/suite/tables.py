@@ -2,6 +2,8 @@
 """Print the tables of simulated figures in docs/benchmarks.md. It takes about half an hour.
 
     python benches/suite/tables.py target/release/npvar
+
+T is taken anew for each row, since the speed of a shared machine drifts.
 """
 
 import argparse
@@ -15,6 +17,7 @@ from statistics import mean, median
 from generate import EQUAL, UNEQUAL
 from score import baseline_seconds, make_case, measure, read_edges, recorded_peers
 
+ROUNDS = 3
 RAW = ["raw-skewed", "raw-counts", "raw-spread", "raw-categories", "raw-gaps", "raw-hidden"]
 LARGE = [
     ("fit", "er1-agp", 1000, 1000),
@@ -61,11 +64,12 @@ def command(npvar: str, method: str, options: str = "", threads: int = 1) -> str
     return f"{npvar} {method} {{}} --format csv --threads {threads} {options}"
 
 
-def accuracy(npvar: str, folder: Path, seeds: range, baseline: float) -> None:
+def accuracy(npvar: str, folder: Path, seeds: range) -> None:
     header("Scenario", "`fit`", "`discover`", "NPVAR in R", "Best other peer", "`fit`, T / time", "`discover`")
     for name in [*EQUAL, *UNEQUAL, *RAW]:
         tables, peers = [make_case(folder, name, seed) for seed in seeds], recorded_peers().get(name, {})
         methods = ["fit", "discover"] if name in EQUAL else ["discover"]
+        baseline = baseline_seconds()
         runs = [[measure(command(npvar, method), table) for table in tables] for method in methods]
         errors = [f"{mean(run.shd for run in some):.2f}" for some in runs]
         speeds = [f"{baseline / median(run.cpu_seconds for run in some):.0f}" for some in runs]
@@ -112,14 +116,15 @@ def directions(npvar: str, folder: Path, seeds: range) -> None:
         row(f"`{name}`", options and f"`{options}`", f"{shd:.2f}", f"{n['decided'] / len(seeds):.2f}", n["warned"])
 
 
-def large(npvar: str, folder: Path, seed: int, baseline: float) -> None:
+def large(npvar: str, folder: Path, seed: int) -> None:
     header("Command", "Scenario", "Rows × columns", "CPU seconds", "In T", "Peak MB", "SHD", "Gain from a second thread")
     for method, name, rows, columns in LARGE:
-        table = make_case(folder, name, seed, rows, columns)
-        one, two = (measure(command(npvar, method, threads=threads), table) for threads in (1, 2))
-        times = f"{one.cpu_seconds:.1f}", f"{one.cpu_seconds / baseline:.2f}"
-        gain = f"{one.wall_seconds / two.wall_seconds:.2f}"
-        row(f"`{method}`", f"`{name}`", f"{rows:,} × {columns:,}", *times, f"{one.peak_megabytes:.0f}", one.shd, gain)
+        table, baseline = make_case(folder, name, seed, rows, columns), baseline_seconds()
+        pairs = [[measure(command(npvar, method, threads=threads), table) for threads in (1, 2)] for _ in range(ROUNDS)]
+        seconds, first = median(one.cpu_seconds for one, _ in pairs), pairs[0][0]
+        gain = median(one.wall_seconds / two.wall_seconds for one, two in pairs)
+        figures = f"{seconds:.1f}", f"{seconds / baseline:.2f}", f"{first.peak_megabytes:.0f}", first.shd, f"{gain:.2f}"
+        row(f"`{method}`", f"`{name}`", f"{rows:,} × {columns:,}", *figures)
 
 
 def main() -> None:
@@ -128,14 +133,13 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs=2, default=[1, 20], metavar=("FIRST", "LAST"))
     parser.add_argument("--only", choices=["small", "large"], help="the tables of 1,000 × 20, or the others")
     args = parser.parse_args()
-    seeds, baseline = range(args.seeds[0], args.seeds[1] + 1), baseline_seconds()
-    print(f"T is {baseline:.1f} seconds.")
+    seeds = range(args.seeds[0], args.seeds[1] + 1)
     with tempfile.TemporaryDirectory() as folder:
         if args.only != "large":
-            accuracy(args.npvar, Path(folder), seeds, baseline)
+            accuracy(args.npvar, Path(folder), seeds)
             directions(args.npvar, Path(folder), seeds)
         if args.only != "small":
-            large(args.npvar, Path(folder), seeds[0], baseline)
+            large(args.npvar, Path(folder), seeds[0])
 
 
 if __name__ == "__main__":
