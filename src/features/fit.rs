@@ -1,6 +1,6 @@
 //! The least-squares fit of a [`Formula`], and its residuals.
 
-use super::column::{Column, widened};
+use super::column::Column;
 use super::design::{Design, Term};
 use super::terms::{FittedTerm, LEAST_VARIANCE};
 use super::{Formula, Residuals};
@@ -74,11 +74,8 @@ impl Design {
     }
 
     fn predictors(&self, formula: &Formula, rows: usize) -> Vec<Vec<f64>> {
-        let values = |column: &Column| match column.has_classes() {
-            true => widened(&column.values(0..rows)),
-            false => column.function_on(0, 0..rows),
-        };
-        formula.parents.iter().map(|&parent| values(self.variable(parent, formula.transformation))).collect()
+        let line = |&parent: &usize| self.variable(parent, formula.transformation).function_on(0, 0..rows);
+        formula.parents.iter().map(line).collect()
     }
 
     /// −2 log marginal likelihood under Gaussian noise, up to a constant.

@@ -102,7 +102,7 @@ impl Design {
     }
 
     /// A joint smooth takes a few numbers, on enough rows to outnumber its bumps.
-    fn can_fit(&self, formula: &Formula) -> bool {
+    pub fn can_fit(&self, formula: &Formula) -> bool {
         formula.joint.is_none()
             || (formula.parents.len() <= MOST_JOINT_PARENTS
                 && self.evidence() >= LEAST_JOINT_ROWS

@@ -113,6 +113,9 @@ impl<'a> Likelihood<'a> {
         if levels.is_some() && formula.transformation != SCALE_FOR_LEVELS {
             return self.family(&formula.with_terms_only().on_scale(SCALE_FOR_LEVELS));
         }
+        if !self.design(formula.child).can_fit(formula) {
+            return self.family(&formula.with_terms_only());
+        }
         let cache = if formula.parents.is_empty() { &self.without_parents } else { &self.families };
         cache.get_or(formula, || {
             let formula = &if levels.is_some() { formula.with_terms_only() } else { formula.clone() };

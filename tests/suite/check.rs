@@ -3,9 +3,9 @@
 use npvar::graph::{Link, MixedGraph};
 use npvar::query::{Check, Objection};
 use npvar::simulate::{Mechanism, Sample, Simulation};
-use npvar::{CausalModel, Dataset, Error, Reason};
+use npvar::{CausalModel, Column, DataTable, Dataset, Error, Reason};
 
-use crate::common::{dag, table};
+use crate::common::{columns, dag, table, uniform};
 
 fn sample(seed: u64) -> Sample {
     Simulation::erdos_renyi(10, 15)
@@ -72,5 +72,21 @@ fn a_learned_graph_gets_no_objection_from_its_own_table() {
         let data = sample(seed).data;
         let check = npvar::check(&data, &npvar::discover(&data).unwrap()).unwrap();
         assert!(check.is_clear(), "{check}");
+    }
+}
+
+#[test]
+fn a_label_among_parents_that_act_jointly_costs_no_other_its_edge() {
+    for seed in 0..8 {
+        let class = |k: f64| (2.5 * (1.0 + uniform(k))) as usize;
+        let data = table(["a", "b", "c", "d", "k", "y"], 1000, seed, |[a, b, c, d, k, y]| {
+            [a, b, c, d, k, 2.0 * (a + b + c).sin() + [0.0, 0.5, -0.5, 0.3, -0.3][class(k)] + 0.3 * d + 0.4 * y]
+        });
+        let mut all = columns(&data);
+        all[4].1 = Column::labels(data.column("k").unwrap().iter().map(|&k| ["p", "q", "r", "s", "t"][class(k)]));
+        let data = DataTable::from_columns(all).unwrap();
+        let drawn = CausalModel::fit(&data, &dag("abcdky", "a>y b>y c>y d>y y>k")).unwrap();
+        let check = npvar::check(&data, &drawn).unwrap();
+        assert!(check.unsupported.is_empty(), "{seed}: {check}");
     }
 }
