@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Print the tables of simulated figures in docs/benchmarks.md. It takes about half an hour.
+"""Print the tables of simulated figures in docs/benchmarks.md. It takes about 20 minutes.
 
     python benches/suite/tables.py target/release/npvar
 
