@@ -19,8 +19,9 @@ mod record;
 mod series;
 
 pub use causal_model::CausalModel;
+pub(crate) use dependence::deciles;
 #[cfg(feature = "report")]
-pub(crate) use dependence::{deciles, even_steps};
+pub(crate) use dependence::even_steps;
 pub use edge::{Edge, Frequency, Sign};
 pub use evidence::Evidence;
 pub(crate) use family::Family;
