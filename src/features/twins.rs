@@ -23,8 +23,8 @@ fn dense(design: &Design, term: Term, count: usize) -> DMatrix<f64> {
     }
 }
 
-fn tables() -> impl Iterator<Item = DataTable> {
-    let simulation = Simulation::erdos_renyi(4, 6).mechanism(Mechanism::JointGp).labels(0.3);
+fn tables(share_of_labels: f64) -> impl Iterator<Item = DataTable> {
+    let simulation = Simulation::erdos_renyi(4, 6).mechanism(Mechanism::JointGp).labels(share_of_labels);
     (0..6).map(move |seed| simulation.clone().seed(seed).sample_table(400).unwrap().data)
 }
 
@@ -32,7 +32,7 @@ fn tables() -> impl Iterator<Item = DataTable> {
 fn fixed_curves_match_dense_least_squares() {
     let mut compared = 0;
     let (sum, with_pair) = (Formula::new(0, vec![1, 2, 3]), Formula::new(3, vec![0]).with_pair(1, 2));
-    for table in tables() {
+    for table in tables(0.3) {
         // Short curves and long ones reach the residuals in different ways.
         for (size, formula) in
             [(4, sum.clone()), (9, sum.clone()), (4, with_pair.on_scale(Transformation::NormalScores))]
@@ -74,9 +74,8 @@ fn fixed_curves_match_dense_least_squares() {
 
 #[test]
 fn a_joint_smooth_predicts_what_it_fitted() {
-    for table in tables() {
+    for (table, child) in tables(0.0).zip((0..4).cycle()) {
         let design = Design::new(Frame::new(table).unwrap(), FitSettings::default());
-        let child = (0..4).find(|&v| design.frame().classes(v).is_none()).unwrap();
         let fit = design.fit(&Formula::new(child, (0..4).filter(|&v| v != child).collect()).with_joint(Some(3)));
         let parents: Vec<_> = fit.formula.parents.iter().map(|&v| design.frame().raw(v)).collect();
         let (values, means) = (design.frame().standardised(child), design.function(&fit).predict(&parents, 400));
