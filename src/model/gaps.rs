@@ -118,7 +118,7 @@ impl<'a> Sampler<'a> {
             let given = mechanism.given(&mechanism.causes.iter().map(column).collect::<Vec<_>>(), choices.len())?;
             for (i, &row) in rows.iter().enumerate().filter(|&(_, &row)| !is_set(child, row)) {
                 for (choice, weight) in weights.iter_mut().enumerate().skip(i * CHOICES).take(CHOICES) {
-                    *weight = (*weight + given.log_density(choice, values[child][row])).max(f64::MIN);
+                    *weight = (*weight + given.log_likelihood(choice, values[child][row])).max(f64::MIN);
                 }
             }
         }

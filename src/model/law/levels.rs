@@ -25,11 +25,23 @@ impl Support {
         Self { sorted, starts, means }
     }
 
-    /// The level of a value that was seen, or else of the nearest one.
+    /// The level of a value that was seen, or else of the nearest one. A value that lies between a point mass and a
+    /// range of values belongs to the range.
     pub fn level_of(&self, value: f64) -> usize {
         let above = self.sorted.partition_point(|&seen| seen < value).min(self.sorted.len() - 1);
-        let is_nearer_below = above > 0 && value - self.sorted[above - 1] < self.sorted[above] - value;
-        self.starts.partition_point(|&start| start <= above - usize::from(is_nearer_below)) - 1
+        let below = above.saturating_sub(1);
+        let [lower, upper] = [below, above].map(|place| self.starts.partition_point(|&start| start <= place) - 1);
+        match (self.is_point_mass(lower), self.is_point_mass(upper)) {
+            _ if value >= self.sorted[above] => upper,
+            (true, false) => upper,
+            (false, true) => lower,
+            _ if value - self.sorted[below] < self.sorted[above] - value => lower,
+            _ => upper,
+        }
+    }
+
+    fn is_point_mass(&self, level: usize) -> bool {
+        self.values_at(level).first() == self.values_at(level).last()
     }
 
     fn values_at(&self, level: usize) -> &[f64] {
@@ -50,6 +62,11 @@ impl Distribution for Support {
     fn log_density(&self, chances: &[f64], value: f64) -> f64 {
         let (level, _, share) = self.place(value);
         (chances[level] * share).max(f64::MIN_POSITIVE).ln()
+    }
+
+    /// Only its level depends on the parameters, so a value that was not among the fitted rows counts as any other.
+    fn log_likelihood(&self, chances: &[f64], value: f64) -> f64 {
+        chances[self.level_of(value)].max(f64::MIN_POSITIVE).ln()
     }
 
     fn mean(&self, chances: &[f64]) -> f64 {

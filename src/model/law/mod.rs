@@ -26,6 +26,10 @@ pub(super) trait Parameters: Send + Sync {
 pub(super) trait Distribution: Send + Sync {
     /// The logarithm of a value's density, or of its probability if it has one.
     fn log_density(&self, parameters: &[f64], value: f64) -> f64;
+    /// The same, up to a term that does not depend on the parameters.
+    fn log_likelihood(&self, parameters: &[f64], value: f64) -> f64 {
+        self.log_density(parameters, value)
+    }
     fn mean(&self, parameters: &[f64]) -> f64;
     fn noise(&self, parameters: &[f64], value: f64) -> f64;
     fn value(&self, parameters: &[f64], noise: f64) -> f64;
@@ -58,6 +62,10 @@ pub(crate) struct Given<'a> {
 impl Given<'_> {
     pub fn log_density(&self, row: usize, value: f64) -> f64 {
         self.distribution.log_density(column(&self.parameters, row), value)
+    }
+
+    pub fn log_likelihood(&self, row: usize, value: f64) -> f64 {
+        self.distribution.log_likelihood(column(&self.parameters, row), value)
     }
 
     pub fn has_density(&self) -> bool {
