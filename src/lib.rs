@@ -74,6 +74,6 @@ pub use graph::{Dag, Knowledge, Order, metrics};
 pub use layering::Npvar;
 pub use model::{CausalModel, Discovery, Edge, Mechanisms, Reason, Sign};
 pub use options::{Noise, Options};
-pub use query::{Intervention, Question, check, effect, explain, what_if};
+pub use query::{Intervention, Question, check, drivers, effect, explain, what_if};
 pub use regress::{Fitted, KernelRidge, Knn, LeastSquares, LocalPolynomial, NadarayaWatson, Regressor, Spline};
 pub use select::EdgeSelector;

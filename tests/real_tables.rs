@@ -108,6 +108,20 @@ fn known_effects_are_found() {
 
 #[test]
 #[ignore = "needs the real tables"]
+fn a_trial_that_worked_is_told_so_by_every_question() {
+    let trial = field("tiers/licorice-trial");
+    let discover = Discover::new().knowledge(Knowledge::new().before(["treat"], ["preOp_*"]));
+    let effect = discover.effect(&trial, &Question::new("treat", "pacu30min_throatPain")).unwrap();
+    let means =
+        npvar::what_if(&trial, &discover.fit(&trial).unwrap(), &npvar::Intervention::new().set("treat", 1.0)).unwrap();
+    let pain = means.variables.iter().find(|outcome| outcome.name == effect.outcome).unwrap();
+    // The arms' own means are 1.03 and 0.27.
+    assert!((effect.contrasts[0].estimate + 0.75).abs() < 0.1 && pain.change.unwrap().high < 0.0, "{effect}\n{means}");
+    assert!((pain.after.unwrap().estimate - effect.contrasts[0].arms[1].mean).abs() < 0.02, "{effect}\n{means}");
+}
+
+#[test]
+#[ignore = "needs the real tables"]
 fn a_required_edge_decides_nothing_about_age() {
     let found = Discover::new().knowledge(Knowledge::new().require("treat", "re78")).fit(&field("tiers/nsw")).unwrap();
     assert!(found.edge("treat", "re78").unwrap().decided);

@@ -1,17 +1,18 @@
 """Learn a causal graph from a table, without assuming linear or additive effects.
 
 `discover` learns the graph, and `check` holds one of your own against the table. `effect` says how much one variable
-moves another, `what_if` what happens everywhere if some are set, and `explain` what made a row unusual.
+moves another, `drivers` what moves one outcome, `what_if` what happens everywhere if some are set, and `explain` what
+made a row unusual.
 `Npvar` is the paper's method, as a scikit-learn estimator.
 """
 
 from importlib.metadata import version
 
-from ._answers import Explanation, ImpulseResponse, WhatIf
+from ._answers import Drivers, Explanation, ImpulseResponse, WhatIf
 from ._estimator import Npvar
 from ._feedback import NpvarWarning
 from ._graphs import compare, shd, sid
-from ._learn import check, discover, effect, explain, what_if
+from ._learn import check, discover, drivers, effect, explain, what_if
 from ._results import Check, Discovery, Effect
 from ._simulate import Sample, simulate
 
@@ -19,6 +20,7 @@ __version__ = version("npvar")
 __all__ = [
     "Check",
     "Discovery",
+    "Drivers",
     "Effect",
     "Explanation",
     "ImpulseResponse",
@@ -29,6 +31,7 @@ __all__ = [
     "check",
     "compare",
     "discover",
+    "drivers",
     "effect",
     "explain",
     "shd",

@@ -1,4 +1,4 @@
-"""What `what_if`, `explain` and `effect` with lags return. All of it pickles."""
+"""What `what_if`, `drivers`, `explain` and `effect` with lags return. All of it pickles."""
 
 from typing import Any
 
@@ -28,7 +28,7 @@ class ImpulseResponse(_Answer):
 
 
 class WhatIf(_Answer):
-    """Each variable before and after some are set. It prints as a headline and a table."""
+    """Each variable before and after some are set, shifted or scaled. It prints as a headline and a table."""
 
     def __init__(
         self, answer: tuple[str, str, list[str]], library: str, found: _native.Found, table: _native.Table, setting: str
@@ -55,6 +55,22 @@ class WhatIf(_Answer):
     def replay(self, rows: Any) -> Any:
         """A data frame of these rows as they would have been, each with its own noise kept."""
         return table_to_frame(self._found.replay(self._table, self._setting, rows_for(self._table, rows)), self._library)
+
+
+class Drivers(_Answer):
+    """The total effect of each possible cause of an outcome. It prints as a headline and a table."""
+
+    @property
+    def drivers(self) -> Any:
+        """A data frame with the largest effect first: name, status, from, to, label, estimate, low and high.
+
+        If any value is a category, all are given as text.
+        """
+        records = self.to_dict()["drivers"]
+        if any(isinstance(record["to"], str) for record in records):
+            records = [record | {field: str(record[field]) for field in ("from", "to")} for record in records]
+        fields = ["name", "status", "from", "to", "label", "estimate", "low", "high"]
+        return records_to_frame(records, fields, self._library)
 
 
 class Explanation(_Answer):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._answers import Explanation, ImpulseResponse, WhatIf
+from ._answers import Drivers, Explanation, ImpulseResponse, WhatIf
 from ._columns import as_label, library_of
 from ._feedback import Seed, as_seed, progress_line, warn, whole
 from ._graphs import to_graph
@@ -106,12 +106,13 @@ def effect(
     cause: str,
     on: str,
     *,
+    before: Names | None = None,
     graph: Any = None,
     from_: Any = None,
     to: Any = None,
     among: str = "all",
     by: str | None = None,
-    through: str | None = None,
+    through: Names | None = None,
     weights: str | None = None,
     rows: bool = False,
     regressor: Any = None,
@@ -123,15 +124,17 @@ def effect(
 
     Parameters
     ----------
+    before
+        The columns that came before the cause; no other did. In a randomised trial it may be empty.
     graph
-        Any form that `check` takes. Without one, a graph is learned.
+        Any form that `check` takes. Without one, a graph is learned, unless the order of the columns is known.
     from_, to
         The values that are compared: by default a two-valued cause's two values, a number's quartiles, and each label
         against the commonest.
     among
         Whose average it is: "all", "treated" or "untreated".
     by, through, weights
-        A variable that makes subgroups; a mediator; and the column that weighs the rows.
+        A variable that makes subgroups; a mediator, or several as one block; and the column that weights the rows.
     rows
         Whether to give `row_effects`.
     regressor
@@ -145,8 +148,11 @@ def effect(
         options["threads"] = options.get("threads") or 1
     settings, table, notes = _prepare(**_with_defaults(data, options))
     named = {"cause": cause, "outcome": on, "from": from_, "to": to, "among": among}
-    named |= {"by": by, "through": through, "weights": weights}
-    question = {name: as_label(value) for name, value in named.items() if value is not None} | {"each_row": bool(rows)}
+    named |= {"by": by, "weights": weights}
+    question: dict[str, Any] = {name: as_label(value) for name, value in named.items() if value is not None}
+    question |= {"each_row": bool(rows), "through": [] if through is None else as_names(through)}
+    if before is not None:
+        settings = settings.before([as_label(cause)], as_names(before))
     regressors = [None if own is None else chosen(own) for own in pair]
     if options.get("lags"):
         if graph is not None or rows:
@@ -176,17 +182,52 @@ def check(data: Any, graph: Any, **options: Any) -> Check:
     return Check(*answer, library_of(data))
 
 
-def what_if(data: Any, set: Mapping[str, Any], *, graph: Any = None, **options: Any) -> WhatIf:
-    """Give each variable's mean, with a 95% interval, if those in `set` had their values there in every row.
+def what_if(
+    data: Any,
+    set: Mapping[str, Any] | None = None,
+    *,
+    shift: Mapping[str, float] | None = None,
+    scale: Mapping[str, float] | None = None,
+    before: Names | None = None,
+    graph: Any = None,
+    **options: Any,
+) -> WhatIf:
+    """Give each variable's mean, with a 95% interval, if some variables were changed in every row.
 
-    `graph` is any form that `check` takes. Without one, a graph is learned. The other options are those of `discover`.
+    Parameters
+    ----------
+    set, shift, scale
+        Variables, each with the value that it gets, the amount that is added to it, or the factor that multiplies it.
+    before
+        The columns that came before those variables; no other did.
+    graph
+        Any form that `check` takes. Without one, a graph is learned.
+    options
+        Those of `discover`.
     """
     settings, table, notes = _prepare(**_with_defaults(data, options))
-    setting = json.dumps([[str(name), as_label(value)] for name, value in set.items()])
+    actions: list[tuple[str, Any]] = [(str(name), as_label(value)) for name, value in (set or {}).items()]
+    for kind, numbers in (("shift", shift), ("scale", scale)):
+        actions += [(str(name), {kind: float(number)}) for name, number in (numbers or {}).items()]
+    setting = json.dumps(actions, allow_nan=False)
+    if before is not None:
+        settings = settings.before([name for name, _ in actions], as_names(before))
     with progress_line(options.get("progress")) as show:
         answer, found = settings.what_if(table, setting, _optional_graph(graph), show)
     warn(notes + answer[2])
     return WhatIf(answer, library_of(data), found, table, setting)
+
+
+def drivers(data: Any, on: str, *, graph: Any = None, **options: Any) -> Drivers:
+    """Give the total effect on the mean of `on` of each variable that may be a cause of it, the largest first.
+
+    `graph` is any form that `check` takes. Without one, a graph is learned. The other options are those of `discover`.
+    """
+    settings, table, notes = _prepare(**_with_defaults(data, options))
+    with progress_line(options.get("progress")) as show:
+        answer = settings.drivers(table, str(on), _optional_graph(graph), show)
+    warn(notes + answer[2])
+    return Drivers(*answer, library_of(data))
 
 
 def explain(data: Any, rows: Any, *, graph: Any = None, **options: Any) -> Explanation:

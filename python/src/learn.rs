@@ -46,6 +46,7 @@ impl Knowledge {
 #[pyclass(frozen, module = "npvar._native")]
 pub struct Settings {
     discover: Discover,
+    knowledge: npvar::Knowledge,
     threads: usize,
 }
 
@@ -53,7 +54,14 @@ pub struct Settings {
 impl Settings {
     #[new]
     fn new(knowledge: &Knowledge, options: &str, threads: usize) -> PyResult<Self> {
-        Ok(Self { discover: Discover::new().options(settings(options)?).knowledge(knowledge.0.clone()), threads })
+        let discover = Discover::new().options(settings(options)?).knowledge(knowledge.0.clone());
+        Ok(Self { discover, knowledge: knowledge.0.clone(), threads })
+    }
+
+    /// The same, with the knowledge that only these variables came before the causes.
+    fn before(&self, causes: Vec<String>, names: Vec<String>) -> Self {
+        let knowledge = self.knowledge.clone().before(causes, names);
+        Self { discover: self.discover.clone().knowledge(knowledge.clone()), knowledge, threads: self.threads }
     }
 
     /// How the table is read: a sentence on the whole, and then one on each thing that was left out or merged.
@@ -117,7 +125,21 @@ impl Settings {
         run(py, self.threads, show, |monitor| {
             let model = self.model(table, graph, monitor)?;
             let answer = npvar::what_if(&table.0, &model, &intervention).map_err(exception)?;
-            Ok(((answer.to_json(), answer.to_string(), sentences(&answer.diagnostics)), model.into()))
+            Ok(((answer.to_json(), answer.spelled(KEYWORDS), sentences(&answer.diagnostics)), model.into()))
+        })
+    }
+
+    fn drivers(
+        &self,
+        py: Python<'_>,
+        table: &Table,
+        outcome: &str,
+        graph: Option<&Graph>,
+        show: Option<Py<PyAny>>,
+    ) -> PyResult<Answer> {
+        run(py, self.threads, show, |monitor| {
+            let answer = npvar::drivers(&table.0, &self.model(table, graph, monitor)?, outcome).map_err(exception)?;
+            Ok((answer.to_json(), answer.spelled(KEYWORDS), sentences(&answer.diagnostics)))
         })
     }
 

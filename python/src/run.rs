@@ -25,7 +25,11 @@ pub const KEYWORDS: Spelling = Spelling(|setting, value| {
         Setting::NoDefaultMissing,
         Setting::Sheet,
     ];
-    match value.map_or("...".to_owned(), |value| format!("{value:?}")) {
+    let written = |value: &str| match setting {
+        Setting::Before => format!("{:?}", Vec::from_iter(value.lines())),
+        _ => format!("{value:?}"),
+    };
+    match value.map_or("...".to_owned(), written) {
         value if of_reader.contains(&setting) => format!("`reading={{{name:?}: {value}}}`"),
         value => format!("`{name}={value}`").replace("=...", ""),
     }

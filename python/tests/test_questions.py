@@ -57,6 +57,32 @@ def test_what_if_gives_means_draws_and_replays():
     assert replayed["wear"][0] - row["wear"][0] == pytest.approx((66 - row["heat"][0]) / 10, abs=0.05)
 
 
+def test_what_if_shifts_and_scales_what_came_after_the_named_columns():
+    table = plant(2000)
+    for change, rise in [({"shift": {"heat": 2}}, 0.2), ({"scale": {"heat": 1.02}}, 0.125)]:
+        answer = npvar.what_if(table, before="line", **change)
+        variables = answer.variables.set_index("name")
+        assert variables.loc["wear", "estimate"] - variables.loc["wear", "before"] == pytest.approx(rise, abs=0.02)
+        assert set(variables.loc["line", "status"]) == {"unaffected"}
+        assert answer.replay(table)["wear"].mean() - table["wear"].mean() == pytest.approx(rise, abs=0.02)
+
+
+def test_an_undecided_effect_ends_with_the_keyword_that_settles_it():
+    table, graph = plant(2000), "dag { line -- heat; heat -> wear; line -> wear }"
+    table["wear"] += table["line"] == "old"
+    assert str(npvar.effect(table, "heat", "wear", graph=graph)).endswith('`before=["line"]`\n')
+    settled = npvar.effect(table, "heat", "wear", before=["line"], from_=60, to=65)
+    assert settled.contrasts["estimate"][0] == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_drivers_come_largest_first(library):
+    answer = npvar.drivers(library.DataFrame(plant(2000).to_dict("list")), "wear", graph=GRAPH)
+    drivers = pickle.loads(pickle.dumps(answer)).drivers
+    assert list(drivers["name"]) == ["heat", "line"]
+    assert list(drivers["estimate"]) == pytest.approx([0.65, 0.5], abs=0.07)
+
+
 def test_explain_names_the_fault_in_any_frame():
     rows = {"id": [1, 2], "wear": [9.0, 9.0], "heat": [90.0, 61.0], "line": ["old", "new"]}
     answer = npvar.explain(pl.DataFrame(plant(2000).to_dict("list")), pl.DataFrame(rows), graph=GRAPH)

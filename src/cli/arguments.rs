@@ -9,7 +9,7 @@ use crate::query::Among;
 use crate::report::Format;
 use crate::simulate::{Mechanism, NoiseLaw};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 
 /// Parses one of the library's options, and lists its names in the help.
 fn one_of<T>() -> impl TypedValueParser<Value = T>
@@ -40,8 +40,10 @@ pub enum Command {
     Discover(Discover),
     /// Estimate how much one variable moves another
     Effect(Effect),
-    /// Say what happens to every variable if some are set
+    /// Say what happens to every variable if some are set, shifted or scaled
     WhatIf(WhatIf),
+    /// List what moves one variable, the largest effect first
+    Drivers(Drivers),
     /// Say which variable made each of some rows unusual
     Explain(Explain),
     /// Hold a graph of your own against a table
@@ -93,6 +95,9 @@ pub struct Effect {
     /// The variable whose mean is asked for [default: the graph's outcome]
     #[arg(long, value_name = "NAME", required_unless_present = "graph")]
     pub on: Option<String>,
+    /// The columns that came before the cause; no other did. Give '' if none did, as in a randomised trial
+    #[arg(long, value_name = "NAMES")]
+    pub before: Option<Vec<String>>,
     /// The value that the cause is moved from [default: its lower quartile, or its commonest label]
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     pub from: Option<String>,
@@ -105,9 +110,9 @@ pub struct Effect {
     /// Also give the effect at each label of this variable, or between its quartiles
     #[arg(long, value_name = "NAME")]
     pub by: Option<String>,
-    /// Also give the part that passes through this mediator, and the rest
-    #[arg(long, value_name = "NAME")]
-    pub through: Option<String>,
+    /// Also give the part that passes through these mediators, and the rest
+    #[arg(long, value_name = "NAMES")]
+    pub through: Vec<String>,
     /// The column that weighs the rows, such as a survey's weights
     #[arg(long, value_name = "NAME")]
     pub weights: Option<String>,
@@ -137,10 +142,29 @@ pub struct Check {
 }
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("intervention").args(["set", "shift", "scale"]).required(true).multiple(true))]
 pub struct WhatIf {
-    /// A variable and the number or label that it is set to; may be repeated
-    #[arg(long, value_name = "NAME=VALUE", required = true, allow_hyphen_values = true)]
+    /// A variable and the number or category that it is set to; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", allow_hyphen_values = true)]
     pub set: Vec<String>,
+    /// A variable and the amount that is added to it in every row; may be repeated
+    #[arg(long, value_name = "NAME=X", allow_hyphen_values = true)]
+    pub shift: Vec<String>,
+    /// A variable and the factor that it is multiplied by in every row; may be repeated
+    #[arg(long, value_name = "NAME=X", allow_hyphen_values = true)]
+    pub scale: Vec<String>,
+    /// The columns that came before those variables; no other did. Give '' if none did, as in a randomised trial
+    #[arg(long, value_name = "NAMES")]
+    pub before: Option<Vec<String>>,
+    #[command(flatten)]
+    pub asking: Asking,
+}
+
+#[derive(Args)]
+pub struct Drivers {
+    /// The variable whose causes are asked for
+    #[arg(long, value_name = "NAME")]
+    pub on: String,
     #[command(flatten)]
     pub asking: Asking,
 }
@@ -154,7 +178,7 @@ pub struct Explain {
     pub rows: PathBuf,
 }
 
-/// What `what-if` and `explain` share.
+/// What `what-if`, `drivers` and `explain` share.
 #[derive(Args)]
 pub struct Asking {
     /// The graph to rely on, such as a saved result [default: one that is learned]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::arguments::{Answer, Learning, Reading, Run};
 use super::failure::{Failure, Outcome, about};
 use super::files;
-use super::output::quoted;
+use super::output::name_list;
 use super::terminal::{Bar, FLAGS, say};
 use crate::data::TableSummary;
 use crate::error::{Error, Spell};
@@ -25,6 +25,13 @@ pub fn learning(options: &Learning, others: &[&PathBuf]) -> Outcome<(Discover, D
     let table = explained(&run.table, read_table(&reader, &run.table), &run.reading)?;
     tell(&about(&run.table, discover.summary(&table))?);
     Ok((discover, table))
+}
+
+/// The same settings, with the knowledge that only the columns of `--before` came before the causes.
+pub fn with_before(discover: Discover, causes: &[&str], before: Option<&Vec<String>>) -> Discover {
+    let Some(lists) = before else { return discover };
+    let knowledge = discover.options.knowledge.clone().before(causes.iter().copied(), names(lists));
+    discover.knowledge(knowledge)
 }
 
 /// Further rows for a table.
@@ -98,22 +105,14 @@ fn explained<T>(path: &Path, read: Result<T, ReadError>, options: &Reading) -> O
         if bad.is_empty() || matches!(error, ReadError::MissingValue { .. }) {
             return error.into();
         }
-        let in_csv = |name: &str| {
-            if name.contains([',', '"']) { format!("\"{}\"", name.replace('"', "\"\"")) } else { name.to_owned() }
-        };
-        let list: Vec<String> = names(&options.exclude).iter().map(String::as_str).chain(bad).map(in_csv).collect();
-        let list = quoted(&[list.join(",").into()]);
-        Failure(format!(
-            "{}\nTo go on without those columns, use --exclude{}",
-            error.spelled(FLAGS),
-            &list["npvar".len()..]
-        ))
+        let list = name_list(names(&options.exclude).iter().map(String::as_str).chain(bad));
+        Failure(format!("{}\nTo go on without those columns, use --exclude {list}", error.spelled(FLAGS)))
     };
     about(path, read.map_err(with_advice))
 }
 
 /// Each list is a line of CSV, so that a name with a comma can be quoted.
-fn names(lists: &[String]) -> Vec<String> {
+pub fn names(lists: &[String]) -> Vec<String> {
     let text = lists.join("\n");
     let mut reader =
         csv::ReaderBuilder::new().has_headers(false).flexible(true).trim(csv::Trim::All).from_reader(text.as_bytes());

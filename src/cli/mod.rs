@@ -40,6 +40,7 @@ fn run(arguments: Arguments, line: &str) -> Outcome {
         Command::Fit(options) => fit(&options, line),
         Command::Effect(options) => questions::effect(&options, line),
         Command::WhatIf(options) => questions::what_if(&options, line),
+        Command::Drivers(options) => questions::drivers(&options, line),
         Command::Explain(options) => questions::explain(&options, line),
         Command::Check(options) => questions::check(&options, line),
         Command::Simulate(options) => simulate::simulate(&options),

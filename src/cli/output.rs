@@ -48,11 +48,18 @@ pub fn write_text(run: &Run, text: &str, diagnostics: &[Diagnostic]) -> Outcome 
 
 /// The command with these arguments, quoted for a POSIX shell.
 pub fn quoted(words: &[OsString]) -> String {
-    let quote = |word: &OsString| match word.to_string_lossy() {
-        word if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./,=".contains(c)) => {
-            format!(" {word}")
-        }
-        word => format!(" '{}'", word.replace('\'', "'\\''")),
+    words.iter().fold("npvar".to_owned(), |line, word| line + " " + &for_shell(&word.to_string_lossy()))
+}
+
+/// Names as one argument, which is a line of CSV.
+pub fn name_list<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let in_csv = |name: &str| {
+        if name.contains([',', '"']) { format!("\"{}\"", name.replace('"', "\"\"")) } else { name.to_owned() }
     };
-    "npvar".to_owned() + &words.iter().map(quote).collect::<String>()
+    for_shell(&names.map(in_csv).collect::<Vec<_>>().join(","))
+}
+
+fn for_shell(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./,=".contains(c));
+    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', "'\\''")) }
 }

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::arguments::{Asking, Check, Effect, Explain, WhatIf};
+use super::arguments::{Asking, Check, Drivers, Effect, Explain, WhatIf};
 use super::failure::{Failure, Outcome};
 use super::terminal::{Bar, FLAGS, say};
 use super::{files, inputs, output};
 use crate::error::Spell;
 use crate::query::impulse_response;
 use crate::report::Format;
-use crate::{CausalModel, Intervention, Question};
+use crate::{CausalModel, DataTable, Discover, Intervention, Question};
 
 const FORMATS: &[Format] = &[Format::Table, Format::Json, Format::Html];
 
@@ -27,11 +27,16 @@ pub fn effect(options: &Effect, line: &str) -> Outcome {
     };
     let cause = given_or_marked(&options.cause, graph.as_ref().map(|graph| graph.exposures()), "--cause")?;
     let outcome = given_or_marked(&options.on, graph.as_ref().map(|graph| graph.outcomes()), "--on")?;
+    let discover = inputs::with_before(discover, &[&cause], options.before.as_ref());
     let mut question = Question::new(cause, outcome);
     question = options.from.clone().into_iter().fold(question, Question::from);
     question = options.to.clone().into_iter().fold(question, Question::to);
     question = options.by.iter().fold(question.among(options.among), Question::by);
-    question = options.through.iter().fold(question, Question::through);
+    // A mediator's own name may hold a comma.
+    let mediators = |list: &String| {
+        if table.kind(list).is_some() { vec![list.clone()] } else { inputs::names(std::slice::from_ref(list)) }
+    };
+    question = options.through.iter().flat_map(mediators).fold(question, Question::through);
     question = options.weights.iter().fold(question.each_row(options.rows.is_some()), Question::weights);
     let discover = discover.observer(bar.clone());
     if options.learning.options.lags > 0 {
@@ -78,37 +83,71 @@ pub fn effect(options: &Effect, line: &str) -> Outcome {
     }
 }
 
-pub fn what_if(WhatIf { set, asking }: &WhatIf, line: &str) -> Outcome {
-    let (run, bar) = (&asking.learning.run, Bar::new());
-    let (format, model) = (output::format(run, asking.format, FORMATS)?, model(asking, None, &bar)?);
+pub fn what_if(options: &WhatIf, line: &str) -> Outcome {
+    let WhatIf { asking, .. } = options;
+    let run = &asking.learning.run;
+    let bar = Bar::new();
+    let format = output::format(run, asking.format, FORMATS)?;
+    let (discover, table) = read(asking, None)?;
     let mut intervention = Intervention::new();
-    for setting in set {
-        // A name may hold an equals sign, and so may a label.
-        let splits = setting.match_indices('=').map(|(at, _)| (setting[..at].trim(), &setting[at + 1..]));
-        let known = splits.clone().find(|(name, _)| model.data().kind(name).is_some());
-        let (name, value) =
-            known.or(splits.clone().next()).ok_or("--set takes a name, = and a value, as in heat=70")?;
-        intervention = intervention.set(name, value);
+    let mut causes = Vec::new();
+    for (flag, settings) in [("--set", &options.set), ("--shift", &options.shift), ("--scale", &options.scale)] {
+        for setting in settings {
+            // A name may hold an equals sign, and so may a category.
+            let splits = setting.match_indices('=').map(|(at, _)| (setting[..at].trim(), &setting[at + 1..]));
+            let known = splits.clone().find(|(name, _)| table.kind(name).is_some());
+            let malformed = |what: &str| Failure(format!("{flag} takes a name, = and a {what}, as in heat=2"));
+            let (name, value) = known.or(splits.clone().next()).ok_or_else(|| malformed("value"))?;
+            let number = || value.trim().parse().map_err(|_| malformed("number"));
+            intervention = match flag {
+                "--shift" => intervention.shift(name, number()?),
+                "--scale" => intervention.scale(name, number()?),
+                _ => intervention.set(name, value),
+            };
+            causes.push(name);
+        }
     }
-    let answer = inputs::blame(crate::what_if(model.data(), &model, &intervention), &bar, run, None)?;
+    let model = model(asking, inputs::with_before(discover, &causes, options.before.as_ref()), &table, &bar)?;
+    let answer = inputs::blame(crate::what_if(&table, &model, &intervention), &bar, run, None)?;
     output::write(run, &output::report(&model, run, line).what_if(&answer), format, &answer.diagnostics)
+}
+
+pub fn drivers(Drivers { on, asking }: &Drivers, line: &str) -> Outcome {
+    let run = &asking.learning.run;
+    let bar = Bar::new();
+    let format = output::format(run, asking.format, FORMATS)?;
+    let (discover, table) = read(asking, None)?;
+    let model = model(asking, discover, &table, &bar)?;
+    let answer = inputs::blame(crate::drivers(&table, &model, on), &bar, run, None)?;
+    output::write(run, &output::report(&model, run, line).drivers(&answer), format, &answer.diagnostics)
 }
 
 pub fn explain(Explain { asking, rows: path }: &Explain, line: &str) -> Outcome {
     let (run, bar) = (&asking.learning.run, Bar::new());
-    let (format, model) = (output::format(run, asking.format, FORMATS)?, model(asking, Some(path), &bar)?);
+    let format = output::format(run, asking.format, FORMATS)?;
+    let (discover, table) = read(asking, Some(path))?;
+    let model = model(asking, discover, &table, &bar)?;
     let rows = inputs::rows(path, model.data(), &run.reading)?;
     let answer = inputs::blame(crate::explain(model.data(), &model, &rows), &bar, run, None)?;
     output::write(run, &output::report(&model, run, line).explanation(&answer), format, &answer.diagnostics)
 }
 
-/// The model of the graph that is given, or else one that is learned. `other` is a further input.
-fn model(Asking { graph: path, learning, .. }: &Asking, other: Option<&PathBuf>, bar: &Bar) -> Outcome<CausalModel> {
+/// The settings and the table. `other` is a further input.
+fn read(Asking { graph, learning, .. }: &Asking, other: Option<&PathBuf>) -> Outcome<(Discover, DataTable)> {
     learning.options.check_no_lags()?;
+    inputs::learning(learning, &graph.iter().chain(other).collect::<Vec<_>>())
+}
+
+/// The model of the graph that is given, or else one that is learned.
+fn model(
+    Asking { graph: path, learning, .. }: &Asking,
+    discover: Discover,
+    table: &DataTable,
+    bar: &Bar,
+) -> Outcome<CausalModel> {
     let graph = path.as_ref().map(|path| inputs::graph(path, learning.run.reading.encoding)).transpose()?;
-    let (discover, table) = inputs::learning(learning, &path.iter().chain(other).collect::<Vec<_>>())?;
     let discover = discover.observer(bar.clone());
-    let model = graph.map_or_else(|| discover.fit(&table), |graph| discover.fit_to(&table, graph));
+    let model = graph.map_or_else(|| discover.fit(table), |graph| discover.fit_to(table, graph));
     if model.is_ok() { Ok(model?) } else { inputs::blame(model, bar, &learning.run, path.as_ref()) }
 }
 

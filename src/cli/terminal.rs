@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::error::Spelling;
+use crate::error::{Setting, Spelling};
 use crate::progress::{Observer, Progress};
 
 /// Work that is over sooner than this shows no bar.
@@ -21,7 +21,11 @@ pub fn say(kind: &str, message: impl std::fmt::Display) {
 /// The library's options, as this command's flags.
 pub const FLAGS: Spelling = Spelling(|setting, value| {
     let flag = format!("--{}", setting.name().replace('_', "-"));
-    value.map_or(flag.clone(), |value| format!("{flag} {value}"))
+    match value {
+        Some(names) if setting == Setting::Before => format!("{flag} {}", super::output::name_list(names.lines())),
+        Some(value) => format!("{flag} {value}"),
+        None => flag,
+    }
 });
 
 /// A bar that shows on long work, on a terminal only.

@@ -23,6 +23,7 @@ pub(crate) use column::{Levels, RARE, tally};
 #[cfg(feature = "csv")]
 pub(crate) use column::{Spellings, recode};
 pub use dataset::Dataset;
+pub(crate) use dates::Clock;
 pub use dates::DateOrder;
 pub(crate) use diagnostic::listed;
 pub use diagnostic::{Dependence, Diagnostic};

@@ -190,11 +190,6 @@ impl DataTable {
         Self { columns: columns.collect(), ..self.clone() }
     }
 
-    /// Whether one is a clone of the other, which is quicker to tell than whether they are equal.
-    pub(crate) fn shares_values_with(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.values, &other.values)
-    }
-
     /// The same table, with a column taken out of the graph for this reason.
     pub(crate) fn leaving_out(&self, name: &str, reason: LeftOut) -> Result<Self> {
         let mut columns = self.columns.to_vec();
@@ -216,10 +211,11 @@ impl PartialEq for DataTable {
     fn eq(&self, other: &Self) -> bool {
         let same_levels =
             |(a, b): (&Described, &Described)| (a.levels.kind, &a.levels.labels) == (b.levels.kind, &b.levels.labels);
+        let same_cell = |(a, b): (&f64, &f64)| a == b || (a.is_nan() && b.is_nan());
         self.names == other.names
             && self.values.shape() == other.values.shape()
             && self.columns.iter().zip(other.columns.iter()).all(same_levels)
-            && self.values.iter().zip(other.values.iter()).all(|(a, b)| a == b || (a.is_nan() && b.is_nan()))
+            && (Arc::ptr_eq(&self.values, &other.values) || self.values.iter().zip(&*other.values).all(same_cell))
     }
 }
 

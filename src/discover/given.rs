@@ -8,17 +8,17 @@ use rand::rngs::ChaCha8Rng;
 
 use super::Discover;
 use super::finding::Finding;
+use super::imputation::fit_parents;
 use super::learn::Learner;
 use crate::confidence::direction::Direction;
 use crate::data::AsTable;
 use crate::error::Result;
 use crate::graph::{Allowed, Link, MixedGraph, directed};
-use crate::model::gaps::{fill_at_random, rounds_to_leave};
+use crate::model::gaps::rounds_to_leave;
 use crate::model::{CausalModel, Discovery, NoiseReason, Prepared, Reason};
-use crate::numeric::parallel;
 use crate::options::Options;
 use crate::progress::Stage;
-use crate::score::{Arrangement, Formula, Interactions, Likelihood, Workspace};
+use crate::score::Interactions;
 
 /// Stochastic EM runs until this share of the random start's bias is left.
 const BIAS_LEFT: f64 = 0.01;
@@ -33,7 +33,7 @@ impl CausalModel {
     pub(crate) fn on(&self, data: &impl AsTable) -> Result<Cow<'_, Self>> {
         self.options.check_no_lags()?;
         let table = data.as_table()?;
-        if table.shares_values_with(self.data()) {
+        if table == *self.data() {
             return Ok(Cow::Borrowed(self));
         }
         Discover::new().options(self.options.clone()).fit_to(&table, &self.graph).map(Cow::Owned)
@@ -92,13 +92,9 @@ impl Discover {
         let all = Allowed::all(frame.width());
         let learner = Learner { allowed: &all, ..Learner::new(&prepared, &self.options, watch)? };
         let mut rng = ChaCha8Rng::seed_from_u64(learner.seed);
-        let mut score = Likelihood::new(&fill_at_random(frame, &mut rng), learner.study, learner.penalty);
         let rounds = rounds_to_leave(BIAS_LEFT, frame);
         learner.watch.begin(Stage::Selecting, (rounds + 1) * frame.width())?;
-        for _ in 0..rounds {
-            let fitted = fit_parents(&learner.workspace(&score), &parents, Interactions::Pairs)?;
-            score = score.on(&learner.refill(&score, &fitted, score.frame(), &mut rng)?);
-        }
+        let score = learner.impute_from_parents(frame, &parents, rounds, &mut rng)?;
         let workspace = learner.workspace(&score);
         let fitted = fit_parents(&workspace, &parents, Interactions::Joint)?;
 
@@ -122,12 +118,4 @@ impl Discover {
         model.record.layering.diagnostics.clone_from(&prepared.diagnostics);
         Ok(CausalModel { graph, ..model })
     }
-}
-
-fn fit_parents(workspace: &Workspace, parents: &[Vec<usize>], interactions: Interactions) -> Result<Arrangement> {
-    let families = parallel::try_map(parents.iter().enumerate(), |(v, parents)| {
-        workspace.watch.advance(1)?;
-        workspace.best_form(&Formula::new(v, parents.clone()), interactions)
-    })?;
-    Arrangement::of_families(families).map_err(|cycle| workspace.frame.cycle(cycle))
 }

@@ -9,7 +9,7 @@ use crate::data::{Frame, Study, looks_standardised};
 use crate::error::{Error, Result, Setting};
 use crate::graph::Allowed;
 use crate::layering::Npvar;
-use crate::model::gaps::{Sampler, fill_at_random, rounds_to_leave};
+use crate::model::gaps::{fill_at_random, rounds_to_leave};
 use crate::model::{NoiseReason, Prepared};
 use crate::numeric::parallel;
 use crate::numeric::stats::spread_rows;
@@ -29,8 +29,6 @@ const BIAS_LEFT: f64 = 0.02;
 const MOST_ROUNDS: usize = 3;
 /// If more than this share of the variables are labels, no curve or noise can direct most edges.
 const MOSTLY: f64 = 0.75;
-/// The sweeps of Gibbs sampling in each draw.
-const SWEEPS: usize = 2;
 
 /// Everything that learning needs besides the rows.
 #[derive(Clone)]
@@ -70,18 +68,6 @@ impl<'a> Learner<'a> {
         Ok(Learner { allowed, study, watch, noise, reason, penalty: options.penalty, seed: options.seed })
     }
 
-    /// A frame with its gaps drawn again, from a graph's mechanisms.
-    pub fn refill(
-        &self,
-        score: &Likelihood,
-        graph: &Arrangement,
-        frame: &Frame,
-        rng: &mut ChaCha8Rng,
-    ) -> Result<Frame> {
-        Sampler::new(&self.workspace(score).mechanisms(&graph.families), self.study, &self.watch)
-            .refill(frame, SWEEPS, rng)
-    }
-
     pub fn workspace<'w>(&'w self, score: &'w Likelihood<'w>) -> Workspace<'w> {
         Workspace { frame: score.frame(), allowed: self.allowed, watch: self.watch.clone(), score }
     }
@@ -96,7 +82,7 @@ impl<'a> Learner<'a> {
         let mut score = Likelihood::for_learning(&fill_at_random(&some_rows, &mut rng), self.study, self.penalty);
         let mut start = None;
         if has_gaps {
-            (score, start) = self.settle_gaps(score, &mut rng)?;
+            (score, start) = self.structural_em(score, &mut rng)?;
         }
         score.prepare(&self.watch)?;
         let mut finding = self.find_order(&score, start.as_ref())?;
@@ -105,7 +91,8 @@ impl<'a> Learner<'a> {
         if is_long {
             let mut filled = fill_at_random(frame, &mut rng);
             if has_gaps {
-                filled = self.refill(&score, &finding.graph, &filled, &mut rng)?;
+                filled =
+                    self.draw_missing(&self.workspace(&score).mechanisms(&finding.graph.families), &filled, &mut rng)?;
             }
             let on_all_rows = score.on(&filled);
             searched = Some(std::mem::replace(&mut score, on_all_rows));
@@ -118,25 +105,24 @@ impl<'a> Learner<'a> {
         Ok(Learned { finding, score, searched })
     }
 
-    /// Learns a graph and draws the gaps from it, a few times over.
-    fn settle_gaps(
+    /// Imputes from a graph that is learned again in each round. It gives the last such graph too.
+    fn structural_em(
         &self,
-        mut score: Likelihood<'a>,
+        score: Likelihood<'a>,
         rng: &mut ChaCha8Rng,
     ) -> Result<(Likelihood<'a>, Option<Arrangement>)> {
         let rounds = rounds_to_leave(BIAS_LEFT, score.frame()).min(MOST_ROUNDS);
         self.watch.begin(Stage::Filling, rounds * score.frame().width() + rounds.saturating_sub(1) * search::STEPS)?;
-        let mut graph = None;
-        for round in 0..rounds {
-            let workspace = self.workspace(&score);
+        let mut graph: Option<Arrangement> = None;
+        let score = self.impute(score, rounds, rng, |score, _| {
+            let workspace = self.workspace(score);
             let associations = Associations::screen(&workspace)?;
             let start = self.starting_point(&workspace, &associations, graph.as_ref())?;
-            // Random values blur the first round's costs too much for a better order to be worth finding.
-            let found = if round == 0 { start } else { search::descend(&workspace, &associations, &start)? };
-            let found = keep_observed_edges(&workspace, &score, &found)?;
-            let filled = self.refill(&score, &found, score.frame(), rng)?;
-            (score, graph) = (score.on(&filled), Some(found));
-        }
+            // Random values blur the first round's scores too much for a better order to be worth finding.
+            let found = if graph.is_none() { start } else { search::descend(&workspace, &associations, &start)? };
+            let found = graph.insert(keep_observed_edges(&workspace, score, &found)?);
+            Ok(workspace.mechanisms(&found.families))
+        })?;
         Ok((score, graph))
     }
 

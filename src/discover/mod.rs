@@ -3,6 +3,7 @@
 mod bootstrap;
 mod finding;
 mod given;
+mod imputation;
 mod learn;
 mod observed;
 mod pipeline;
@@ -12,6 +13,7 @@ mod series;
 use std::sync::Arc;
 
 use finding::Finding;
+pub(crate) use imputation::MultipleImputation;
 
 use crate::data::{AsTable, Study};
 use crate::error::Result;

@@ -10,6 +10,7 @@ use std::fmt;
 pub enum Setting {
     AllowSlow,
     Among,
+    Before,
     Bootstrap,
     By,
     Categorical,
@@ -45,7 +46,7 @@ impl Setting {
     }
 }
 
-/// How a front end writes an option, alone or with a value.
+/// How a front end writes an option, alone or with a value. The value of [`Setting::Before`] has a name on each line.
 ///
 /// ```
 /// use npvar::error::{Spell, Spelling};
@@ -62,6 +63,7 @@ pub struct Spelling(pub fn(Setting, Option<&str>) -> String);
 impl Default for Spelling {
     fn default() -> Self {
         Self(|setting, value| match value {
+            Some(names) if setting == Setting::Before => format!("`before` set to {:?}", Vec::from_iter(names.lines())),
             Some(value) => format!("`{}` set to {value}", setting.name()),
             None => format!("`{}`", setting.name()),
         })

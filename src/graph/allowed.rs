@@ -37,6 +37,8 @@ pub(crate) struct Allowed {
     tiers: Vec<Option<usize>>,
     /// −2 for the given variables, −1 for those that come first, 1 for those that come last, and 0 for the rest.
     ends: Vec<i8>,
+    /// For each statement of what came before some causes: −1 for those variables, 0 for the causes, and 1 for the rest.
+    sides: Vec<Vec<i8>>,
     forbidden: PairSet,
     /// Sorted.
     required: Vec<Vec<usize>>,
@@ -54,6 +56,7 @@ impl Allowed {
         Self {
             tiers: vec![None; width],
             ends: vec![0; width],
+            sides: Vec::new(),
             forbidden: PairSet::new(width),
             required: vec![Vec::new(); width],
             skipped: BTreeSet::new(),
@@ -90,6 +93,15 @@ impl Allowed {
                         }
                     }
                 }
+                Statement::Before { causes, names } => {
+                    if let Some(cause) = causes.iter().find(|cause| names.contains(cause)) {
+                        return contradiction(format!("{cause:?} cannot come before itself"));
+                    }
+                    let mut sides = vec![1; frame.width()];
+                    find(names)?.into_iter().for_each(|v| sides[v] = -1);
+                    find(causes)?.into_iter().for_each(|v| sides[v] = 0);
+                    allowed.sides.push(sides);
+                }
                 Statement::Forbid { from, to } | Statement::Require { from, to } => {
                     let (causes, effects) = (find(std::slice::from_ref(from))?, find(std::slice::from_ref(to))?);
                     let is_pattern = causes.len() > 1 || effects.len() > 1;
@@ -104,6 +116,7 @@ impl Allowed {
                 }
             }
         }
+        allowed.check_sides(frame)?;
         let by_name = (!required.is_empty()).then(|| allowed.forbidden.clone());
         allowed.forbid_by_tiers(&rules);
         for (from, to, line) in required {
@@ -124,6 +137,21 @@ impl Allowed {
         Ok(allowed)
     }
 
+    /// Refuses a variable that one statement puts before a cause, and another after it.
+    fn check_sides(&self, frame: &Frame) -> Result<()> {
+        for sides in &self.sides {
+            for cause in (0..sides.len()).filter(|&v| sides[v] == 0) {
+                if let Some(v) =
+                    (0..sides.len()).find(|&v| self.has_earlier_tier(v, cause) && self.has_earlier_tier(cause, v))
+                {
+                    let conflict = format!("{:?} comes both before and after {:?}", frame.name(v), frame.name(cause));
+                    return Err(Error::Contradiction { conflict, line: None });
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// `rules` says of each tier whether it is closed, and whether it may cause only the next.
     fn forbid_by_tiers(&mut self, rules: &BTreeMap<usize, (bool, bool)>) {
         for from in 0..self.tiers.len() {
@@ -141,16 +169,21 @@ impl Allowed {
     /// How many variables must come before each, along the longest chain; or else a cycle.
     fn depths(&self) -> Result<Vec<usize>, Vec<usize>> {
         let mut before = self.required.clone();
-        let ends: Vec<Option<usize>> = self.ends.iter().map(|&end| Some((end + 2) as usize)).collect();
-        for tiers in [&self.tiers, &ends] {
+        let as_tiers = |ranks: &Vec<i8>| ranks.iter().map(|&rank| Some((rank + 2) as usize)).collect::<Vec<_>>();
+        for tiers in [self.tiers.clone()].into_iter().chain(self.ranks().map(as_tiers)) {
             let numbers: BTreeSet<usize> = tiers.iter().flatten().copied().collect();
-            for (before, tier) in before.iter_mut().zip(tiers) {
+            for (before, tier) in before.iter_mut().zip(&tiers) {
                 if let Some(&previous) = tier.and_then(|tier| numbers.range(..tier).next_back()) {
                     before.extend((0..tiers.len()).filter(|&u| tiers[u] == Some(previous)));
                 }
             }
         }
         depths(&before)
+    }
+
+    /// The orders in which every variable has a place.
+    fn ranks(&self) -> impl Iterator<Item = &Vec<i8>> {
+        [&self.ends].into_iter().chain(&self.sides)
     }
 
     /// The note of the columns that the knowledge names in vain.
@@ -173,6 +206,9 @@ impl Allowed {
     /// Those that are given come first and have no parents. A required edge starts from the copy that `is_required`.
     pub fn of_copies(&self, copies: &[(usize, bool)], is_required: impl Fn(usize) -> bool) -> Self {
         let mut allowed = Self { given: copies.iter().map(|copy| copy.1).collect(), ..Self::all(copies.len()) };
+        for sides in &self.sides {
+            allowed.sides.push(copies.iter().map(|&(v, is_given)| if is_given { -2 } else { sides[v] }).collect());
+        }
         for (to, &(effect, is_given)) in copies.iter().enumerate() {
             (allowed.ends[to], allowed.tiers[to]) =
                 if is_given { (-2, None) } else { (self.ends[effect], self.tiers[effect]) };
@@ -206,7 +242,7 @@ impl Allowed {
 
     fn has_earlier_tier(&self, first: usize, second: usize) -> bool {
         matches!((self.tiers[first], self.tiers[second]), (Some(a), Some(b)) if a < b)
-            || self.ends[first] < self.ends[second]
+            || self.ranks().any(|ranks| ranks[first] < ranks[second])
     }
 
     /// Whether the edge may be in the graph.
@@ -242,10 +278,11 @@ impl Allowed {
     /// Those of `remaining` that none of the others must precede. There is always one.
     pub fn ready(&self, remaining: &[usize]) -> Vec<usize> {
         let first_tier = remaining.iter().filter_map(|&v| self.tiers[v]).min();
-        let first_end = remaining.iter().map(|&v| self.ends[v]).min();
+        let first_ranks: Vec<Option<i8>> =
+            self.ranks().map(|ranks| remaining.iter().map(|&v| ranks[v]).min()).collect();
         let is_ready = |&v: &usize| {
             (self.tiers[v].is_none() || self.tiers[v] == first_tier)
-                && Some(self.ends[v]) == first_end
+                && self.ranks().zip(&first_ranks).all(|(ranks, &first)| Some(ranks[v]) == first)
                 && self.required[v].iter().all(|parent| !remaining.contains(parent))
         };
         remaining.iter().copied().filter(is_ready).collect()

@@ -1,7 +1,5 @@
 //! What the user knows of the graph beforehand.
 
-use std::collections::BTreeMap;
-
 use crate::data::matches_pattern;
 
 /// Background knowledge: tiers, forbidden edges and required edges, by name.
@@ -58,6 +56,10 @@ pub(crate) enum Statement {
     Last {
         names: Vec<String>,
     },
+    Before {
+        causes: Vec<String>,
+        names: Vec<String>,
+    },
     Forbid {
         from: String,
         to: String,
@@ -66,6 +68,20 @@ pub(crate) enum Statement {
         from: String,
         to: String,
     },
+}
+
+/// Where the knowledge puts a variable in the order.
+pub(crate) struct Rank {
+    tier: Option<usize>,
+    /// −1, 0 or 1 for being first, neither or last; and then for being before, among or after each list of causes.
+    sides: Vec<i8>,
+}
+
+impl Rank {
+    pub fn precedes(&self, other: &Self) -> bool {
+        matches!((self.tier, other.tier), (Some(a), Some(b)) if a < b)
+            || self.sides.iter().zip(&other.sides).any(|(a, b)| a < b)
+    }
 }
 
 impl Knowledge {
@@ -102,6 +118,17 @@ impl Knowledge {
         self.with(Statement::Last { names: names.into_iter().map(Into::into).collect() }, None)
     }
 
+    /// Says that these variables came before the `causes`, and that no other did. It is all that a question about those
+    /// causes needs. In a randomised trial, `names` may be empty.
+    pub fn before(
+        self,
+        causes: impl IntoIterator<Item = impl Into<String>>,
+        names: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        let causes = causes.into_iter().map(Into::into).collect();
+        self.with(Statement::Before { causes, names: names.into_iter().map(Into::into).collect() }, None)
+    }
+
     /// Forbids the edge from `from` to `to`. The other direction stays open.
     pub fn forbid(self, from: impl Into<String>, to: impl Into<String>) -> Self {
         self.with(Statement::Forbid { from: from.into(), to: to.into() }, None)
@@ -122,54 +149,39 @@ impl Knowledge {
         self.entries.is_empty()
     }
 
-    /// Whether neither a tier nor a forbidden edge rules out the edge from `from` to `to`.
+    /// Whether neither the order nor a forbidden edge rules out the edge from `from` to `to`.
     pub fn allows(&self, from: &str, to: &str) -> bool {
-        let (mut tiers, mut ends, mut rules) = ([None; 2], [0; 2], BTreeMap::new());
-        let among = |names: &[String]| [from, to].map(|end| names.iter().any(|name| matches_pattern(name, end)));
+        let (start, end) = (self.rank(from), self.rank(to));
+        let has_tier_between = |entry: &Entry| matches!(entry.statement, Statement::Tier { number, .. } if start.tier < Some(number) && Some(number) < end.tier);
+        let forbids = |entry: &Entry| match &entry.statement {
+            Statement::Forbid { from: a, to: b } => matches_pattern(a, from) && matches_pattern(b, to),
+            Statement::Tier { number, closed, next_only, .. } if start.tier == Some(*number) => {
+                (*closed && end.tier == start.tier) || (*next_only && self.entries.iter().any(has_tier_between))
+            }
+            _ => false,
+        };
+        !end.precedes(&start) && !self.entries.iter().any(forbids)
+    }
+
+    /// Whether tiers, being first or last, or [`Knowledge::before`] put one variable before another.
+    pub fn precedes(&self, first: &str, second: &str) -> bool {
+        self.rank(first).precedes(&self.rank(second))
+    }
+
+    pub(crate) fn rank(&self, name: &str) -> Rank {
+        let is_among = |names: &[String]| names.iter().any(|pattern| matches_pattern(pattern, name));
+        let mut rank = Rank { tier: None, sides: vec![0] };
         for entry in &self.entries {
             match &entry.statement {
-                Statement::Forbid { from: a, to: b } if matches_pattern(a, from) && matches_pattern(b, to) => {
-                    return false;
-                }
-                Statement::Tier { number, closed, next_only, names } => {
-                    for (tier, is_named) in tiers.iter_mut().zip(among(names)) {
-                        *tier = tier.or(is_named.then_some(*number));
-                    }
-                    let rule: &mut (bool, bool) = rules.entry(*number).or_default();
-                    *rule = (rule.0 || *closed, rule.1 || *next_only);
-                }
-                Statement::First { names } | Statement::Last { names } => {
-                    let end = if matches!(entry.statement, Statement::First { .. }) { -1 } else { 1 };
-                    ends.iter_mut()
-                        .zip(among(names))
-                        .filter(|(_, is_named)| *is_named)
-                        .for_each(|(place, _)| *place = end);
-                }
+                Statement::Tier { number, names, .. } if is_among(names) => rank.tier = rank.tier.or(Some(*number)),
+                Statement::First { names } if is_among(names) => rank.sides[0] = -1,
+                Statement::Last { names } if is_among(names) => rank.sides[0] = 1,
+                Statement::Before { causes, .. } if causes.iter().any(|cause| cause == name) => rank.sides.push(0),
+                Statement::Before { names, .. } => rank.sides.push(if is_among(names) { -1 } else { 1 }),
                 _ => {}
             }
         }
-        let skips = |a: usize, b: usize| rules.keys().any(|&between| a < between && between < b);
-        ends[0] <= ends[1]
-            && !matches!(tiers, [Some(a), Some(b)] if a > b || (a == b && rules[&a].0) || (rules[&a].1 && skips(a, b)))
-    }
-
-    /// Whether tiers, or being first or last, put one variable before another.
-    pub fn precedes(&self, first: &str, second: &str) -> bool {
-        let is_in_order = |entry: &&Entry| {
-            matches!(entry.statement, Statement::Tier { .. } | Statement::First { .. } | Statement::Last { .. })
-        };
-        let of_order = Self { entries: self.entries.iter().filter(is_in_order).cloned().collect() };
-        !of_order.opened().allows(second, first)
-    }
-
-    /// The same, with every tier open to itself and to all later ones.
-    fn opened(mut self) -> Self {
-        for entry in &mut self.entries {
-            if let Statement::Tier { closed, next_only, .. } = &mut entry.statement {
-                (*closed, *next_only) = (false, false);
-            }
-        }
-        self
+        rank
     }
 
     /// The required edges, as (cause, effect).
@@ -192,6 +204,12 @@ impl std::fmt::Display for Knowledge {
             }
             Statement::First { names } => writeln!(f, "first: {}", names.join(", ")),
             Statement::Last { names } => writeln!(f, "last: {}", names.join(", ")),
+            Statement::Before { causes, names } if names.is_empty() => {
+                writeln!(f, "before {}: nothing", causes.join(", "))
+            }
+            Statement::Before { causes, names } => {
+                writeln!(f, "before {}: only {}", causes.join(", "), names.join(", "))
+            }
             Statement::Forbid { from, to } => writeln!(f, "forbid {from} -> {to}"),
             Statement::Require { from, to } => writeln!(f, "require {from} -> {to}"),
         })

@@ -14,10 +14,11 @@ mod petgraph;
 pub(crate) use allowed::{Allowed, PairSet};
 pub use dag::Dag;
 pub use knowledge::Knowledge;
+pub(crate) use knowledge::Rank;
 #[cfg(feature = "csv")]
 pub(crate) use knowledge::Statement;
 pub(crate) use meek::Pattern;
 pub use mixed::{Link, MixedGraph};
 pub use order::Order;
 pub(crate) use order::{depths, group_by_depth, positions, topological_order};
-pub(crate) use paths::{are_separated, children_of, directed, reach};
+pub(crate) use paths::{are_separated, children_of, directed, reach, reach_avoiding};

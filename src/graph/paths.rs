@@ -12,9 +12,19 @@ pub(crate) fn children_of(parents: &[Vec<usize>]) -> Vec<Vec<usize>> {
 
 /// For each variable, whether steps along `next` lead to it from any of `starts`. Those count too.
 pub(crate) fn reach(next: &[Vec<usize>], starts: impl IntoIterator<Item = usize>) -> Vec<bool> {
-    let (mut reached, mut stack) = (vec![false; next.len()], Vec::from_iter(starts));
+    reach_avoiding(next, starts, &[])
+}
+
+/// The same, with no step onto a variable that is `avoided`.
+pub(crate) fn reach_avoiding(
+    next: &[Vec<usize>],
+    starts: impl IntoIterator<Item = usize>,
+    avoided: &[bool],
+) -> Vec<bool> {
+    let mut reached = vec![false; next.len()];
+    let mut stack = Vec::from_iter(starts);
     while let Some(v) = stack.pop() {
-        if !std::mem::replace(&mut reached[v], true) {
+        if avoided.get(v) != Some(&true) && !std::mem::replace(&mut reached[v], true) {
             stack.extend(&next[v]);
         }
     }

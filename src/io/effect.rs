@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use super::caveat::{Subject, names, percent};
 use super::summary::{printable, short};
 use crate::data::listed;
-use crate::error::{Setting, Spell, Spelling};
+use crate::error::{Spell, Spelling};
 use crate::query::{Alternative, Among, Caveat, Contrast, Effect, Interval, Method, Robustness, Status, Subgroup};
 
 pub(super) fn with_interval(estimate: f64, low: f64, high: f64) -> String {
@@ -17,33 +18,17 @@ impl fmt::Display for Interval {
     }
 }
 
-impl Status {
-    /// Why there is no answer, as a clause.
-    pub(crate) fn clause(self) -> &'static str {
-        match self {
-            Self::Estimated => "it is estimated",
-            Self::Undecided => "it depends on directions that the table does not settle",
-            Self::NotIdentified => "the graph leaves no way to tell it from a hidden cause",
-            Self::NoOverlap => "the table lacks rows that could be compared",
-            Self::TooFew => "the table has too little evidence for an interval that holds",
-        }
-    }
-}
-
-pub(super) fn percent(share: f64) -> String {
-    format!("{:.*}%", usize::from(share < 0.1), 100.0 * share)
-}
-
-fn names(names: &[String]) -> String {
-    if names.is_empty() { "nothing".to_owned() } else { listed(names.iter().cloned(), true) }
-}
-
 impl Effect {
     /// The headline: a sentence for each contrast, or one that says why there is none.
     pub fn findings(&self) -> Vec<String> {
         let (cause, outcome) = (&self.cause, &self.outcome);
         if self.status != Status::Estimated {
-            return vec![format!("No answer for the effect of {cause} on {outcome}: {}.", self.status.clause())];
+            let sign = self.agreed_sign().map(|sign| format!(" In every possible order, the effect is {sign}."));
+            let reason = self.status.clause();
+            return vec![format!(
+                "No answer for the effect of {cause} on {outcome}: {reason}.{}",
+                sign.unwrap_or_default()
+            )];
         }
         if self.caveats.contains(&Caveat::Upstream) {
             return vec![format!(
@@ -60,7 +45,21 @@ impl Effect {
             };
             format!("Setting {cause} to {to} in place of {from} {change}, {}.", self.whose(contrast))
         };
-        self.contrasts.iter().map(finding).collect()
+        let turns = self.caveats.iter().filter(|caveat| matches!(caveat, Caveat::Turns { .. }));
+        let turns = turns.filter_map(|caveat| caveat.sentence(self.subject(), Spelling::default()));
+        self.contrasts.iter().map(finding).chain(turns).collect()
+    }
+
+    /// The sign that every interval has under every order, if there is one.
+    fn agreed_sign(&self) -> Option<&'static str> {
+        let has_all = !self.alternatives.is_empty() && self.alternatives.iter().all(|own| !own.contrasts.is_empty());
+        let all =
+            |test: fn(&Contrast) -> bool| has_all && self.alternatives.iter().flat_map(|own| &own.contrasts).all(test);
+        all(|own| own.low > 0.0).then_some("positive").or(all(|own| own.high < 0.0).then_some("negative"))
+    }
+
+    fn subject(&self) -> Subject<'_> {
+        Subject { cause: &self.cause, outcome: &self.outcome }
     }
 
     fn measure(&self, contrast: &Contrast) -> String {
@@ -72,24 +71,30 @@ impl Effect {
     }
 
     fn whose(&self, contrast: &Contrast) -> String {
-        let rows = match (&self.method, self.among) {
-            (Method::Instrument(name), _) => format!("the rows whose {} is moved by {name}", self.cause),
-            (_, Among::Treated) => format!("the rows that have {}", contrast.to),
-            (_, Among::Untreated) => format!("the rows that have {}", contrast.from),
-            _ if self.caveats.contains(&Caveat::WithinSubjects) => format!("the subjects whose {} changes", self.cause),
+        let cause = &self.cause;
+        let mut rows = match (&self.method, self.among) {
+            (Method::Instrument(columns), _) => format!("the rows whose {cause} is moved by {}", names(columns)),
+            (_, Among::Treated) => format!("the rows that have {cause} = {}", contrast.to),
+            (_, Among::Untreated) => format!("the rows that have {cause} = {}", contrast.from),
             _ => format!("all {} rows", self.rows),
         };
-        format!(
-            "on average over {rows}{}",
-            self.weights.as_ref().map_or_else(String::new, |name| format!(", weighed by {name}"))
-        )
+        for caveat in &self.caveats {
+            if let Caveat::WithinSubjects { subject } = caveat {
+                let which = if self.among == Among::All { "the rows" } else { &rows };
+                rows = format!("{which} of each {subject} whose {cause} changes");
+            }
+        }
+        let weighted = self.weights.as_ref().map(|name| format!(", weighted by {name}"));
+        format!("on average over {rows}{}", weighted.unwrap_or_default())
     }
 
     /// Several contrasts, in brief. If there are none, why.
     fn brief(&self, contrasts: &[Contrast], status: Status) -> String {
-        let one = |Contrast { from, to, label, estimate, low, high, .. }: &Contrast| {
+        let one = |Contrast { from, to, label, estimate, low, high, indirect, .. }: &Contrast| {
             let of_label = label.as_ref().map_or_else(String::new, |label| format!(" in the share of {label:?}"));
-            format!("{}{of_label} for {to} against {from}", with_interval(*estimate, *low, *high))
+            let part =
+                indirect.map_or_else(String::new, |part| format!(", of which {} is indirect", short(part.estimate)));
+            format!("{}{of_label} for {to} against {from}{part}", with_interval(*estimate, *low, *high))
         };
         if contrasts.is_empty() {
             format!("no answer, since {}", status.clause())
@@ -100,9 +105,10 @@ impl Effect {
 
     /// What the headline rests on, in sentences: first why any answer is withheld, then the details, and then the method.
     pub fn grounds(&self, spelling: Spelling) -> Vec<String> {
-        let (obstacles, notes): (Vec<&Caveat>, Vec<&Caveat>) =
-            self.caveats.iter().partition(|caveat| caveat.status() != Status::Estimated);
-        let mut sentences: Vec<String> = obstacles.into_iter().map(|caveat| self.explain(caveat, spelling)).collect();
+        let sentence = |caveat: &Caveat| caveat.sentence(self.subject(), spelling);
+        let is_obstacle = |caveat: &&Caveat| caveat.status() != Status::Estimated;
+        let mut sentences: Vec<String> = self.caveats.iter().filter(is_obstacle).filter_map(sentence).collect();
+        sentences.extend(self.range());
         sentences.extend(self.alternatives.iter().map(|alternative| self.alternative(alternative)));
         if let Some(overlap) = &self.overlap {
             let mostly =
@@ -132,17 +138,35 @@ impl Effect {
             (!self.knowledge.is_empty())
                 .then(|| format!("The knowledge that was used: {}.", self.knowledge.join("; "))),
         );
-        sentences.extend(
-            notes.into_iter().map(|caveat| self.explain(caveat, spelling)).filter(|sentence| !sentence.is_empty()),
-        );
+        let notes =
+            self.caveats.iter().filter(|caveat| !is_obstacle(caveat) && !matches!(caveat, Caveat::Turns { .. }));
+        sentences.extend(notes.filter_map(sentence));
         sentences.extend(self.robustness.as_ref().map(|robustness| self.robustness(robustness)));
+        sentences.extend(self.caveats.iter().filter_map(|caveat| caveat.advice(self.subject(), spelling)));
         sentences
     }
 
+    /// That of the first contrast over the alternatives that have one.
+    fn range(&self) -> Option<String> {
+        let firsts = self.alternatives.iter().filter_map(|alternative| alternative.contrasts.first());
+        let estimates: Vec<f64> = firsts.map(|contrast| contrast.estimate).collect();
+        let (least, greatest) = crate::numeric::stats::range(&estimates);
+        let [least, greatest] = [least, greatest].map(short);
+        (estimates.len() > 1).then(|| {
+            format!("Over the possible orders, the effect on {} runs from {least} to {greatest}.", self.outcome)
+        })
+    }
+
     fn alternative(&self, Alternative { before, after, status, contrasts }: &Alternative) -> String {
+        // An order that moves a mediator puts it after the outcome.
+        let is_mediator = before.is_empty() && after.iter().all(|name| self.through.contains(name));
+        let is_last = is_mediator && contrasts.iter().all(|own| own.indirect.is_some_and(|part| part.low == part.high));
+        let pivot = if is_last { &self.outcome } else { &self.cause };
         let sides = [("before", before), ("after", after)].into_iter().filter(|side| !side.1.is_empty());
-        let order: Vec<String> = sides.map(|(side, list)| format!("{} {side} {}", names(list), self.cause)).collect();
-        format!("With {}: {}.", order.join(", and "), self.brief(contrasts, *status))
+        let order: Vec<String> =
+            sides.map(|(side, list)| format!("{} {side} {pivot}", listed(list.iter().cloned(), false))).collect();
+        let order = if order.is_empty() { "the likeliest order".to_owned() } else { order.join(", and ") };
+        format!("With {order}: {}.", self.brief(contrasts, *status))
     }
 
     fn details(&self, contrast: &Contrast) -> Vec<String> {
@@ -160,12 +184,13 @@ impl Effect {
             sentences.push(error);
         }
         sentences.extend(contrast.ratio.map(|ratio| format!("As a ratio, that is {ratio}.")));
-        if let (Some(direct), Some(indirect), Some(through)) = (contrast.direct, contrast.indirect, &self.through) {
+        if let (Some(direct), Some(indirect)) = (contrast.direct, contrast.indirect) {
+            let through = names(&self.through);
             sentences.push(format!("Of the effect, {indirect} passes through {through}, and {direct} does not."));
         }
         sentences.extend(contrast.range.map(|(least, greatest)| {
             format!(
-                "Undecided edges move the estimate from {} to {}, and the interval allows for that.",
+                "The order of some columns is in doubt. It moves the estimate from {} to {}, and the intervals allow for that.",
                 short(least),
                 short(greatest)
             )
@@ -178,8 +203,9 @@ impl Effect {
         let graph =
             if self.graph_given { "the graph that was given" } else { "a graph that was learned from the table" };
         match &self.method {
-            Method::Instrument(name) => format!(
-                "No adjustment is valid in {graph}, which makes {name} an instrument. It adjusts for {adjusted}."
+            Method::Instrument(columns) => format!(
+                "No adjustment is valid in {graph}. Its instruments for {cause} are used: {}. It adjusts for {adjusted}.",
+                names(columns)
             ),
             Method::FrontDoor(name) => format!(
                 "No adjustment is valid in {graph}, in which {name} is a front door. It adjusts for {adjusted}."
@@ -205,58 +231,6 @@ impl Effect {
             "A hidden cause would undo the estimate if it explained {} of what is left of both {cause} and {outcome}.{measured}",
             percent(*value)
         )
-    }
-
-    fn explain(&self, caveat: &Caveat, spelling: Spelling) -> String {
-        let (cause, outcome) = (&self.cause, &self.outcome);
-        match caveat {
-            Caveat::Unsettled { variable } => format!(
-                "The fact that would do most to settle it is whether {variable} comes before {cause}. If it does, say so with {}; if not, give tiers or a graph.",
-                spelling.with(Setting::First, variable)
-            ),
-            Caveat::Contradicted => format!(
-                "The table has {outcome} among the causes of {cause}. If you know better, say so with {}.",
-                spelling.with(Setting::Last, outcome)
-            ),
-            Caveat::NoAdjustment { hidden } => format!(
-                "No adjustment closes the path through {}. Measuring that would give the total effect, as would an instrument or a front door.",
-                names(hidden)
-            ),
-            Caveat::MediatorConfounded => format!(
-                "Another effect of {cause}, or a hidden cause, acts on both {} and {outcome}. Ask without {} for the total effect.",
-                self.through.as_deref().unwrap_or_default(),
-                spelling.of(Setting::Through)
-            ),
-            Caveat::OutsideData { value } => {
-                format!("The value {value} lies outside the data of {cause}, so it is not compared.")
-            }
-            Caveat::PoorOverlap { value, share } => format!(
-                "Rows that have {value} are unlike many others: {} of the rows have no match among them.",
-                percent(*share)
-            ),
-            Caveat::FewRows { value } => {
-                format!("Too few independent rows or subjects have {value} for it to be compared.")
-            }
-            Caveat::FewEvents => format!("A value of {outcome} is too rare for its share to be compared."),
-            Caveat::WeakInstrument => format!("The instrument moves {cause} too little to bound the effect."),
-            Caveat::Upstream | Caveat::WithinSubjects => String::new(),
-            Caveat::NoPath => format!(
-                "The graph has no path from {cause} to {outcome}. It can miss a weak edge, and the interval shows how large an effect the table leaves room for."
-            ),
-            Caveat::Copies { columns } => format!("Not adjusted for, as a recoding of {cause}: {}.", names(columns)),
-            Caveat::Instruments { columns } => {
-                format!("Not adjusted for, as acting on {outcome} only through {cause}: {}.", names(columns))
-            }
-            Caveat::OutcomeGaps { count } => {
-                format!("Rows that lack {outcome}: {count}. Others that are like them in all that was seen stand in.")
-            }
-            Caveat::GapsDrawn { count, draws } => format!(
-                "Rows that lack {cause} or an adjusted variable: {count}. Their gaps were drawn {draws} times, and the interval allows for that."
-            ),
-            Caveat::RowsLeftOut { count } => {
-                format!("Rows that were not used, since an experiment came between {cause} and {outcome}: {count}.")
-            }
-        }
     }
 
     /// [`Effect::row_effects`] under the header `row,effect`. Rows are counted from 1.

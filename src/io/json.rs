@@ -145,7 +145,7 @@ macro_rules! answers_as_json {
     )*};
 }
 
-answers_as_json!(Check, Effect, Explanation, ImpulseResponse, WhatIf);
+answers_as_json!(Check, Drivers, Effect, Explanation, ImpulseResponse, WhatIf);
 
 fn check_version(found: u32) -> Result<(), JsonError> {
     if found <= JSON_FORMAT_VERSION { Ok(()) } else { Err(JsonError::Version { found }) }

@@ -8,9 +8,11 @@
 //! and `to_json` and `from_json` with the feature `serde`. Names stay text in all of them.
 //! [Files and limits](crate::manual::files) describes each format.
 
+mod caveat;
 #[cfg(feature = "csv")]
 mod cell;
 mod check;
+mod drivers;
 mod effect;
 #[cfg_attr(not(feature = "csv"), allow(dead_code, reason = "the readers need the feature"))]
 mod error;

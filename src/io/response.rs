@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::summary::{printable, short, write_columns};
+use super::summary::{answer_text, short};
 use crate::error::{Spell, Spelling};
 use crate::query::{Contrast, ImpulseResponse, Status};
 
@@ -66,7 +66,11 @@ impl ImpulseResponse {
                     "Within a step, the graph has {outcome} among the causes of {cause}, so it cannot respond there."
                 ));
             } else if step.effect.status != Status::Estimated {
-                let reasons = step.effect.grounds(spelling).into_iter().take(1 + step.effect.alternatives.len());
+                let reasons = step
+                    .effect
+                    .grounds(spelling)
+                    .into_iter()
+                    .take(1 + step.effect.alternatives.len() + usize::from(step.effect.alternatives.len() > 1));
                 sentences.push(format!("At lag {}: {}", step.lag, reasons.collect::<Vec<_>>().join(" ")));
             }
         }
@@ -80,19 +84,10 @@ impl ImpulseResponse {
     }
 }
 
-struct Table(Vec<Vec<String>>);
-
-impl fmt::Display for Table {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_columns(f, &self.0)
-    }
-}
-
 /// The headline, the table and the grounds. The diagnostics are left to the caller.
 impl Spell for ImpulseResponse {
     fn spelled(&self, spelling: Spelling) -> String {
-        let grounds: String = self.grounds(spelling).iter().map(|line| printable(line) + "\n").collect();
-        format!("{}\n\n{}\n{grounds}", printable(&self.headline()), Table(self.table()))
+        answer_text(&self.headline(), &self.table(), &self.grounds(spelling))
     }
 }
 

@@ -27,6 +27,21 @@ pub(crate) fn write_columns(f: &mut fmt::Formatter<'_>, rows: &[Vec<String>]) ->
     })
 }
 
+/// A headline, a table unless it has only its header, and sentences.
+pub(crate) fn answer_text(headline: &str, table: &[Vec<String>], grounds: &[String]) -> String {
+    struct Columns<'a>(&'a [Vec<String>]);
+
+    impl fmt::Display for Columns<'_> {
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            write_columns(f, self.0)
+        }
+    }
+
+    let table = if table.len() > 1 { format!("{}\n", Columns(table)) } else { String::new() };
+    let grounds: String = grounds.iter().map(|line| printable(line) + "\n").collect();
+    format!("{}\n\n{table}{grounds}", printable(headline))
+}
+
 /// A table without the columns that have nothing under their heading.
 pub(crate) fn without_empty_columns(rows: Vec<Vec<String>>) -> Vec<Vec<String>> {
     let is_used: Vec<bool> = (0..rows[0].len()).map(|j| rows[1..].iter().any(|row| !row[j].is_empty())).collect();

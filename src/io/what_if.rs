@@ -2,97 +2,133 @@
 
 use std::fmt;
 
-use super::summary::{printable, short, to_precision, without_empty_columns, write_columns};
+use super::caveat::Subject;
+use super::summary::{answer_text, short, to_precision, without_empty_columns};
 use crate::data::listed;
-use crate::query::{Dial, Interval, Outcome, Status, WhatIf};
+use crate::error::{Spell, Spelling};
+use crate::numeric::stats::least_by;
+use crate::query::{Action, Assignment, Caveat, Interval, Outcome, Status, Value, WhatIf};
+
+fn named<'a>(outcomes: impl Iterator<Item = &'a Outcome>) -> Option<String> {
+    let mut names: Vec<String> = outcomes.map(|outcome| outcome.name.clone()).collect();
+    names.dedup();
+    (!names.is_empty()).then(|| listed(names.into_iter(), false))
+}
+
+impl fmt::Display for Assignment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.action {
+            Action::Set(ref value) => write!(f, "{} set to {value}", self.name),
+            Action::Shift(amount) if amount < 0.0 => write!(f, "{} lowered by {}", self.name, Value::Number(-amount)),
+            Action::Shift(amount) => write!(f, "{} raised by {}", self.name, Value::Number(amount)),
+            Action::Scale(factor) => write!(f, "{} multiplied by {}", self.name, Value::Number(factor)),
+        }
+    }
+}
 
 impl WhatIf {
     /// The outcomes that may move and were not set.
     pub(crate) fn followers(&self) -> impl Iterator<Item = &Outcome> {
-        self.variables.iter().filter(|outcome| outcome.moved && self.set.iter().all(|dial| dial.name != outcome.name))
+        self.variables.iter().filter(|outcome| outcome.moved && self.set.iter().all(|own| own.name != outcome.name))
     }
 
-    fn named<'a>(outcomes: impl Iterator<Item = &'a Outcome>) -> Option<String> {
-        let mut names: Vec<String> = outcomes.map(|outcome| outcome.name.clone()).collect();
-        names.dedup();
-        (!names.is_empty()).then(|| listed(names.into_iter(), false))
+    fn with_status(&self, status: Status) -> impl Iterator<Item = &Outcome> {
+        self.followers().filter(move |outcome| outcome.status == status)
     }
 
-    /// What was set, whether that is an extrapolation, and what follows or has no answer.
+    /// What was done, whether that is an extrapolation, and what follows or has no answer.
     pub fn headline(&self) -> String {
-        let set: Vec<String> = self.set.iter().map(|dial| format!("{} to {}", dial.name, dial.value)).collect();
         let mut sentences = Vec::new();
-        for Dial { name, value, range: (low, high), .. } in
-            self.set.iter().filter(|dial| dial.status == Status::NoOverlap)
-        {
-            sentences.push(format!(
-                "This is an extrapolation: {value} lies outside the data of {name}, which has {low} to {high}."
-            ));
-        }
-        let with = |status: Status| Self::named(self.followers().filter(|outcome| outcome.status == status));
-        let has_number = |outcome: &&Outcome| matches!(outcome.status, Status::Estimated | Status::NoOverlap);
-        let is_clear =
-            |outcome: &&Outcome| outcome.after.is_some_and(|after| !(after.low..=after.high).contains(&outcome.before));
-        if let Some(names) = with(Status::NoOverlap).filter(|_| sentences.is_empty()) {
-            sentences.push(format!(
-                "For {names} this is an extrapolation: most rows are unlike any that have such a setting."
-            ));
-        }
-        sentences.push(match Self::named(self.followers().filter(has_number).filter(is_clear)) {
-            Some(names) => format!("Setting {} moves {names}.", set.join(" and ")),
-            None if self.followers().all(|outcome| has_number(&outcome)) => {
-                format!("Setting {} clearly moves nothing else.", set.join(" and "))
+        for Assignment { name, action, range: (low, high), status } in &self.set {
+            if let (Action::Set(value), Status::NoOverlap) = (action, status) {
+                sentences.push(format!(
+                    "This is an extrapolation: {value} lies outside the data of {name}, which has {low} to {high}."
+                ));
             }
-            None => format!("Setting {} has no clear answer.", set.join(" and ")),
+        }
+        let done = self.set.iter().map(Assignment::to_string).collect::<Vec<_>>().join(" and ");
+        let changes = || self.followers().filter_map(|outcome| Some((outcome, outcome.change?)));
+        let largest =
+            least_by(changes(), |(outcome, change)| -change.estimate.abs() / outcome.deviation.max(f64::MIN_POSITIVE));
+        let clear = named(changes().filter(|(_, change)| !change.contains(0.0)).map(|(outcome, _)| outcome));
+        let is_whole = self.followers().all(|outcome| outcome.status == Status::Estimated);
+        sentences.push(match (clear, largest) {
+            (Some(names), _) => format!("With {done}, there is a clear change in {names}."),
+            (None, Some((Outcome { name, label, .. }, change))) => format!(
+                "With {done}, no variable{} shows a clear change. The largest is in {}: {change}.",
+                if is_whole { "" } else { " that has an answer" },
+                label.as_ref().map_or_else(|| name.clone(), |label| format!("the share of {name} that is {label:?}"))
+            ),
+            (None, None) if is_whole => {
+                format!("With {done}, nothing else changes, since every other variable comes earlier.")
+            }
+            (None, None) => format!("With {done}, no variable has an answer."),
         });
-        for status in [Status::Undecided, Status::NotIdentified, Status::TooFew] {
-            sentences.extend(with(status).map(|names| format!("No answer for {names}: {}.", status.clause())));
+        for status in [Status::Undecided, Status::NotIdentified, Status::NoOverlap, Status::TooFew] {
+            sentences.extend(
+                named(self.with_status(status)).map(|names| format!("No answer for {names}: {}.", status.clause())),
+            );
         }
         sentences.join(" ")
     }
 
-    /// A row for each follower, under a header. An undecided one shows only the interval that holds either way.
+    /// A row for each follower, under a header. An undecided one shows only the interval that spans the orders.
     pub(crate) fn table(&self) -> Vec<Vec<String>> {
-        let row = |Outcome { name, label, before, after, status, .. }: &Outcome| {
-            let [before, estimate, interval] = after.map_or_else(
-                || [short(*before), String::new(), String::new()],
-                |Interval { estimate, low, high }| {
-                    let [before, estimate, low, high] = to_precision([*before, estimate, low, high], high - low);
-                    [
-                        before,
-                        if *status == Status::Undecided { "?".to_owned() } else { estimate },
-                        format!("{low} to {high}"),
-                    ]
-                },
-            );
-            let status = if *status == Status::NoOverlap { "extrapolated".to_owned() } else { status.to_string() };
-            vec![name.clone(), label.clone().unwrap_or_default(), before, estimate, interval, status]
-        };
-        let header = ["variable", "share of", "before", "after", "95% interval", "status"].map(String::from).to_vec();
-        without_empty_columns([header].into_iter().chain(self.followers().map(row)).collect())
+        let mut rows =
+            vec![["variable", "share of", "before", "after", "95% interval", "status"].map(String::from).to_vec()];
+        for Outcome { name, label, before, after, status, .. } in self.followers() {
+            let mut row = vec![name.clone(), label.clone().unwrap_or_default()];
+            if let Some(Interval { estimate, low, high }) = *after {
+                let [before, estimate, low, high] = to_precision([*before, estimate, low, high], high - low);
+                row.extend(match status {
+                    Status::Undecided => [before, "?".to_owned(), format!("{low} to {high}"), status.to_string()],
+                    Status::NoOverlap => [before, estimate, String::new(), "extrapolated".to_owned()],
+                    _ => [before, estimate, format!("{low} to {high}"), status.to_string()],
+                });
+            } else {
+                row.extend([short(*before), String::new(), String::new(), status.to_string()]);
+            }
+            rows.push(row);
+        }
+        without_empty_columns(rows)
     }
 
-    /// What the answer rests on, in sentences.
-    pub fn grounds(&self) -> Vec<String> {
-        let unmoved = Self::named(self.variables.iter().filter(|outcome| !outcome.moved));
-        let mut sentences =
-            Vec::from_iter(unmoved.map(|names| format!("The graph has no path to {names}. It can miss a weak edge.")));
-        sentences.extend(self.undecided_edges.first().map(|(a, b)| {
-            format!("An undecided interval holds however the edges point. To settle it, first say whether {a} comes before {b}.")
-        }));
-        sentences.push("This rests on the graph, and on there being no common cause outside the table.".to_owned());
+    /// Why answers are withheld and what the others rest on, in sentences.
+    pub fn grounds(&self, spelling: Spelling) -> Vec<String> {
+        let cause = &listed(self.set.iter().map(|own| own.name.clone()), true);
+        let mut sentences = Vec::new();
+        let mut advice = None;
+        for Outcome { name, reason, .. } in self.followers() {
+            let subject = Subject { cause, outcome: name };
+            let sentence = reason.as_ref().and_then(|reason| reason.sentence(subject, spelling));
+            sentences.extend(sentence.filter(|sentence| !sentences.contains(sentence)));
+            advice = advice.or_else(|| reason.as_ref()?.advice(subject, spelling));
+        }
+        if self.with_status(Status::NoOverlap).any(|outcome| outcome.after.is_some()) {
+            sentences
+                .push("An extrapolated mean is simulated from the fitted mechanisms, and no row checks it.".to_owned());
+        }
+        let earlier = named(self.variables.iter().filter(|outcome| !outcome.moved));
+        sentences.extend(earlier.map(|names| format!("Unaffected, as coming before {cause}: {names}.")));
+        let note = |caveat: &Caveat| caveat.sentence(Subject { cause, outcome: "each variable" }, spelling);
+        sentences.extend(self.caveats.iter().filter_map(note));
+        sentences.push(format!(
+            "Each mean is adjusted for what comes before {cause}. That rests on the order of the columns, and on there being no common cause outside the table."
+        ));
+        sentences.extend(advice);
         sentences
     }
 }
 
 /// The headline, the table and the grounds. The diagnostics are left to the caller.
+impl Spell for WhatIf {
+    fn spelled(&self, spelling: Spelling) -> String {
+        answer_text(&self.headline(), &self.table(), &self.grounds(spelling))
+    }
+}
+
 impl fmt::Display for WhatIf {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}\n", printable(&self.headline()))?;
-        if self.followers().next().is_some() {
-            write_columns(f, &self.table())?;
-            writeln!(f)?;
-        }
-        self.grounds().iter().try_for_each(|line| writeln!(f, "{}", printable(line)))
+        f.write_str(&self.spelled(Spelling::default()))
     }
 }

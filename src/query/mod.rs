@@ -1,23 +1,40 @@
-//! Questions. Each is a function of a table and a [`CausalModel`](crate::CausalModel), and none learns a graph.
+//! Questions. Each is a function of a table and a [`CausalModel`](crate::CausalModel), whose graph it relies on.
 //!
-//! The table is usually the one that the model was fitted on. If it is another, the model's graph is fitted to it first.
+//! Every question about a mean takes one path. It states an `estimand`, and `inquiry` takes that through four steps:
+//!
+//! 1. `identify` says what to adjust for, under each order of the columns that is possible.
+//! 2. `estimate` is the doubly robust estimator, whose regressions are in `nuisance`.
+//! 3. `pool` makes one interval of all imputations and all orders.
+//! 4. The status says whether that is an answer.
 
 mod beyond;
+mod caveat;
 mod check;
+mod drivers;
 mod effect;
+mod estimand;
+mod estimate;
 mod explain;
+mod identify;
+mod inquiry;
+mod intervention;
 mod nuisance;
-mod refit;
+mod over_time;
+mod pool;
+mod simulation;
 mod status;
 mod value;
 mod what_if;
 
+pub use caveat::Caveat;
 pub use check::{Check, Objection, check};
+pub use drivers::{Driver, Drivers, drivers};
 pub use effect::{
-    Alternative, Among, Arm, Balance, Caveat, Contrast, Effect, ImpulseResponse, Method, Overlap, Question, Robustness,
-    Step, Subgroup, effect, impulse_response,
+    Alternative, Among, Arm, Balance, Contrast, Effect, Method, Overlap, Question, Robustness, Subgroup, effect,
 };
 pub use explain::{Cause, Change, ExplainedRow, Explanation, explain};
+pub use intervention::{Action, Intervention};
+pub use over_time::{ImpulseResponse, Step, impulse_response};
 pub use status::{Interval, Status};
 pub use value::Value;
-pub use what_if::{Dial, Intervention, Outcome, WhatIf, what_if};
+pub use what_if::{Assignment, Outcome, WhatIf, what_if};

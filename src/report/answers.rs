@@ -3,11 +3,12 @@
 use super::axis::Axis;
 use super::forest::{Forest, Line};
 use super::plot::{ACROSS, Bars, COLOURS, Plot, UP};
-use crate::data::DataTable;
 use crate::error::Spelling;
 use crate::io::short;
 use crate::numeric::stats::{Scale, range};
-use crate::query::{Contrast, Effect, Explanation, ImpulseResponse, Interval, Outcome, Status, Value, WhatIf};
+use crate::query::{
+    Contrast, Driver, Drivers, Effect, Explanation, ImpulseResponse, Interval, Outcome, Status, Value, WhatIf,
+};
 
 pub(super) struct Section {
     pub id: &'static str,
@@ -42,12 +43,12 @@ pub(super) fn of_effect(effect: &Effect, spelling: Spelling) -> Section {
         figure("subgroups", "The effect in each subgroup, with its 95% interval.", subgroups(effect)),
         figure(
             "overlap",
-            "Overlap: the rows of each arm, by their chance of being in the second. Both should occur wherever one does.",
+            "Overlap: the rows of each arm, by their propensity score for the second. Both should occur wherever one does.",
             overlap(effect),
         ),
         figure(
             "balance",
-            "Balance: how far the arms differ as they stand (diamonds), and once they are weighed (dots). The dots should lie near 0.",
+            "Balance: how far the arms differ as they stand (diamonds), and once they are weighted (dots). The dots should lie near 0.",
             Forest::new("difference, in standard deviations", balance),
         ),
     ];
@@ -107,7 +108,7 @@ fn subgroups(effect: &Effect) -> Option<Forest> {
 }
 
 fn overlap(effect: &Effect) -> Option<Plot> {
-    let most = *effect.chances.as_flattened().iter().max().filter(|_| !effect.adjusted_for.is_empty())?;
+    let most = *effect.propensity_scores.as_flattened().iter().max().filter(|_| !effect.adjusted_for.is_empty())?;
     let first = effect.contrasts.iter().chain(effect.overlap.iter().flat_map(|overlap| &overlap.contrasts)).next();
     let arms = first.map_or_else(
         || ["first arm", "second arm"].map(String::from),
@@ -116,7 +117,7 @@ fn overlap(effect: &Effect) -> Option<Plot> {
     let mut plot = Plot::new(
         Axis::of_numbers((0.0, 1.0), ACROSS),
         Axis::of_numbers((0.0, most as f64), UP),
-        ["chance of the second arm", "rows"],
+        ["propensity score", "rows"],
     );
     for (arm, text) in super::labels::short_names(&arms, Some(18)).into_iter().enumerate() {
         let bar = |(tenth, counts): (usize, &[usize; 2])| {
@@ -125,7 +126,7 @@ fn overlap(effect: &Effect) -> Option<Plot> {
                 [0.0, counts[arm] as f64],
             )
         };
-        let path = effect.chances.iter().enumerate().map(bar).collect();
+        let path = effect.propensity_scores.iter().enumerate().map(bar).collect();
         plot.bars.push(Bars { path, raw: String::new(), colour: COLOURS[arm], text });
     }
     Some(plot)
@@ -163,13 +164,9 @@ pub(super) fn of_response(response: &ImpulseResponse, spelling: Spelling) -> Sec
     }
 }
 
-pub(super) fn of_what_if(what_if: &WhatIf, table: &DataTable) -> Section {
-    let line = |Outcome { name, label, before, after, status, .. }: &Outcome| {
-        let of_number = || table.names.index_of(name).map_or(1.0, |j| table.described(j).scale.deviation);
-        let scale = Scale {
-            mean: *before,
-            deviation: if label.is_some() { (before * (1.0 - before)).sqrt() } else { of_number() },
-        };
+pub(super) fn of_what_if(what_if: &WhatIf, spelling: Spelling) -> Section {
+    let line = |Outcome { name, label, before, after, status, deviation, .. }: &Outcome| {
+        let scale = Scale { mean: *before, deviation: *deviation };
         let estimate = after.filter(|_| *status != Status::Undecided).map(|after| after.estimate);
         let mark = if *status == Status::NoOverlap { " (extrapolated)" } else { "" };
         Line {
@@ -194,7 +191,26 @@ pub(super) fn of_what_if(what_if: &WhatIf, table: &DataTable) -> Section {
             "Each mean before (diamonds) and after (dots), with its 95% interval.",
             forest,
         )),
-        grounds: what_if.grounds(),
+        grounds: what_if.grounds(spelling),
+    }
+}
+
+pub(super) fn of_drivers(drivers: &Drivers, spelling: Spelling) -> Section {
+    let line = |Driver { name, from, to, label, effect, .. }: &Driver| Line {
+        name: label.as_ref().map_or_else(|| name.clone(), |label| format!("{name}: {label}")),
+        estimate: effect.map(|effect| effect.estimate),
+        interval: effect.map(|effect| (effect.low, effect.high)),
+        before: None,
+        note: if effect.is_some() { format!("{from} → {to}") } else { "no answer".to_owned() },
+    };
+    let forest = Forest::new(&format!("change in {}", drivers.outcome), drivers.drivers.iter().map(line));
+    Section {
+        id: "drivers",
+        heading: format!("What moves {}", drivers.outcome),
+        headlines: vec![drivers.headline()],
+        table: drivers.table(),
+        figures: Vec::from_iter(figure("by-size", "Each total effect, with its 95% interval.", forest)),
+        grounds: drivers.grounds(spelling),
     }
 }
 

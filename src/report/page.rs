@@ -145,8 +145,9 @@ impl<'a> Page<'a> {
                 }
                 Answer::WhatIf(what_if) => {
                     sketch.mark_what_if(what_if);
-                    sections.push(answers::of_what_if(what_if, model.data()));
+                    sections.push(answers::of_what_if(what_if, report.spelling));
                 }
+                Answer::Drivers(drivers) => sections.push(answers::of_drivers(drivers, report.spelling)),
                 Answer::Explanation(explanation) => sections.push(answers::of_explanation(explanation)),
                 Answer::Check(own) => {
                     sketch.mark_check(own);

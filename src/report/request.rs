@@ -4,7 +4,7 @@ use super::Format;
 use crate::data::DataTable;
 use crate::error::{Result, Spell, Spelling};
 use crate::model::CausalModel;
-use crate::query::{Check, Effect, Explanation, ImpulseResponse, WhatIf};
+use crate::query::{Check, Drivers, Effect, Explanation, ImpulseResponse, WhatIf};
 
 /// One self-contained page: what was found, how far to trust it, what acts on each variable, and how
 /// the table was read. It needs no network, and reads without its script.
@@ -36,7 +36,7 @@ impl<'a> Report<'a> {
     pub fn new(model: &'a CausalModel, data: &DataTable) -> Self {
         Self {
             model,
-            other_table: (!data.shares_values_with(model.data())).then(|| data.clone()),
+            other_table: (data != model.data()).then(|| data.clone()),
             title: "Causal graph".to_owned(),
             command: None,
             answers: Vec::new(),
@@ -78,6 +78,12 @@ impl<'a> Report<'a> {
     /// Adds a section on what follows from an intervention.
     pub fn what_if(mut self, what_if: &'a WhatIf) -> Self {
         self.answers.push(Answer::WhatIf(what_if));
+        self
+    }
+
+    /// Adds a section on what moves an outcome.
+    pub fn drivers(mut self, drivers: &'a Drivers) -> Self {
+        self.answers.push(Answer::Drivers(drivers));
         self
     }
 
@@ -125,6 +131,7 @@ pub(super) enum Answer<'a> {
     Effect(&'a Effect),
     Response(&'a ImpulseResponse),
     WhatIf(&'a WhatIf),
+    Drivers(&'a Drivers),
     Explanation(&'a Explanation),
     Check(&'a Check),
 }
@@ -134,7 +141,8 @@ impl Answer<'_> {
         match self {
             Self::Effect(effect) => effect.spelled(spelling),
             Self::Response(response) => response.spelled(spelling),
-            Self::WhatIf(what_if) => what_if.to_string(),
+            Self::WhatIf(what_if) => what_if.spelled(spelling),
+            Self::Drivers(drivers) => drivers.spelled(spelling),
             Self::Explanation(explanation) => explanation.to_string(),
             Self::Check(check) => check.to_string(),
         }
@@ -146,6 +154,7 @@ impl Answer<'_> {
             Self::Effect(effect) => ("effect", effect.to_json()),
             Self::Response(response) => ("response", response.to_json()),
             Self::WhatIf(what_if) => ("what_if", what_if.to_json()),
+            Self::Drivers(drivers) => ("drivers", drivers.to_json()),
             Self::Explanation(explanation) => ("explanation", explanation.to_json()),
             Self::Check(check) => ("check", check.to_json()),
         }

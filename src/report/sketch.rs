@@ -110,7 +110,7 @@ impl<'a> Sketch<'a> {
     }
 
     pub fn mark_what_if(&mut self, what_if: &WhatIf) {
-        what_if.set.iter().for_each(|dial| self.mark(&dial.name, Role::Set));
+        what_if.set.iter().for_each(|own| self.mark(&own.name, Role::Set));
     }
 
     /// Gives each objection its style and its rank, and adds the missing edges.

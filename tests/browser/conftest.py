@@ -31,6 +31,7 @@ COMMANDS = {name: f"discover {name}.csv" for name in SIMULATED} | {
     "dose": "effect study.csv --cause âge --on pain --graph true.txt",
     "check": "check study.csv drawn.txt",
     "what-if": "what-if study.csv --set group=exposed --graph true.txt",
+    "drivers": "drivers study.csv --on pain --graph true.txt",
     "explain": "explain study.csv faults.csv --graph true.txt",
     "wild": "discover wild.csv",
 }

@@ -23,6 +23,7 @@ def download(page, name):
         ("dose", "effect", ["curve"]),
         ("series", "response", ["over-time"]),
         ("what-if", "what_if", ["before-after"]),
+        ("drivers", "drivers", ["by-size"]),
         ("explain", "explanation", ["causes"]),
         ("check", "check", []),
     ],

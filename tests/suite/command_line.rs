@@ -264,6 +264,30 @@ fn an_output_is_what_its_name_says_or_is_refused() {
 }
 
 #[test]
+fn an_undecided_answer_ends_with_the_option_that_settles_it() {
+    let folder = Folder::new();
+    folder.write("open.txt", "dag { x0 -- x1; x1 -> x2; x2 -> x3; x0 -> x2 }");
+    folder.output("simulate --variables 4 --degree 2 --mechanism linear --rows 3000 --output dense.csv");
+    let question = "what-if dense.csv --shift x1=0.5";
+    let undecided = folder.output(&format!("{question} --graph open.txt"));
+    assert!(undecided.starts_with("With x1 raised by 0.5"), "{undecided}");
+    let (_, option) = undecided.trim_end().rsplit_once(": ").unwrap();
+    assert_eq!(option, "--before x0");
+    let settled: serde_json::Value =
+        serde_json::from_str(&folder.output(&format!("{question} {option} --format json"))).unwrap();
+    assert!(settled["status"] == "estimated" && settled["set"][0]["shift"] == 0.5, "{settled}");
+    assert!(
+        folder
+            .output("what-if dense.csv --scale x1=1.1 --set x0=0")
+            .starts_with("With x0 set to 0 and x1 multiplied by 1.1,")
+    );
+    assert!(folder.output("effect dense.csv --cause x1 --on x2 --before=").contains("It adjusts for nothing."));
+    let drivers: serde_json::Value =
+        serde_json::from_str(&folder.output("drivers table.csv --on x2 --format json")).unwrap();
+    assert!(drivers["drivers"][0]["name"] == "x1" && drivers["drivers"][0]["low"].is_f64(), "{drivers}");
+}
+
+#[test]
 fn what_if_and_explain_take_a_saved_result() {
     let folder = Folder::new();
     folder.output("discover table.csv --first x0 --output saved.json");

@@ -3,7 +3,7 @@
 use npvar::graph::{Link, MixedGraph};
 use npvar::query::{Among, Effect, Method, Status};
 use npvar::regress::BoostedTrees;
-use npvar::{Dataset, LeastSquares, Question};
+use npvar::{Dataset, Discover, Knowledge, LeastSquares, Question};
 
 use crate::common::{coin, covers, dag, effect, table};
 
@@ -86,6 +86,28 @@ fn a_mediator_parts_the_effect_unless_it_is_confounded() {
     assert_eq!(confounded.status, Status::NotIdentified);
 }
 
+#[test]
+fn several_mediators_are_one_block() {
+    let data = table(["t", "l", "m", "y"], 4000, 1, |[t, l, m, y]| {
+        let t = coin(0.0, t);
+        [t, t + l, t + l + m, 0.5 * t + (t + l) + (t + l + m) + y]
+    });
+    let parted = effect(&data, &dag("tlmy", "t>l l>m l>y m>y t>y"), asked().through("m").through("l"));
+    assert_near(parted.contrasts[0].indirect.unwrap().estimate, 2.0, 0.3, &parted);
+    assert_near(parted.contrasts[0].direct.unwrap().estimate, 0.5, 0.12, &parted);
+}
+
+#[test]
+fn asking_through_a_variable_does_not_make_it_a_mediator() {
+    let data = table(["t", "k", "y"], 2000, 1, |[t, k, y]| [coin(0.0, t), coin(0.0, t) + y + k, coin(0.0, t) + y]);
+    let edges = [("t", "y", Link::Directed), ("t", "k", Link::Directed), ("k", "y", Link::Undecided)];
+    let open = effect(&data, MixedGraph::new(["t", "k", "y"], edges).unwrap(), asked().through("k"));
+    assert_eq!(open.status, Status::Undecided);
+    let discover = Discover::new().knowledge(Knowledge::new().first(["t"]));
+    let learned = discover.effect(&data, &asked().through("k"));
+    assert!(!learned.is_ok_and(|effect| effect.status == Status::Estimated));
+}
+
 fn with_hidden_cause(names: [&str; 3], arrows: [(&str, &str); 2]) -> MixedGraph {
     MixedGraph::new(
         names,
@@ -104,9 +126,47 @@ fn an_instrument_gives_the_effect_unless_it_is_too_weak() {
         effect(&data, with_hidden_cause(["i", "t", "y"], [("i", "t"), ("t", "y")]), asked().from(0.0).to(1.0))
     };
     let strong = ask(1.0);
-    assert!(strong.method == Method::Instrument("i".into()) && covers(&strong.contrasts[0], 1.0), "{strong}");
+    assert!(strong.method == Method::Instrument(vec!["i".into()]) && covers(&strong.contrasts[0], 1.0), "{strong}");
     assert!(strong.contrasts[0].high < 1.5 && strong.findings()[0].contains("whose t is moved by i"));
     assert_eq!(ask(0.0).status, Status::TooFew);
+}
+
+fn with_hidden_cause_among(names: &[&str], edges: &[(&str, &str, Link)]) -> MixedGraph {
+    let shared = [("t", "y", Link::Directed), ("t", "y", Link::Confounded)];
+    MixedGraph::new(names.iter().copied(), edges.iter().copied().chain(shared)).unwrap()
+}
+
+#[test]
+fn all_instruments_are_used_along_their_curves() {
+    let data = table(["a", "b", "t", "y"], 3000, 1, |[a, b, h, y]| [a, b, b * b + h, b * b + 3.0 * h + y]);
+    let graph =
+        with_hidden_cause_among(&["a", "b", "t", "y"], &[("a", "t", Link::Directed), ("b", "t", Link::Directed)]);
+    let effect = effect(&data, graph, asked().from(0.0).to(1.0));
+    assert_eq!(effect.method, Method::Instrument(vec!["a".into(), "b".into()]));
+    assert_near(effect.contrasts[0].estimate, 1.0, 0.1, &effect);
+}
+
+#[test]
+fn every_complier_counts_alike() {
+    // The instrument is rare at the site where they gain 5, and common where they gain 1.
+    let data = table(["s", "i", "t", "y", "h"], 20_000, 1, |[s, i, _, y, h]| {
+        let s = coin(0.0, s);
+        let t = coin(-2.2 * s, i) * f64::from(h > 0.0);
+        [s, coin(-2.2 * s, i), t, h + s + t * (1.0 + 4.0 * s) + y, h]
+    });
+    let edges = [("s", "i", Link::Directed), ("i", "t", Link::Directed), ("s", "y", Link::Directed)];
+    let effect = effect(&data, with_hidden_cause_among(&["s", "i", "t", "y"], &edges), asked());
+    assert_near(effect.contrasts[0].estimate, 3.0, 0.2, &effect);
+}
+
+#[test]
+fn an_instrument_must_be_valid_however_the_undecided_edges_point() {
+    let data = table(["i", "w", "t", "y"], 500, 1, |[i, w, h, y]| [i, 2.0 * i + y + w, i + h, i + 3.0 * h + y]);
+    let edges = [("i", "t", Link::Directed), ("i", "w", Link::Directed), ("w", "y", Link::Undecided)];
+    assert_eq!(
+        effect(&data, with_hidden_cause_among(&["i", "w", "t", "y"], &edges), asked()).status,
+        Status::Undecided
+    );
 }
 
 #[test]

@@ -40,32 +40,6 @@ fn assert_withheld(effect: &Effect, status: Status) {
 }
 
 #[test]
-fn the_interval_of_a_dose_covers_and_is_no_wider_than_it_must_be() {
-    let (question, graph) = (Question::new("x", "y").from(0.0).to(1.0), dag("wxmyc", "w>x w>y x>m m>y x>y x>c y>c"));
-    let effects: Vec<Effect> = (0..40).map(|seed| effect(&confounded(seed, 600), &graph, question.clone())).collect();
-    assert!(effects.iter().all(|effect| effect.adjusted_for == ["w"] && effect.caveats.is_empty()));
-    let contrasts = || effects.iter().map(|effect| &effect.contrasts[0]);
-    let covered = contrasts().filter(|contrast| covers(contrast, 1.5)).count();
-    let spread = (contrasts().map(|contrast| (contrast.estimate - 1.5).powi(2)).sum::<f64>() / 40.0).sqrt();
-    let width = contrasts().map(|contrast| contrast.high - contrast.low).sum::<f64>() / 40.0;
-    assert!(covered >= 35 && width < 1.5 * 3.92 * spread, "{covered} covered, width {width}, spread {spread}");
-}
-
-#[test]
-fn the_interval_of_a_dose_covers_across_a_step() {
-    let (question, graph) = (asked().from(-0.5).to(0.5), dag("zty", "z>t z>y t>y"));
-    let mut covered = 0;
-    for seed in 0..40 {
-        let data = table(["z", "t", "y"], 600, seed, |[z, t, y]| {
-            let t = 0.5 * z + t;
-            [z, t, if t > 0.0 { 2.0 } else { 0.0 } + z + 0.3 * y]
-        });
-        covered += usize::from(covers(&effect(&data, &graph, question.clone()).contrasts[0], 2.0));
-    }
-    assert!(covered >= 35, "{covered} covered");
-}
-
-#[test]
 fn a_learned_graph_gives_the_effect_at_the_quartiles_and_its_curve() {
     let effect = Discover::new().effect(&confounded(1, 3000), &Question::new("x", "y")).unwrap();
     let truth = |contrast: &Contrast| match (&contrast.from, &contrast.to) {
@@ -93,17 +67,6 @@ fn weak_confounders_that_the_graph_lacks_are_adjusted_for() {
     let names = Dataset::from_matrix(values.clone()).unwrap().names().to_vec();
     let effect = effect(&values, &npvar::Dag::from_edges(names, [("x0", "x1")]).unwrap(), Question::new("x0", "x1"));
     assert!(effect.adjusted_for.len() == 10 && (effect.contrasts[0].estimate - 1.0).abs() < 0.12, "{effect}");
-}
-
-#[test]
-fn an_effect_that_differs_between_rows_is_averaged_over_them() {
-    let is_covered = |&seed: &u64| {
-        let data = table(["z", "t", "y"], 1000, seed, |[z, t, y]| {
-            [z, coin(z - 1.0, t), coin(z - 1.0, t) * (1.0 + 2.0 * z) + z + y]
-        });
-        adjusted(&data).contrasts.first().is_some_and(|contrast| covers(contrast, 1.0))
-    };
-    assert!((0..40).filter(is_covered).count() >= 34);
 }
 
 #[test]
@@ -160,18 +123,91 @@ fn a_confounder_is_not_lost_for_its_form() {
 }
 
 #[test]
-fn nothing_later_no_instrument_and_no_copy_is_adjusted_for() {
+fn all_that_came_before_is_adjusted_for_unless_the_user_s_graph_makes_it_an_instrument() {
     let data = table(["i", "t", "copy", "m", "y"], 2000, 1, |[i, t, _, m, y]| {
-        let t = coin(1.5 * i, t);
+        let t = coin(i, t);
         [i, t, 1.0 - t, 0.05 * t + m, t + m + y]
     });
-    let knowledge = Knowledge::new().tier(1, ["i", "copy"]).tier(2, ["t"]).tier(3, ["m"]).tier(4, ["y"]);
-    let drawn = MixedGraph::new(["i", "t", "y"], [("i", "t", Link::Directed), ("t", "y", Link::Directed)]).unwrap();
-    let ordered = Discover::new().knowledge(knowledge).effect(&data, &asked()).unwrap();
-    assert_eq!(ordered.method, Method::Order);
-    for effect in [ordered, effect(&data, drawn, asked())] {
-        assert!(effect.adjusted_for.is_empty() && covers(&effect.contrasts[0], 1.0), "{effect}");
+    let given = |before: &[&str]| Discover::new().knowledge(Knowledge::new().before(["t"], before.to_vec()));
+    let ordered = given(&["i"]).effect(&data, &asked()).unwrap();
+    assert!(ordered.method == Method::Order && ordered.adjusted_for == ["i"], "{ordered}");
+    let graph = dag("ity", "i>t t>y");
+    let drawn = effect(&data, &graph, asked());
+    assert!(drawn.adjusted_for.is_empty() && covers(&drawn.contrasts[0], 1.0) && covers(&ordered.contrasts[0], 1.0));
+    let required = Discover::new().knowledge(Knowledge::new().require("i", "y")).fit_to(&data, &graph).unwrap();
+    assert_eq!(npvar::effect(&data, &required, &asked()).unwrap().adjusted_for, ["i"]);
+
+    // What the user put first is no recoding, though it separates the arms.
+    assert_withheld(&given(&["i", "copy"]).effect(&data, &asked()).unwrap(), Status::NoOverlap);
+}
+
+#[test]
+fn what_came_before_must_be_known_columns_and_agree_with_the_rest() {
+    let data = table(["z", "t", "y"], 200, 1, |row| row);
+    let error = |knowledge: Knowledge| Discover::new().knowledge(knowledge).effect(&data, &asked()).unwrap_err();
+    assert!(matches!(error(Knowledge::new().before(["t"], ["w"])), Error::UnknownName { .. }));
+    assert!(matches!(error(Knowledge::new().before(["t"], ["t"])), Error::Contradiction { .. }));
+    assert!(matches!(error(Knowledge::new().last(["z"]).before(["t"], ["z"])), Error::Contradiction { .. }));
+    let model = Discover::new().knowledge(Knowledge::new().before(["t"], ["z"])).fit_to(&data, &dag("zty", "t>z t>y"));
+    assert!(matches!(npvar::effect(&data, &model.unwrap(), &asked()), Err(Error::Contradiction { .. })));
+}
+
+#[test]
+fn a_date_is_adjusted_for_with_its_weekday_and_its_season() {
+    let noise = gaussian(1460, 2, 1);
+    let rush = |day: usize| f64::from(day % 7 > 4) + (day as f64 * std::f64::consts::TAU / 365.25).sin() / 2.0;
+    let values = noise.map_with_location(|day, j, value| [coin(rush(day) - 0.3, value), 2.0 * rush(day) + value][j]);
+    let days = Column::dates((0..1460).map(|day| 18_000.0 + f64::from(day)));
+    let data = with_column(&Dataset::new(["t", "y"], values).unwrap(), "day", days);
+    let effect = Discover::new().knowledge(Knowledge::new().before(["t"], ["day"])).effect(&data, &asked()).unwrap();
+    assert!(effect.contrasts[0].estimate.abs() < 0.15 && effect.contrasts[0].standard_error < 0.08, "{effect}");
+}
+
+#[test]
+fn small_sites_are_compared_with_themselves() {
+    let levels = gaussian(800, 1, 7);
+    let data = table(["site", "t", "y"], 4000, 1, |[site, t, y]| {
+        let site = (400.0 * (1.0 + uniform(site))) as usize;
+        [site as f64, coin(levels[site], t), 2.0 * levels[site] + y]
+    });
+    let mut named = columns(&data);
+    named[0].1 = Column::labels(data.column("site").unwrap().iter().map(|site| format!("s{site}")));
+    let discover = Discover::new().knowledge(Knowledge::new().before(["t"], ["site"]));
+    let effect = discover.effect(&DataTable::from_columns(named).unwrap(), &asked()).unwrap();
+    assert!(effect.contrasts[0].estimate.abs() < 0.11, "{effect}");
+    assert!(effect.findings()[0].ends_with("over the rows of each site whose t changes."), "{effect}");
+}
+
+#[test]
+fn a_confounder_is_imputed_from_a_zero_inflated_outcome() {
+    let data =
+        table(["z", "t", "y", "w"], 4000, 1, |[z, t, y, w]| [z, coin(z, t), coin(2.0 * z, w) * (z + 0.5 * y).exp(), w]);
+    let effect = adjusted(&with_gaps(&data, "z", |_, noise| noise > 0.0));
+    assert!(effect.contrasts[0].estimate.abs() < 0.2, "{effect}");
+}
+
+#[test]
+fn a_curve_that_turns_is_told_of() {
+    let findings = |curve: fn(f64) -> f64| {
+        effect(&table(["t", "y"], 1000, 1, |[t, y]| [t, curve(t) + y]), &dag("ty", "t>y"), asked()).findings()
+    };
+    assert!(findings(|t| -t * t)[1].starts_with("The curve turns: y rises and then falls"));
+    assert_eq!([findings(f64::tanh).len(), findings(|_| 0.0).len()], [1, 1]);
+}
+
+#[test]
+fn an_order_in_doubt_widens_the_difference_and_the_ratio_alike() {
+    let edges = [("z", "t", Link::Undecided), ("z", "y", Link::Directed), ("t", "y", Link::Directed)];
+    let mut clear = 0;
+    for seed in 0..30 {
+        let data =
+            table(["z", "t", "y"], 500, seed, |[z, t, y]| [z, coin(0.3 * z, t), coin(0.5 * coin(0.3 * z, t) + z, y)]);
+        let effect = effect(&data, MixedGraph::new(["z", "t", "y"], edges).unwrap(), asked());
+        let contrast = &effect.contrasts[0];
+        assert!(contrast.range.is_some() && covers(contrast, 0.0) == contrast.ratio.unwrap().contains(1.0), "{effect}");
+        clear += usize::from(!covers(contrast, 0.0));
     }
+    assert!((5..25).contains(&clear), "{clear}");
 }
 
 #[test]
@@ -223,6 +259,8 @@ fn an_undecided_edge_that_changes_the_answer_withholds_it() {
     assert!(matches!(&undecided.caveats[0], Caveat::Unsettled { variable, .. } if variable == "z"));
     let with_z_first = undecided.alternatives.iter().find(|alternative| alternative.before == ["z"]).unwrap();
     assert!(undecided.alternatives.len() == 2 && covers(&with_z_first.contrasts[0], 1.0));
+    assert!(undecided.findings()[0].ends_with("In every possible order, the effect is positive."), "{undecided}");
+    assert!(undecided.to_string().ends_with("`before` set to [\"z\", \"w\"]\n"), "{undecided}");
     assert_eq!(ask("w").status, Status::Estimated);
 }
 

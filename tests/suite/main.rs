@@ -6,9 +6,11 @@ mod check;
 #[cfg(feature = "cli")]
 mod command_line;
 mod confidence;
+mod coverage;
 mod degenerate;
 mod directions;
 mod discover;
+mod drivers;
 mod effect_kinds;
 mod effects;
 #[cfg(all(feature = "csv", feature = "serde", feature = "report", feature = "petgraph"))]

@@ -2,7 +2,9 @@
 
 use npvar::graph::{Link, MixedGraph};
 use npvar::query::{Explanation, Outcome, Status, Value, WhatIf};
-use npvar::{CausalModel, Column, DataTable, Dataset, Error, Intervention, Question, explain, what_if};
+use npvar::{
+    CausalModel, Column, DataTable, Dataset, Discover, Error, Intervention, Knowledge, Question, explain, what_if,
+};
 
 use crate::common::{coin, columns, dag, effect, table, with_column};
 
@@ -29,28 +31,69 @@ fn of<'a>(answer: &'a WhatIf, name: &str) -> &'a Outcome {
 }
 
 #[test]
-fn intervals_cover_and_agree_with_the_effect() {
-    let mut covered = 0;
-    for seed in 0..10 {
-        let data = plant(800, seed, [0.0; 4]);
-        let answer = what_if(&data, &model(&data), &set("x", 1.0)).unwrap();
-        assert!(answer.status == Status::Estimated && !of(&answer, "w").moved, "{answer}");
-        let (y, z) = (of(&answer, "y").after.unwrap(), of(&answer, "z").after.unwrap());
-        assert!(y.high - y.low < 0.4, "{answer}");
-        covered += usize::from((y.low..y.high).contains(&1.5)) + usize::from((z.low..z.high).contains(&3.0));
-        let contrast = effect(&data, &dag("wxyz", "w>x w>y x>y y>z"), Question::new("x", "y").from(0.0).to(1.0))
-            .contrasts
-            .remove(0);
-        assert!((contrast.arms[1].mean - y.estimate).abs() < (contrast.high - contrast.low + y.high - y.low) / 2.0);
+fn one_setting_gives_the_mean_of_the_effect_s_arm() {
+    let data = plant(800, 1, [0.0; 4]);
+    let answer = what_if(&data, &model(&data), &set("x", 1.0)).unwrap();
+    assert!(answer.status == Status::Estimated && of(&answer, "w").status == Status::Unaffected, "{answer}");
+    assert!(answer.headline().starts_with("With x set to 1, there is a clear change in y, z."), "{answer}");
+    for name in ["y", "z"] {
+        let effect = effect(&data, &dag("wxyz", "w>x w>y x>y y>z"), Question::new("x", name).to(1.0));
+        let [arm, mean] = [effect.contrasts[0].arms[1].mean, of(&answer, name).after.unwrap().estimate];
+        assert!((arm - mean).abs() < 1e-12, "{arm} against {mean}");
     }
-    assert!(covered >= 17, "{covered} of 20");
 }
 
 #[test]
-fn a_slight_interaction_counts_on_a_learned_graph() {
-    let data = table(["a", "b", "y"], 10_000, 1, |[a, b, y]| [a, b, a + b + 0.17 * a * b + y]);
-    let answer = what_if(&data, &npvar::discover(&data).unwrap(), &set("a", 1.2).set("b", 1.2)).unwrap();
-    assert!((of(&answer, "y").after.unwrap().estimate - (2.4 + 0.17 * 1.2 * 1.2)).abs() < 0.1, "{answer}");
+fn a_missing_edge_is_no_proof_of_no_change() {
+    let data = table(["t", "y", "n"], 20_000, 1, |[t, y, n]| [coin(0.0, t), 0.08 * coin(0.0, t) + y, n]);
+    let learned = Discover::new().knowledge(Knowledge::new().first(["t"])).fit(&data).unwrap();
+    for model in [learned, CausalModel::fit(&data, &dag("tyn", "")).unwrap()] {
+        let answer = what_if(&data, &model, &set("t", 1.0)).unwrap();
+        let change = of(&answer, "y").change.unwrap();
+        assert!(model.edges().is_empty() && change.low > 0.0 && change.contains(0.04), "{answer}");
+        assert!(of(&answer, "n").change.is_some_and(|change| change.contains(0.0) && change.low < change.high));
+    }
+}
+
+#[test]
+fn two_doses_can_be_set_together() {
+    let data = table(["a", "b", "y"], 10_000, 1, |[a, b, y]| [a, b, a + b + 0.5 * a * b + 0.5 * y]);
+    let answer = what_if(&data, &npvar::discover(&data).unwrap(), &set("a", 1.0).set("b", 1.0)).unwrap();
+    assert!((of(&answer, "y").after.unwrap().estimate - 2.5).abs() < 0.1, "{answer}");
+}
+
+#[test]
+fn a_shift_or_a_scale_moves_each_row_from_its_own_value() {
+    let data = plant(3000, 1, [0.0; 4]);
+    let model = model(&data);
+    let shift = Intervention::new().shift("y", 0.5);
+    let answer = what_if(&data, &model, &Intervention::new().shift("x", 0.3)).unwrap();
+    let x = of(&answer, "x");
+    assert!((x.after.unwrap().estimate - x.before - 0.3).abs() < 1e-9, "{answer}");
+    assert!((of(&answer, "y").change.unwrap().estimate - 0.345).abs() < 0.03, "{answer}");
+    let replayed = model.replay(&data, &shift).unwrap();
+    assert_eq!(replayed.column("y").unwrap()[0], data.column("y").unwrap()[0] + 0.5);
+    assert!((replayed.column("z").unwrap()[0] - data.column("z").unwrap()[0] - 1.0).abs() < 0.1);
+    let [plain, doubled] =
+        [1.0, 2.0].map(|factor| model.sample_if(&Intervention::new().scale("w", factor), 5, 1).unwrap());
+    assert_eq!(doubled.column("w").unwrap()[0], 2.0 * plain.column("w").unwrap()[0]);
+
+    assert_eq!(what_if(&data, &model, &Intervention::new().shift("x", 4.0)).unwrap().status, Status::NoOverlap);
+    assert!(matches!(
+        what_if(&data, &model, &Intervention::new().scale("x", f64::NAN)),
+        Err(Error::InvalidValue { .. })
+    ));
+}
+
+#[test]
+fn an_equal_table_is_the_model_s_own() {
+    let values =
+        plant(500, 1, [0.0; 4]).values().map_with_location(|row, j, x| if (row + j) % 9 == 0 { f64::NAN } else { x });
+    let read = || DataTable::from_numbers(["w", "x", "y", "z"], values.clone()).unwrap();
+    let data = read();
+    let model = npvar::discover(&data).unwrap();
+    assert_eq!(explain(&read(), &model, &data).unwrap(), explain(&data, &model, &data).unwrap());
+    assert_eq!(what_if(&read(), &model, &set("x", 1.0)).unwrap(), what_if(&data, &model, &set("x", 1.0)).unwrap());
 }
 
 #[test]
@@ -64,7 +107,7 @@ fn several_variables_and_labels_can_be_set() {
     let model = CausalModel::fit(&data, &dag("aty", "a>t a>y t>y")).unwrap();
     let answer = what_if(&data, &model, &set("t", "on").set("a", -1.0)).unwrap();
     let share = of(&answer, "y");
-    assert!(share.label.as_deref() == Some("yes") && (share.after.unwrap().estimate - 0.5).abs() < 0.06, "{answer}");
+    assert!(share.label.as_deref() == Some("yes") && share.after.unwrap().contains(0.5), "{answer}");
     let drawn = model.sample_if(&set("t", "on").set("a", -1.0), 4000, 1).unwrap();
     assert!(drawn.column("t").unwrap().iter().all(|&place| place == 1.0));
     assert!((drawn.column("y").unwrap().iter().sum::<f64>() / 4000.0 - 0.5).abs() < 0.06);

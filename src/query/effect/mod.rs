@@ -1,41 +1,19 @@
 //! How much one variable moves another.
-//!
-//! - `terms` reads the question against the table, and `diagram` the graph.
-//! - `sample` holds the rows, and `screen` picks the covariates.
-//! - `treatment`, `response` and `estimate` are the estimator, and `overlap` says when it must not speak.
-//! - `adjusted` and `hidden` run it, with `mediator` and `instrument`, and `inquiry` goes through the steps.
-//! - `over_time` asks it once for each step of a series.
 
-mod adjusted;
-mod caveat;
-mod diagram;
-mod estimate;
-mod hidden;
-mod inquiry;
-mod instrument;
-mod mediator;
-mod over_time;
-mod overlap;
+mod assembly;
 mod question;
-mod response;
 mod result;
-mod sample;
-mod screen;
-mod terms;
-mod treatment;
 
-pub use caveat::Caveat;
-use diagram::Diagram;
-pub use over_time::{ImpulseResponse, Step, impulse_response};
 pub use question::{Among, Question};
 pub use result::{Alternative, Arm, Balance, Contrast, Effect, Method, Overlap, Robustness, Subgroup};
-use terms::Terms;
 
-use crate::data::{AsTable, DataTable, Frame, LeftOut};
+use super::identify::Timing;
+use super::inquiry::Inquiry;
+use crate::data::{AsTable, DataTable, Diagnostic, LeftOut};
 use crate::discover::Discover;
-use crate::error::Result;
-use crate::graph::{Link, MixedGraph, reach};
-use crate::model::{CausalModel, Edge, Reason};
+use crate::error::{Error, Result};
+use crate::graph::reach;
+use crate::model::{CausalModel, Prepared};
 
 /// The table overrules the question only by edges that have this confidence.
 const FIRM_CONFIDENCE: f64 = 0.99;
@@ -44,77 +22,89 @@ const FIRM_CONFIDENCE: f64 = 0.99;
 ///
 /// # Errors
 ///
-/// If a name, a label or an option is not valid, a regressor fails, or the observer cancels.
+/// If a name, a category or an option is not valid, a regressor fails, or the observer cancels.
 pub fn effect(data: &impl AsTable, model: &CausalModel, question: &Question) -> Result<Effect> {
-    let model = &*model.on(data)?;
-    let (terms, knowledge) = (Terms::new(question, &model.prepared.whole)?, &model.options.knowledge);
-    let diagram = match Diagram::of_order(&terms, knowledge).filter(|_| model.graph.leans) {
-        Some(diagram) => diagram,
-        None if model.is_given() => Diagram::of_graph(&terms, knowledge, &model.graph)?,
-        None => Diagram::of_graph(&terms, knowledge, &without_forced_effects(model, &question.outcome)?)?,
-    };
-    inquiry::answer(&diagram, &model.prepared, &model.options, Some(model))
+    let discover = Discover::new().options(model.options.clone());
+    discover.answer(&discover.prepare_for(data, question)?, Some(model), question)
 }
 
 impl Discover {
     /// Asks [`Discover::fit_for`] for a model, and that for an [`effect`]. If the knowledge puts each column before or
-    /// after the cause, and only the outcome has gaps, it needs no model and learns none.
+    /// after the cause, as [`Knowledge::before`](crate::Knowledge::before) does, the answer needs no graph.
     pub fn effect(&self, data: &impl AsTable, question: &Question) -> Result<Effect> {
-        let table = data.as_table()?;
-        let prepared = self.prepare(without_weights(&table, question)?, &self.options.observer.watch())?;
-        let (frame, terms) = (&prepared.whole, Terms::new(question, &prepared.whole)?);
-        let is_whole = (0..frame.width()).all(|v| !frame.has_gaps(v) || frame.table_column(v) == terms.outcome);
-        match Diagram::of_order(&terms, &self.options.knowledge).filter(|_| is_whole) {
-            Some(diagram) => inquiry::answer(&diagram, &prepared, &self.options, None),
-            None => effect(&table, &self.fit_for(&table, question)?, question),
-        }
+        let prepared = self.prepare_for(data, question)?;
+        let model = if self.settles_order(&prepared, question)? { None } else { Some(self.fit_for(data, question)?) };
+        self.answer(&prepared, model.as_ref(), question)
     }
 
-    /// Learns a model with a question as knowledge: who asks what a cause does to an outcome says that the outcome is
-    /// no cause of it. Only firm evidence overrules that. Fails as [`Discover::fit`] does.
+    /// Learns a model without the columns that are no variables in a question: its weights, and recodings of its cause.
+    /// Fails as [`Discover::fit`] does.
     pub fn fit_for(&self, data: &impl AsTable, question: &Question) -> Result<CausalModel> {
         if self.options.lags > 0 {
             return self.fit(data);
         }
-        let mut table = without_weights(&data.as_table()?, question)?;
-        let frame = Frame::new(table.clone())?;
-        for column in Terms::new(question, &frame)?.copies {
-            table = table.leaving_out(&frame.table().names[column], LeftOut::Copy)?;
+        let prepared = self.prepare_for(data, question)?;
+        let mut table = prepared.whole.table().clone();
+        for column in question.estimand(&prepared.whole, &Inquiry::new(&prepared, &self.options, None)?.diagram)?.copies
+        {
+            table = table.leaving_out(&table.names[column], LeftOut::Copy)?;
         }
-        let Question { cause, outcome, through, .. } = question;
-        let requiring = |edges: &[(&String, &String)]| {
-            let mut knowledge = self.options.knowledge.clone();
-            for (from, to) in edges.iter().filter(|(from, to)| self.options.knowledge.allows(from, to)) {
-                knowledge = knowledge.require(*from, *to);
+        self.fit(&table)
+    }
+
+    fn prepare_for(&self, data: &impl AsTable, question: &Question) -> Result<Prepared> {
+        let mut table: DataTable = data.as_table()?;
+        if let Some(weights) = &question.weights {
+            table = table.leaving_out(weights, LeftOut::Weights)?;
+        }
+        self.prepare(table, &self.options.observer.watch())
+    }
+
+    /// Whether the knowledge leaves nothing for a learned graph to say.
+    fn settles_order(&self, prepared: &Prepared, question: &Question) -> Result<bool> {
+        let diagram = Inquiry::new(prepared, &self.options, None)?.diagram;
+        let estimand = question.estimand(&prepared.whole, &diagram)?;
+        Ok(question.through.is_empty() && Timing::new(&diagram, &estimand)?.is_settled_by_knowledge())
+    }
+
+    fn answer(&self, prepared: &Prepared, mut model: Option<&CausalModel>, question: &Question) -> Result<Effect> {
+        let graph = model.map(CausalModel::graph);
+        if graph.is_some_and(|graph| graph.leans) && self.settles_order(prepared, question)? {
+            model = None;
+        }
+        let inquiry = Inquiry { graph, ..Inquiry::new(prepared, &self.options, model.and(graph))? };
+        let estimand = question.estimand(&prepared.whole, &inquiry.diagram)?;
+        for &column in estimand.causes.iter().chain(&estimand.mediators).chain([&estimand.outcome]) {
+            if model.is_some() && !inquiry.diagram.is_measured[column] {
+                let name = estimand.table.names[column].clone();
+                return Err(Error::MissingName { name, from: "the graph's measured variables" });
             }
-            self.clone().knowledge(knowledge).fit(&table)
-        };
-        if let Some(through) = through {
-            return requiring(&[(cause, through), (through, outcome), (cause, outcome)]);
         }
-        let model = self.fit(&table)?;
-        let leads_back = |least_confidence: f64| {
-            let (names, mut parents) = (&model.dag().names, vec![Vec::new(); model.dag().names.len()]);
-            let firm = model.indexed_edges().filter(|(_, _, edge)| edge.confidence >= least_confidence);
-            firm.for_each(|(from, to, _)| parents[to].push(from));
-            Ok::<_, crate::Error>(reach(&parents, [names.require(cause)?])[names.require(outcome)?])
-        };
-        if leads_back(0.0)? && !leads_back(FIRM_CONFIDENCE)? { requiring(&[(cause, outcome)]) } else { Ok(model) }
+        let answer = inquiry.answer(std::slice::from_ref(&estimand))?.remove(0);
+        let mut effect = Effect::of(&inquiry, &estimand, answer);
+        if let Some(model) = model.filter(|model| model.graph().leans)
+            && !self.options.knowledge.precedes(&question.cause, &question.outcome)
+            && !self.options.knowledge.precedes(&question.outcome, &question.cause)
+            && firmly_leads(model, &question.outcome, &question.cause)?
+        {
+            effect.contradict();
+        }
+        effect.graph_given = model.is_some_and(CausalModel::is_given);
+        effect.diagnostics = inquiry.diagnostics(model);
+        let is_used =
+            |column: &String| effect.adjusted_for.contains(column) || Some(column) == question.weights.as_ref();
+        effect
+            .diagnostics
+            .retain(|own| !matches!(own, Diagnostic::KnowledgeSkipped { columns } if columns.iter().all(is_used)));
+        Ok(effect)
     }
 }
 
-/// A learned graph, in which an edge that leaves the outcome is undecided if only other edges force it. Those may rest
-/// on the question itself.
-fn without_forced_effects(model: &CausalModel, outcome: &str) -> Result<MixedGraph> {
-    let link =
-        |edge: &Edge| if edge.from == outcome && edge.reason == Reason::Forced { Link::Undecided } else { edge.link() };
-    MixedGraph::with_leaning(
-        model.dag().names(),
-        model.edges().iter().map(|edge| (&edge.from, &edge.to, link(edge))),
-        true,
-    )
-}
-
-fn without_weights(table: &DataTable, question: &Question) -> Result<DataTable> {
-    question.weights.as_ref().map_or_else(|| Ok(table.clone()), |name| table.leaving_out(name, LeftOut::Weights))
+fn firmly_leads(model: &CausalModel, from: &str, to: &str) -> Result<bool> {
+    let names = &model.dag().names;
+    let mut parents = vec![Vec::new(); names.len()];
+    for (parent, child, edge) in model.indexed_edges() {
+        parents[child].extend((edge.decided && edge.confidence >= FIRM_CONFIDENCE).then_some(parent));
+    }
+    Ok(reach(&parents, [names.require(to)?])[names.require(from)?])
 }

@@ -1,8 +1,8 @@
 //! What [`effect`](crate::effect()) returns.
 
-use super::{Among, Caveat};
+use super::Among;
 use crate::data::Diagnostic;
-use crate::query::{Interval, Status, Value};
+use crate::query::{Caveat, Interval, Status, Value};
 
 /// A total effect and what it rests on, or the reason that there is none. It prints as sentences, the headline first.
 #[derive(Debug, Clone, PartialEq)]
@@ -21,7 +21,7 @@ pub struct Effect {
     pub curve: Vec<Contrast>,
     /// Whose average it is.
     pub among: Among,
-    /// The column that weighs the rows.
+    /// The column that weights the rows.
     pub weights: Option<String>,
     /// The rows that the estimate used.
     pub rows: usize,
@@ -29,15 +29,15 @@ pub struct Effect {
     pub method: Method,
     /// The variables that were adjusted for.
     pub adjusted_for: Vec<String>,
-    /// The mediator of `direct` and `indirect`.
-    pub through: Option<String>,
+    /// The mediators of `direct` and `indirect`.
+    pub through: Vec<String>,
     /// The variable that makes the subgroups.
     pub by: Option<String>,
     /// The effect in each.
     pub subgroups: Vec<Subgroup>,
     /// The p-value of the test that the effect is the same in all that have an answer.
     pub subgroups_p_value: Option<f64>,
-    /// If the status is undecided, the answer under each way of deciding.
+    /// If the status is undecided, the answer under the likeliest order, and under those that differ most.
     pub alternatives: Vec<Alternative>,
     /// If the values do not overlap, the effect on the rows where they do.
     pub overlap: Option<Overlap>,
@@ -45,8 +45,8 @@ pub struct Effect {
     pub robustness: Option<Robustness>,
     /// For the first contrast, how far its two arms differ in each adjusted variable.
     pub balance: Vec<Balance>,
-    /// For the first contrast, how many rows of each arm have a chance of the second arm in each tenth from 0 to 1.
-    pub chances: Vec<[usize; 2]>,
+    /// For the first contrast, how many rows of each arm have a propensity score in each tenth from 0 to 1.
+    pub propensity_scores: Vec<[usize; 2]>,
     /// If they were asked for, the first contrast for rows like each of the table's. They have no intervals.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub row_effects: Vec<Option<f64>>,
@@ -73,8 +73,8 @@ pub enum Method {
     Adjustment,
     /// Adjusting for all that is known to come before the cause. No graph is needed.
     Order,
-    /// This variable moves the cause, and the outcome in no other way.
-    Instrument(String),
+    /// These variables move the cause, and the outcome in no other way.
+    Instrument(Vec<String>),
     /// This variable carries the whole effect, and the hidden cause does not act on it.
     FrontDoor(String),
 }
@@ -88,7 +88,7 @@ pub struct Contrast {
     pub from: Value,
     /// The value that is moved to.
     pub to: Value,
-    /// If the outcome holds labels, the one whose share is meant. Ordered labels count 0, 1, 2 and so on.
+    /// If the outcome is categorical, the category whose share is meant. Ordered ones count 0, 1, 2 and so on.
     pub label: Option<String>,
     /// In a response over time, the steps after the cause.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
@@ -101,7 +101,7 @@ pub struct Contrast {
     pub high: f64,
     /// Its standard error.
     pub standard_error: f64,
-    /// If undecided edges move the estimate a little, the least and the greatest. The interval holds for them all.
+    /// If the order of some columns is in doubt and moves the estimate a little, the least and the greatest. The interval holds for them all.
     pub range: Option<(f64, f64)>,
     /// The outcome at `from` and at `to`, if the effect comes from adjusting.
     pub arms: Vec<Arm>,
@@ -113,29 +113,6 @@ pub struct Contrast {
     pub indirect: Option<Interval>,
 }
 
-impl Contrast {
-    pub(super) fn new([from, to]: [Value; 2], label: Option<String>, interval: Interval, standard_error: f64) -> Self {
-        let Interval { estimate, low, high } = interval;
-        let [ratio, direct, indirect] = [None; 3];
-        let standard_error = standard_error.abs().min(f64::MAX);
-        Self {
-            from,
-            to,
-            label,
-            lag: None,
-            estimate,
-            low,
-            high,
-            standard_error,
-            range: None,
-            arms: Vec::new(),
-            ratio,
-            direct,
-            indirect,
-        }
-    }
-}
-
 /// The outcome if the cause were set to one value.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
@@ -143,6 +120,10 @@ impl Contrast {
 pub struct Arm {
     /// Its mean.
     pub mean: f64,
+    /// The lower end of that mean's 95% interval.
+    pub low: f64,
+    /// The upper end.
+    pub high: f64,
     /// The rows that have the value, or for a many-valued cause lie near it.
     pub rows: usize,
 }
@@ -152,7 +133,7 @@ pub struct Arm {
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Subgroup {
-    /// Their label or number, or a range in words.
+    /// Their category or number, or a range in words.
     pub value: Value,
     /// How many they are.
     pub rows: usize,
@@ -162,12 +143,12 @@ pub struct Subgroup {
     pub contrasts: Vec<Contrast>,
 }
 
-/// The answer under one way of deciding what the table leaves open.
+/// The answer under one order of the columns.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Alternative {
-    /// The variables in doubt that are taken to come before the cause.
+    /// Of the variables whose timing matters, those that are taken to come before the cause.
     pub before: Vec<String>,
     /// Those that are taken to come after it.
     pub after: Vec<String>,
@@ -205,7 +186,7 @@ pub struct Robustness {
     pub of_outcome: f64,
 }
 
-/// The difference between two arms' means of a variable, in its standard deviations. For labels it is the greatest.
+/// The difference between two arms' means of a variable, in its standard deviations. For categories it is the greatest.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -214,6 +195,6 @@ pub struct Balance {
     pub name: String,
     /// In the rows as they are.
     pub before: f64,
-    /// Once they are weighed by their chances of being in their arm.
+    /// Once they are weighted by their inverse propensity scores.
     pub after: f64,
 }

@@ -23,8 +23,8 @@ const LEAST_PENALTY: f64 = 1e-3;
 const FIRST_PENALTY: f64 = 3.0;
 const MOST_PENALTY: f64 = 1e9;
 /// A curve is kept if it lowers the deviance by more than this for each degree of freedom, as by AIC.
-const CURVE_PRICE: f64 = 2.0;
-/// A column's values have effects of their own if their spread is so many standard errors above chance.
+const CURVE_PENALTY: f64 = 2.0;
+/// A column's values have effects of their own if their spread is so many standard errors above what noise gives.
 const SIGNIFICANT: f64 = 3.0;
 /// A step moves no score of a share or a logarithm further than this.
 const LONGEST_STEP: f64 = 4.0;
@@ -89,7 +89,7 @@ struct Fit {
 }
 
 struct Penalties {
-    /// By group: the terms that are free, all lines, and then each column's curves or labels.
+    /// By group: the terms that are free, all lines, and then each column's curves or categories.
     of_groups: Vec<f64>,
     /// For each column, that on its levels if they have effects.
     of_levels: Vec<Option<f64>>,
@@ -131,9 +131,9 @@ impl<'a> Design<'a> {
         let mut terms = vec![Term { group: FREE, roughness: 1.0, values: vec![1.0; rows.len()] }];
         for (j, column) in task.columns.iter().enumerate() {
             for (k, function) in column.functions.iter().enumerate() {
-                let (group, roughness) = match (k == 0 || column.are_labels(), j == 0 && task.has_cause) {
+                let (group, roughness) = match (k == 0 || column.is_categorical(), j == 0 && task.has_cause) {
                     (true, true) => (FREE, 1.0),
-                    (true, false) => (if column.are_labels() { 2 + j } else { LINES }, 1.0),
+                    (true, false) => (if column.is_categorical() { 2 + j } else { LINES }, 1.0),
                     // A spline's roughness grows as the fourth power of its frequency.
                     (false, _) => (2 + j, ((k as f64 + 0.5) / 1.5).powi(4)),
                 };
@@ -241,13 +241,13 @@ impl<'a> Design<'a> {
         let left = (self.rows.len() as f64 - freedom.iter().sum::<f64>()).max(1.0);
         let dispersion = if self.link == Link::Logit { 1.0 } else { (pearson / left).max(f64::EPSILON) };
         for group in LINES..groups {
-            let price = if group == LINES || self.columns[group - 2].are_labels() { 1.0 } else { CURVE_PRICE };
-            let penalty = price * dispersion * freedom[group] / sizes[group];
+            let factor = if group == LINES || self.columns[group - 2].is_categorical() { 1.0 } else { CURVE_PENALTY };
+            let penalty = factor * dispersion * freedom[group] / sizes[group];
             penalties.of_groups[group] =
                 if penalty > 0.0 { penalty.clamp(LEAST_PENALTY, MOST_PENALTY) } else { MOST_PENALTY };
         }
 
-        // The variance of the levels' effects is what their spread has beyond chance.
+        // The variance of the levels' effects is what their spread has beyond what noise gives.
         for j in (0..self.columns.len()).filter(|&j| !self.columns[j].levels.is_empty()) {
             let (mut levels, mut spread, mut total) = (0.0, 0.0, 0.0);
             for (error, variance) in self.sums_by_level(j, fit, &errors).into_iter().filter(|sum| sum.1 > 0.0) {

@@ -2,25 +2,28 @@
 
 use std::sync::Arc;
 
+use super::MOST_TERMS;
+use crate::data::{Clock, Kind, Levels};
 use crate::numeric::basis::{Basis, Curve};
-use crate::numeric::stats::{Scale, sorted};
+use crate::numeric::simd::dot;
+use crate::numeric::stats::{Scale, range, sorted};
 use crate::numeric::trees::{Binned, Cuts};
+use crate::query::Action;
 
-/// The commonest so many labels get an indicator each.
+/// The commonest so many categories get an indicator each.
 const MOST_INDICATORS: usize = 16;
-/// A number gets at most so many functions, and fewer where the columns would have over `ALL_FUNCTIONS`
+/// A number gets at most so many functions, and fewer where the columns would have over `MOST_TERMS`
 /// between them, or the rows and functions over `MOST_CELLS`.
 const MOST_FUNCTIONS: usize = 10;
-const ALL_FUNCTIONS: usize = 250;
 const MOST_CELLS: usize = 50_000_000;
 /// A column whose values stand in at least so many rows each, on average, may be codes for sites.
 const REPEATS: usize = 3;
 
 #[derive(Clone)]
 pub(crate) struct Covariate {
-    /// Numbers, or places among labels. There is no gap.
+    /// Numbers, or places among categories. None is missing.
     pub values: Vec<f64>,
-    /// A number's line and then its curves, from smooth to rough; or indicators of labels.
+    /// A number's line and then its curves, from smooth to rough; or indicators of categories.
     pub functions: Vec<Vec<f64>>,
     pub(super) binned: Binned,
     /// Each row's place among the distinct values, if those may each have an effect of their own.
@@ -29,7 +32,7 @@ pub(crate) struct Covariate {
 }
 
 struct Coding {
-    are_labels: bool,
+    are_categories: bool,
     scale: Scale,
     curves: Vec<Curve>,
     indicated: Vec<f64>,
@@ -39,31 +42,48 @@ struct Coding {
 }
 
 impl Covariate {
+    /// A column itself. A date is a trend, and so is followed by each cycle that it spans: the hour, the weekday and the
+    /// season. The column is one of so many.
+    pub fn codings(cells: Vec<f64>, levels: &Levels, columns: usize) -> Vec<Self> {
+        let (first, last) = range(&cells);
+        let mut cycles = Vec::new();
+        if levels.clock == Some(Clock::Days) {
+            for (days, are_categories) in [(1.0, false), (7.0, true), (365.2425, false)] {
+                let phase = |date: &f64| if days > 1.0 { date.rem_euclid(days).floor() } else { date.rem_euclid(1.0) };
+                let phases: Vec<f64> = cells.iter().map(phase).collect();
+                if last - first > days && phases.iter().any(|&phase| phase != phases[0]) {
+                    cycles.push(Self::new(phases, are_categories, columns));
+                }
+            }
+        }
+        [Self::new(cells, levels.kind == Kind::Labels, columns)].into_iter().chain(cycles).collect()
+    }
+
     /// The column is one of so many.
-    pub fn new(values: Vec<f64>, are_labels: bool, columns: usize) -> Self {
+    pub fn new(values: Vec<f64>, are_categories: bool, columns: usize) -> Self {
         let (in_order, scale) = (sorted(values.clone()), Scale::of(&values));
         let mut runs: Vec<&[f64]> = in_order.chunk_by(|a, b| a == b).collect();
         let mut distinct: Vec<f64> = runs.iter().map(|run| run[0]).collect();
-        let (are_labels, mut curves, mut indicated) = (are_labels && runs.len() > 2, Vec::new(), Vec::new());
-        if are_labels {
+        let (are_categories, mut curves, mut indicated) = (are_categories && runs.len() > 2, Vec::new(), Vec::new());
+        if are_categories {
             runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
             indicated.extend(runs.iter().take(MOST_INDICATORS).map(|run| run[0]));
         } else if runs.len() > 2 {
             let (basis, _) = Basis::new(&scale.standardise_all(&values), &scale.standardise_all(&in_order));
-            let size = (ALL_FUNCTIONS.min(MOST_CELLS / values.len()) / columns).min(MOST_FUNCTIONS).min(basis.size());
+            let size = (MOST_TERMS.min(MOST_CELLS / values.len()) / columns).min(MOST_FUNCTIONS).min(basis.size());
             curves.extend((1..size).map(|k| basis.curve(&(0..=k).map(|j| f64::from(j == k)).collect::<Vec<_>>())));
         }
         let is_spanned = distinct.len() <= indicated.len().max(2 + curves.len());
-        if is_spanned || (!are_labels && REPEATS * distinct.len() > values.len()) {
+        if is_spanned || (!are_categories && REPEATS * distinct.len() > values.len()) {
             distinct.clear();
         }
-        let cuts = Cuts::new(&values, are_labels, columns);
-        Self::coded(values, Arc::new(Coding { are_labels, scale, curves, indicated, cuts, distinct }))
+        let cuts = Cuts::new(&values, are_categories, columns);
+        Self::coded(values, Arc::new(Coding { are_categories, scale, curves, indicated, cuts, distinct }))
     }
 
     fn coded(values: Vec<f64>, coding: Arc<Coding>) -> Self {
         let mut functions: Vec<Vec<f64>> = coding.indicated.iter().map(|&label| indicator(&values, label)).collect();
-        if !coding.are_labels {
+        if !coding.are_categories {
             let line = coding.scale.standardise_all(&values);
             functions.extend(coding.curves.iter().map(|curve| curve.at(&line)));
             functions.insert(0, line);
@@ -76,24 +96,51 @@ impl Covariate {
         Self { functions, binned: coding.cuts.apply(&values), levels, values, coding }
     }
 
-    /// The column with one value in every row.
-    pub fn set_to(&self, value: f64) -> Self {
-        Self::coded(vec![value; self.values.len()], Arc::clone(&self.coding))
+    /// The column once an action is done to it.
+    pub fn changed(&self, action: Action<f64>) -> Self {
+        Self::coded(self.values.iter().map(|&value| action.apply(value)).collect(), Arc::clone(&self.coding))
     }
 
-    /// Whether it holds more than two unordered labels.
-    pub fn are_labels(&self) -> bool {
-        self.coding.are_labels
+    /// Only the line of that.
+    pub fn changed_line(&self, action: Action<f64>) -> Vec<f64> {
+        self.values.iter().map(|&value| self.standardised(action.apply(value))).collect()
     }
 
-    /// A number's line, or the indicators of labels.
+    pub fn standardised(&self, value: f64) -> f64 {
+        self.coding.scale.standardise(value)
+    }
+
+    /// Whether it holds more than two unordered categories.
+    pub fn is_categorical(&self) -> bool {
+        self.coding.are_categories
+    }
+
+    pub fn has_two_values(&self) -> bool {
+        let (least, greatest) = range(&self.values);
+        self.values.iter().all(|&value| value == least || value == greatest)
+    }
+
+    /// A number's line, or the indicators of categories.
     pub fn lines(&self) -> &[Vec<f64>] {
-        &self.functions[..if self.are_labels() { self.functions.len() } else { 1 }]
+        &self.functions[..if self.is_categorical() { self.functions.len() } else { 1 }]
     }
 
-    /// Whether it is no set of labels with more of them than have indicators.
-    pub fn is_spanned(&self) -> bool {
-        !self.are_labels() || self.levels.is_empty()
+    /// So many of a number's functions, or all but one of the indicators.
+    pub fn first_functions(&self, count: usize) -> &[Vec<f64>] {
+        &self.functions
+            [..if self.is_categorical() { self.functions.len() - 1 } else { count.min(self.functions.len()) }]
+    }
+
+    /// The greatest squared correlation of one of its lines with one of another column's.
+    pub fn relation(&self, other: &Self) -> f64 {
+        let mut greatest = 0.0;
+        for own in self.lines().iter().map(|line| Scale::of(line).standardise_all(line)) {
+            for line in other.lines() {
+                let correlation = dot(&own, line) / Scale::of(line).deviation.max(f64::MIN_POSITIVE) / own.len() as f64;
+                greatest = f64::max(greatest, correlation * correlation);
+            }
+        }
+        greatest
     }
 
     /// One more than the greatest of `levels` can be.
@@ -101,11 +148,11 @@ impl Covariate {
         self.coding.distinct.len() + 1
     }
 
-    /// As a user's regressor takes it: a number in standard units, or an indicator of each label.
+    /// As a user's regressor takes it: a number in standard units, or an indicator of each category.
     pub(super) fn plain(&self, rows: &[usize]) -> Vec<Vec<f64>> {
         let values = crate::numeric::stats::picked(&self.values, rows);
         let labels = if self.coding.distinct.is_empty() { &self.coding.indicated } else { &self.coding.distinct };
-        match self.are_labels() {
+        match self.is_categorical() {
             true => labels.iter().map(|&label| indicator(&values, label)).collect(),
             false => vec![self.coding.scale.standardise_all(&values)],
         }

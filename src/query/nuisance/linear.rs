@@ -1,6 +1,6 @@
 //! Least squares of the cause and the outcome on any set of covariates, by the sweep operator (Goodnight, 1979).
 //!
-//! It is too rough for an estimate, and quick enough to say which covariates matter to one.
+//! It is too rough for an estimate, and quick enough to say which covariates would move one.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -9,7 +9,6 @@ use nalgebra::DMatrix;
 
 use super::{Covariate, MOST_ROWS};
 use crate::numeric::dense::gram;
-use crate::numeric::special::chi_squared_tail;
 use crate::numeric::stats::{Scale, picked, spread_rows};
 
 /// Added to each variance, so that covariates which repeat each other can all be swept.
@@ -27,27 +26,26 @@ pub(crate) struct Linear {
     unit: f64,
 }
 
-/// What some covariates leave of the cause and the outcome, as shares of their variances.
+/// The outcome's regression on the cause and some covariates, in their own units.
 #[derive(Clone, Copy)]
-pub(crate) struct Partial {
-    pub of_cause: f64,
-    /// Given the cause too.
-    pub of_outcome: f64,
-    /// Of the outcome on the cause, in their own units.
+pub(crate) struct Slope {
     pub slope: f64,
+    pub standard_error: f64,
+    /// The outcome's residual standard deviation over the cause's.
+    pub spread: f64,
 }
 
 impl Linear {
-    /// On the rows that have the cause and the outcome. No covariate is adjusted for at first.
-    pub fn new(cause: &[f64], outcome: &[f64], covariates: &[(usize, &Covariate)]) -> Self {
+    /// On the rows that have the cause and the outcome. Each column comes with its codings. None is adjusted for at first.
+    pub fn new(cause: &[f64], outcome: &[f64], covariates: &[(usize, &[Covariate])]) -> Self {
         let rows: Vec<usize> = (0..cause.len()).filter(|&row| !(cause[row] + outcome[row]).is_nan()).collect();
         let rows: Vec<usize> = spread_rows(rows.len(), MOST_ROWS).into_iter().map(|i| rows[i]).collect();
-        let (mut terms, mut blocks) = (vec![picked(cause, &rows), picked(outcome, &rows)], BTreeMap::new());
-        let most = (rows.len() / ROWS_PER_TERM / covariates.len().max(1)).clamp(1, 4);
-        for &(column, covariate) in covariates {
-            let (start, count) =
-                (terms.len(), if covariate.are_labels() { covariate.functions.len() - 1 } else { most });
-            terms.extend(covariate.functions.iter().take(count).map(|function| picked(function, &rows)));
+        let mut terms = vec![picked(cause, &rows), picked(outcome, &rows)];
+        let mut blocks = BTreeMap::new();
+        let count = (rows.len() / ROWS_PER_TERM / covariates.len().max(1)).clamp(1, 4);
+        for &(column, codings) in covariates {
+            let start = terms.len();
+            terms.extend(codings.iter().flat_map(|own| own.first_functions(count)).map(|own| picked(own, &rows)));
             blocks.insert(column, (start..terms.len(), false));
         }
         let unit = Scale::of(&terms[1]).deviation / Scale::of(&terms[0]).deviation.max(f64::MIN_POSITIVE);
@@ -59,47 +57,35 @@ impl Linear {
     }
 
     /// Adjusts for these covariates and no others.
-    pub fn adjust_for(&mut self, columns: &[usize]) -> Partial {
+    pub fn adjust_for(&mut self, columns: &[usize]) -> Slope {
+        let mut used = 2;
         for (column, (terms, is_swept)) in &mut self.blocks {
             if columns.contains(column) != *is_swept {
                 terms.clone().for_each(|k| sweep(&mut self.matrix, k, *is_swept));
                 *is_swept = !*is_swept;
             }
+            used += if *is_swept { terms.len() } else { 0 };
         }
-        self.partial_of(&self.matrix)
+        let [of_cause, of_outcome] = residual_variances(&self.matrix);
+        let spread = self.unit * (of_outcome / of_cause).sqrt();
+        let standard_error = spread / (self.rows.saturating_sub(used).max(1) as f64).sqrt();
+        Slope { slope: self.unit * self.matrix[(0, 1)] / of_cause, standard_error, spread }
     }
 
-    /// What would be left without one of those.
-    pub fn without(&self, column: usize) -> Partial {
+    /// The share of what the others leave of the cause, and of the outcome, that one of those covariates explains.
+    pub fn partial_r_squared(&self, column: usize) -> [f64; 2] {
         let places: Vec<usize> = (0..2).chain(self.blocks[&column].0.clone()).collect();
         let mut part = DMatrix::from_fn(places.len(), places.len(), |i, j| self.matrix[(places[i], places[j])]);
         (2..places.len()).for_each(|k| sweep(&mut part, k, true));
-        self.partial_of(&part)
+        let [with, without] = [&self.matrix, &part].map(residual_variances);
+        [0, 1].map(|k| (1.0 - with[k] / without[k]).max(0.0))
     }
+}
 
-    /// The share of what the others leave of the cause, and of the outcome, that one of them explains.
-    pub fn shares(&self, column: usize) -> [f64; 2] {
-        let (with, without) = (self.partial_of(&self.matrix), self.without(column));
-        [1.0 - with.of_cause / without.of_cause, 1.0 - with.of_outcome / without.of_outcome].map(|share| share.max(0.0))
-    }
-
-    /// The p-values of those.
-    pub fn chances(&self, column: usize) -> [f64; 2] {
-        let used: usize = self.blocks.values().filter(|block| block.1).map(|block| block.0.len()).sum();
-        let (left, terms) = (self.rows.saturating_sub(used + 2) as f64, self.blocks[&column].0.len() as f64);
-        self.shares(column).map(|share| chi_squared_tail(-left * (1.0 - share).ln(), terms))
-    }
-
-    /// The outcome's standard deviation over the cause's, in what is left of each.
-    pub fn spread(&self, partial: Partial) -> f64 {
-        self.unit * (partial.of_outcome / partial.of_cause).sqrt()
-    }
-
-    fn partial_of(&self, matrix: &DMatrix<f64>) -> Partial {
-        let of_cause = matrix[(0, 0)].max(RIDGE);
-        let of_outcome = (matrix[(1, 1)] - matrix[(0, 1)].powi(2) / of_cause).max(RIDGE);
-        Partial { of_cause, of_outcome, slope: self.unit * matrix[(0, 1)] / of_cause }
-    }
+/// What the swept terms leave of the cause's variance, and with the cause of the outcome's.
+fn residual_variances(matrix: &DMatrix<f64>) -> [f64; 2] {
+    let of_cause = matrix[(0, 0)].max(RIDGE);
+    [of_cause, (matrix[(1, 1)] - matrix[(0, 1)].powi(2) / of_cause).max(RIDGE)]
 }
 
 /// Takes term `k` into the regression, or `back` out of it.
@@ -121,12 +107,12 @@ mod tests {
         let column = |step: usize| (0..200).map(|row| f64::from(row * step % 17 < 8)).collect::<Vec<f64>>();
         let (a, b, cause) = (column(3), column(5), column(7));
         let outcome: Vec<f64> = (0..200).map(|row| 2.0 * cause[row] + a[row] - b[row] + (row as f64).sin()).collect();
-        let covariates = [&a, &b].map(|values| Covariate::new(values.clone(), false, 2));
+        let covariates = [&a, &b].map(|values| [Covariate::new(values.clone(), false, 2)]);
         let mut linear = Linear::new(&cause, &outcome, &[(0, &covariates[0]), (1, &covariates[1])]);
         let design = DMatrix::from_vec(200, 3, [cause, a, vec![1.0; 200]].concat());
         let plain =
             design.tr_mul(&design).cholesky().unwrap().solve(&design.tr_mul(&DMatrix::from_vec(200, 1, outcome)))[0];
         linear.adjust_for(&[0, 1]);
-        assert!((linear.without(1).slope - plain).abs() < 1e-4 && (linear.adjust_for(&[0]).slope - plain).abs() < 1e-4);
+        assert!((linear.adjust_for(&[0]).slope - plain).abs() < 1e-4);
     }
 }

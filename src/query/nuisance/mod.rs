@@ -1,7 +1,7 @@
 //! The regressions that an effect needs and does not report: of the outcome, and of the cause.
 //!
 //! They have another job than a mechanism has. They take every variable that is adjusted for, however weak or
-//! however many its labels, and each row is predicted by a fit that did not see it.
+//! however many its categories, and each row is predicted by a fit that did not see it.
 
 mod additive;
 mod covariate;
@@ -9,7 +9,7 @@ mod linear;
 mod stack;
 
 pub(super) use covariate::Covariate;
-pub(super) use linear::{Linear, Partial};
+pub(super) use linear::Linear;
 pub(super) use stack::Regression;
 
 use crate::numeric::stats::spread_rows;
@@ -18,6 +18,8 @@ use crate::regress::Regressor;
 
 /// Each row is predicted from the other four fifths.
 pub(super) const FOLDS: usize = 5;
+/// A regression has at most this many columns, and its numbers get curves as long as the terms stay within it.
+pub(super) const MOST_TERMS: usize = 250;
 /// A regression is fitted on at most this many rows. Its errors are corrected on all.
 const MOST_ROWS: usize = 40_000;
 
@@ -37,7 +39,7 @@ pub(super) struct Predictors<'a> {
 /// Those, with what they are to predict.
 struct Task<'a> {
     predictors: &'a Predictors<'a>,
-    /// A row with a gap is predicted, and not fitted.
+    /// A row with a missing value is predicted, and not fitted.
     target: &'a [f64],
 }
 

@@ -12,6 +12,7 @@ use crate::numeric::parallel;
 use crate::numeric::simd::add_scaled;
 use crate::numeric::stats::{Scale, picked, range};
 use crate::numeric::trees::{Binned, Booster, Problem, Tree, boost};
+use crate::query::Action;
 use crate::regress::{Fitted, Regressor, check_predictions};
 
 /// A value of the cause with so many rows also gets models of its own.
@@ -115,39 +116,36 @@ impl<'a> Regression<'a> {
 
     /// The mean in each row, from models that did not see it.
     pub fn held_out(&self) -> Result<Vec<f64>> {
-        let mut means = vec![0.0; self.folds.len()];
-        let arm_of = |row: usize| {
-            self.arms.iter().position(|arm| arm.0 == self.columns[0].values[row]).unwrap_or(self.arms.len())
-        };
-        for (arm, mixture) in self.arms.iter().map(|arm| &arm.1).chain([&self.general]).enumerate() {
-            let rows: Vec<usize> = (0..means.len()).filter(|&row| arm_of(row) == arm).collect();
-            self.mixed(mixture, &self.columns, self.folds, &rows)?
-                .into_iter()
-                .zip(rows)
-                .for_each(|(mean, row)| means[row] = mean);
-        }
-        Ok(means)
+        self.predict(&self.columns, self.folds)
     }
 
-    /// The same, with the first column set to a value.
-    pub fn at(&self, value: f64) -> Result<Vec<f64>> {
-        self.at_from(value, self.folds)
+    /// The same, once an action is done to the first column.
+    pub fn under(&self, action: Action<f64>) -> Result<Vec<f64>> {
+        self.predict(&[&[&self.columns[0].changed(action)], &self.columns[1..]].concat(), self.folds)
     }
 
     /// That, from the models of all folds together, which predict a single row better.
-    pub fn at_from_all(&self, value: f64) -> Result<Vec<f64>> {
+    pub fn of_all_folds(&self, action: Action<f64>) -> Result<Vec<f64>> {
+        let cause = self.columns[0].changed(action);
+        let columns = [&[&cause], &self.columns[1..]].concat();
         let mut means = vec![0.0; self.folds.len()];
         for fold in 0..FOLDS {
-            add_scaled(&mut means, 1.0 / FOLDS as f64, &self.at_from(value, &vec![fold; self.folds.len()])?);
+            add_scaled(&mut means, 1.0 / FOLDS as f64, &self.predict(&columns, &vec![fold; self.folds.len()])?);
         }
         Ok(means)
     }
 
-    fn at_from(&self, value: f64, folds: &[usize]) -> Result<Vec<f64>> {
-        let (cause, mut columns) = (self.columns[0].set_to(value), self.columns.clone());
-        columns[0] = &cause;
-        let mixture = self.arms.iter().find(|arm| arm.0 == value).map_or(&self.general, |arm| &arm.1);
-        self.mixed(mixture, &columns, folds, &Vec::from_iter(0..folds.len()))
+    fn predict(&self, columns: &[&Covariate], folds: &[usize]) -> Result<Vec<f64>> {
+        let mut means = vec![0.0; folds.len()];
+        let arm_of =
+            |row: usize| self.arms.iter().position(|arm| arm.0 == columns[0].values[row]).unwrap_or(self.arms.len());
+        for (arm, mixture) in self.arms.iter().map(|arm| &arm.1).chain([&self.general]).enumerate() {
+            let rows: Vec<usize> = (0..means.len()).filter(|&row| arm_of(row) == arm).collect();
+            for (mean, &row) in self.mixed(mixture, columns, folds, &rows)?.into_iter().zip(&rows) {
+                means[row] = mean;
+            }
+        }
+        Ok(means)
     }
 
     fn mixed(&self, mixture: &Mixture, columns: &[&Covariate], folds: &[usize], rows: &[usize]) -> Result<Vec<f64>> {

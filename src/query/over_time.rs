@@ -4,18 +4,16 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use super::diagram::Diagram;
-use super::terms::Terms;
-use super::{Contrast, Effect, Question, inquiry};
+use super::beyond::plane;
+use super::inquiry::Inquiry;
+use super::{Caveat, Contrast, Effect, Question, Status};
 use crate::data::{AsTable, Column, DataTable, Dataset, Diagnostic, Frame, Kind, Study};
-use crate::error::{Error, Result, Setting, check_option};
+use crate::error::{Error, Result, Setting, check_option, check_value};
 use crate::features::Ties;
 use crate::graph::{Allowed, Link, MixedGraph};
 use crate::model::{CausalModel, Edge, Prepared, Removed, Unrolling};
 use crate::numeric::stats::{Scale, picked};
 use crate::options::Options;
-use crate::query::Status;
-use crate::query::beyond::plane;
 
 /// What setting one series at one step does to another, at that step and at each later one. It prints as a table.
 #[derive(Debug, Clone, PartialEq)]
@@ -60,8 +58,7 @@ pub struct Step {
 /// If the model is not one of series, the question has subgroups, a mediator or weights, or as [`effect`](super::effect) does.
 pub fn impulse_response(data: &impl AsTable, model: &CausalModel, question: &Question) -> Result<ImpulseResponse> {
     let table = data.as_table()?;
-    let model =
-        if table.shares_values_with(model.data()) { Cow::Borrowed(model) } else { Cow::Owned(model.refit(&table)?) };
+    let model = if table == *model.data() { Cow::Borrowed(model) } else { Cow::Owned(model.refit(&table)?) };
     let Some((series, unrolling)) = model.series().zip(model.unrolling.as_deref()) else {
         return Err(Error::InvalidOption {
             option: Setting::Lags,
@@ -69,12 +66,13 @@ pub fn impulse_response(data: &impl AsTable, model: &CausalModel, question: &Que
             expected: "at least 1 for a response over time",
         });
     };
-    for (setting, name) in
-        [(Setting::By, &question.by), (Setting::Through, &question.through), (Setting::Weights, &question.weights)]
-    {
-        check_option(name.is_none(), setting, name.as_deref().unwrap_or_default(), "left out with lags")?;
+    let further = [question.by.as_ref(), question.through.first(), question.weights.as_ref()];
+    for (setting, name) in [Setting::By, Setting::Through, Setting::Weights].into_iter().zip(further) {
+        check_option(name.is_none(), setting, name.cloned().unwrap_or_default(), "left out with lags")?;
     }
-    Terms::new(question, &Frame::new(unrolling.table.clone())?)?;
+    let frame = Frame::new(unrolling.table.clone())?;
+    let is_other = frame.variable(&question.cause)? != frame.variable(&question.outcome)?;
+    check_value(is_other, "the outcome", format!("{:?}", question.outcome), "another variable than the cause")?;
     let projection = Projection {
         unrolled: model.prepared.whole.table(),
         edges: &series.edges,
@@ -164,7 +162,8 @@ impl Projection<'_> {
         let (past, rest) = columns.split_at_mut(before.len());
         rest[in_doubt.len()..].iter_mut().for_each(|(_, own)| take_out_lines(own, past));
 
-        let mut edges = vec![(&names[cause], &later, Link::Directed)];
+        let (first, second) = if upstream { (&later, &names[cause]) } else { (&names[cause], &later) };
+        let mut edges = vec![(first, second, Link::Directed)];
         for (j, link) in
             before.iter().map(|&j| (j, Link::Directed)).chain(in_doubt.iter().map(|&j| (j, Link::Undecided)))
         {
@@ -173,8 +172,7 @@ impl Projection<'_> {
         let frame = Frame::new(DataTable::from_columns(columns)?)?;
         edges.retain(|(from, _, _)| frame.names().index_of(from).is_some());
         let question = Question { outcome: later.clone(), ..asked.clone() };
-        let (terms, graph) = (Terms::new(&question, &frame)?, MixedGraph::new(frame.names().iter(), edges)?);
-        (asked.from, asked.to) = (Some(terms.value(terms.from)), (terms.asked == 1).then(|| terms.value(terms.to[0])));
+        let graph = MixedGraph::new(frame.names().iter(), edges)?;
         let blocks = timeline.blocks(&whole.iter().map(|&i| rows[i]).collect::<Vec<_>>(), self.lags);
         let prepared = Prepared {
             whole: frame.clone(),
@@ -184,12 +182,14 @@ impl Projection<'_> {
             allowed: Allowed::all(frame.width()),
             diagnostics: Vec::new(),
         };
-        let mut effect =
-            inquiry::answer(&Diagram::of_graph(&terms, &options.knowledge, &graph)?, &prepared, options, None)?;
-        if upstream {
-            (effect.status, effect.contrasts) = (Status::Estimated, inquiry::no_effect(&terms));
-            (effect.curve, effect.caveats, effect.alternatives, effect.overlap, effect.robustness) = Default::default();
-        }
+        let inquiry = Inquiry::new(&prepared, options, Some(&graph))?;
+        let estimand = question.estimand(&frame, &inquiry.diagram)?;
+        let [from, to] = estimand.values(1);
+        asked.from = Some(from);
+        asked.to = (estimand.asked == 1).then_some(to);
+        let mut effect = Effect::of(&inquiry, &estimand, inquiry.answer(std::slice::from_ref(&estimand))?.remove(0));
+        effect.graph_given = false;
+        effect.caveats.retain(|caveat| *caveat != Caveat::Upstream);
         effect.contrasts.iter_mut().for_each(|contrast| contrast.lag = Some(lag));
         Ok(Step { lag, upstream, effect })
     }

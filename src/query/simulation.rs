@@ -1,45 +1,13 @@
-//! What is set, and the rows that follow from it.
+//! Rows that are simulated from a model's mechanisms.
 
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 
-use crate::data::{AsTable, DataTable, Dataset, Frame};
-use crate::error::{Result, check_value};
+use super::beyond::Extended;
+use super::{Action, Intervention};
+use crate::data::{AsTable, DataTable, Dataset};
+use crate::error::Result;
 use crate::model::CausalModel;
-use crate::query::Value;
-use crate::query::beyond::Extended;
-
-/// Variables, each with the value that it is set to in every row.
-#[derive(Debug, Clone, Default, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(transparent))]
-#[must_use]
-pub struct Intervention {
-    settings: Vec<(String, Value)>,
-}
-
-impl Intervention {
-    /// One that sets nothing.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Sets a variable to a number or a label.
-    pub fn set(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
-        self.settings.push((name.into(), value.into()));
-        self
-    }
-
-    /// For each of the frame's variables, the cell that it is set to.
-    pub(super) fn cells(&self, frame: &Frame) -> Result<Vec<Option<f64>>> {
-        let mut cells = vec![None; frame.width()];
-        for (name, value) in &self.settings {
-            let v = frame.variable(name)?;
-            let earlier = cells[v].replace(value.to_cell(frame.levels(v))?);
-            check_value(earlier.is_none(), "a variable to be set", format!("{name:?}"), "named once")?;
-        }
-        Ok(cells)
-    }
-}
 
 impl CausalModel {
     /// Draws new rows. Fails if they would be past the limit of cells.
@@ -50,21 +18,25 @@ impl CausalModel {
     /// Draws new rows in which some variables are set. Fails as [`what_if`](super::what_if) and [`CausalModel::sample`] do.
     pub fn sample_if(&self, intervention: &Intervention, rows: usize, seed: u64) -> Result<DataTable> {
         let model = &*self.of_single_rows()?;
-        let (frame, cells) = (&model.filled, intervention.cells(&model.filled)?);
+        let frame = &model.filled;
+        let actions = intervention.by_variable(frame)?;
         Dataset::check_limits(rows, frame.width())?;
         let (mut rng, mut values) = (ChaCha8Rng::seed_from_u64(seed), vec![Vec::new(); frame.width()]);
         for v in model.mechanisms.order() {
-            values[v] = match cells[v] {
-                Some(cell) => vec![frame.to_class(v, cell); rows],
-                None => {
+            values[v] = match actions[v] {
+                Some(Action::Set(cell)) => vec![frame.to_class(v, cell); rows],
+                action => {
                     let law = Extended::new(model.mechanisms.of(v)).at(&values, rows)?;
-                    (0..rows).map(|row| law.carried(row, law.given.draw(row, &mut rng))).collect()
+                    let natural = (0..rows).map(|row| law.carried(row, law.given.draw(row, &mut rng)));
+                    natural.map(|value| action.map_or(value, |action| action.apply(value))).collect()
                 }
             };
         }
         for (v, values) in values.iter_mut().enumerate() {
-            *values = cells[v]
-                .map_or_else(|| frame.to_cells(v, std::mem::take(values), Some(&mut rng)), |cell| vec![cell; rows]);
+            *values = match actions[v] {
+                Some(Action::Set(cell)) => vec![cell; rows],
+                _ => frame.to_cells(v, std::mem::take(values), Some(&mut rng)),
+            };
         }
         frame.to_table(values)
     }
@@ -77,7 +49,7 @@ impl CausalModel {
     /// If a name or a label is unknown, or the rows lack a variable.
     pub fn replay(&self, rows: &impl AsTable, intervention: &Intervention) -> Result<DataTable> {
         let (model, rows) = (&*self.of_single_rows()?, rows.as_table()?);
-        let (frame, cells, height) = (&model.filled, intervention.cells(&model.filled)?, rows.nrows());
+        let (frame, actions, height) = (&model.filled, intervention.by_variable(&model.filled)?, rows.nrows());
         let mut replayed: Vec<Vec<f64>> =
             (0..frame.width()).map(|v| frame.cells_in(v, &rows)).collect::<Result<_>>()?;
         // A gap is fitted as the value of the first row, and what follows from it is then thrown away.
@@ -90,10 +62,8 @@ impl CausalModel {
         let (mut after, mut is_moved) = (before.clone(), vec![false; frame.width()]);
         for v in model.mechanisms.order() {
             let mechanism = model.mechanisms.of(v);
-            is_moved[v] = cells[v].is_some() || mechanism.causes.iter().any(|&u| is_moved[u]);
-            if let Some(cell) = cells[v] {
-                replayed[v].fill(cell);
-            } else if is_moved[v] {
+            is_moved[v] = mechanism.causes.iter().any(|&u| is_moved[u]);
+            if is_moved[v] {
                 let extended = Extended::new(mechanism);
                 let (was, would_be) = (extended.at(&before, height)?, extended.at(&after, height)?);
                 let value = |row: usize| {
@@ -107,6 +77,10 @@ impl CausalModel {
                             if mechanism.causes.iter().chain([&v]).any(is_lost) { f64::NAN } else { cell };
                     }
                 }
+            }
+            if let Some(action) = actions[v] {
+                replayed[v].iter_mut().for_each(|cell| *cell = action.apply(*cell));
+                is_moved[v] = true;
             }
             after[v] = as_values(v, &replayed[v]);
         }
