@@ -67,12 +67,12 @@ pub mod simulate;
 
 pub use nalgebra;
 
-pub use data::{Column, DataTable, Dataset, Diagnostic};
+pub use data::{Column, DataTable, Dataset, Diagnostic, Value};
 pub use discover::{Discover, discover};
 pub use error::{Error, Result};
 pub use graph::{Dag, Knowledge, Order, metrics};
 pub use layering::Npvar;
-pub use model::{CausalModel, Discovery, Edge, Mechanisms, Reason, Sign};
+pub use model::{AnomalyScorer, CausalModel, Discovery, Edge, Mechanisms, Reason, Sign};
 pub use options::{Noise, Options};
 pub use query::{Intervention, Question, check, drivers, effect, explain, what_if};
 pub use regress::{Fitted, KernelRidge, Knn, LeastSquares, LocalPolynomial, NadarayaWatson, Regressor, Spline};

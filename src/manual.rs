@@ -6,6 +6,10 @@ pub mod effects {}
 #[doc = include_str!("../docs/what-if.md")]
 pub mod what_if {}
 
+#[cfg(feature = "serde")]
+#[doc = include_str!("../docs/serving.md")]
+pub mod serving {}
+
 #[doc = include_str!("../docs/series.md")]
 pub mod series {}
 

@@ -84,6 +84,13 @@ impl fmt::Debug for SharedObserver {
     }
 }
 
+/// An observer changes no result, so options are equal whichever they have.
+impl PartialEq for SharedObserver {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
 impl SharedObserver {
     pub fn new(observer: impl Observer + 'static) -> Self {
         Self(Some(Arc::new(observer)))

@@ -3,6 +3,7 @@
 `discover` learns the graph, and `check` holds one of your own against the table. `effect` says how much one variable
 moves another, `drivers` what moves one outcome, `what_if` what happens everywhere if some are set, and `explain` what
 made a row unusual.
+The `CausalModel` that `discover` returns predicts, draws and scores rows by itself, and `load` reads a saved one.
 `Npvar` is the paper's method, as a scikit-learn estimator.
 """
 
@@ -13,11 +14,14 @@ from ._estimator import Npvar
 from ._feedback import NpvarWarning
 from ._graphs import compare, shd, sid
 from ._learn import check, discover, drivers, effect, explain, what_if
+from ._model import CausalModel, Cause, ScoredRow, load
 from ._results import Check, Discovery, Effect
 from ._simulate import Sample, simulate
 
 __version__ = version("npvar")
 __all__ = [
+    "CausalModel",
+    "Cause",
     "Check",
     "Discovery",
     "Drivers",
@@ -27,6 +31,7 @@ __all__ = [
     "Npvar",
     "NpvarWarning",
     "Sample",
+    "ScoredRow",
     "WhatIf",
     "check",
     "compare",
@@ -34,6 +39,7 @@ __all__ = [
     "drivers",
     "effect",
     "explain",
+    "load",
     "shd",
     "sid",
     "simulate",

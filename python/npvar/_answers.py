@@ -30,11 +30,12 @@ class ImpulseResponse(_Answer):
 class WhatIf(_Answer):
     """Each variable before and after some are set, shifted or scaled. It prints as a headline and a table."""
 
-    def __init__(
-        self, answer: tuple[str, str, list[str]], library: str, found: _native.Found, table: _native.Table, setting: str
-    ) -> None:
+    _table: _native.Table | None = None
+    """Only a pickle of an earlier release has one, in place of its mechanisms."""
+
+    def __init__(self, answer: tuple[str, str, list[str]], library: str, found: _native.Found, setting: str) -> None:
         super().__init__(*answer, library)
-        self._found, self._table, self._setting = found, table, setting
+        self._found, self._setting = found, setting
 
     @property
     def status(self) -> str:
@@ -54,7 +55,8 @@ class WhatIf(_Answer):
 
     def replay(self, rows: Any) -> Any:
         """A data frame of these rows as they would have been, each with its own noise kept."""
-        return table_to_frame(self._found.replay(self._table, self._setting, rows_for(self._table, rows)), self._library)
+        replayed = self._found.replay(self._table, self._setting, rows_for(self._table or self._found, rows))
+        return table_to_frame(replayed, self._library)
 
 
 class Drivers(_Answer):

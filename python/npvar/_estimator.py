@@ -10,8 +10,8 @@ import numpy as np
 from . import _native
 from ._columns import library_of, package_of
 from ._feedback import Seed, as_seed, progress_line, warn, whole
+from ._model import CausalModel
 from ._regressors import chosen
-from ._results import Discovery
 from ._tables import to_table
 
 
@@ -83,7 +83,7 @@ class Npvar:
         }
         with progress_line(self.progress) as show:
             found = _native.fit(table, _native.Knowledge(self.knowledge, [], [], [], [], []), parameters, show)
-        self.discovery_ = Discovery(found, table, library_of(X))
+        self.discovery_ = CausalModel(found, table, library_of(X))
 
         number = {name: j for j, name in enumerate(table.names())}
         self.n_features_in_ = len(number)

@@ -13,8 +13,9 @@ from ._answers import Drivers, Explanation, ImpulseResponse, WhatIf
 from ._columns import as_label, library_of
 from ._feedback import Seed, as_seed, progress_line, warn, whole
 from ._graphs import to_graph
+from ._model import CausalModel
 from ._regressors import chosen
-from ._results import Check, Discovery, Effect
+from ._results import Check, Effect
 from ._tables import Names, as_names, rows_for, to_table, with_time_index
 
 Pairs = Iterable[tuple[str, str]]
@@ -44,7 +45,7 @@ def discover(
     seed: Seed = 0,
     threads: int | None = None,
     progress: bool | None = None,
-) -> Discovery:
+) -> CausalModel:
     """Learn a causal graph.
 
     Parameters
@@ -96,7 +97,7 @@ def discover(
     """
     settings, table, notes = _prepare(**locals())
     with progress_line(progress) as show:
-        found = Discovery(settings.discover(table, show), table, library_of(data))
+        found = CausalModel(settings.discover(table, show), table, library_of(data))
     warn(notes + found.warnings)
     return found
 
@@ -215,7 +216,7 @@ def what_if(
     with progress_line(options.get("progress")) as show:
         answer, found = settings.what_if(table, setting, _optional_graph(graph), show)
     warn(notes + answer[2])
-    return WhatIf(answer, library_of(data), found, table, setting)
+    return WhatIf(answer, library_of(data), found, setting)
 
 
 def drivers(data: Any, on: str, *, graph: Any = None, **options: Any) -> Drivers:

@@ -16,12 +16,9 @@ CONTRAST_FIELDS = ["from", "to", "estimate", "low", "high", "label", "range", "s
 
 
 class Discovery:
-    """A learned graph. It prints as a table, and a notebook shows its picture and its warnings.
+    """A learned graph. It prints as a table, and a notebook shows its picture and its warnings."""
 
-    It keeps the table, from which the report's plots are drawn, so a pickle holds the table too.
-    """
-
-    def __init__(self, found: _native.Found, table: _native.Table, library: str) -> None:
+    def __init__(self, found: _native.Found, table: _native.Table | None, library: str) -> None:
         self._found, self._table, self._library = found, table, library
         self._fields: dict[str, Any] = json.loads(self.to_text("json"))
 

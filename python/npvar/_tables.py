@@ -72,9 +72,13 @@ def table_to_frame(table: _native.Table, library: str) -> Any:
     return to_frame(columns, library)
 
 
-def rows_for(table: _native.Table, rows: Any, missing_code: Any = (), **reading: Any) -> _native.Table:
-    """Further rows for a table: only its variables, and as labels where it has labels."""
-    names, labelled = table.variables()
+def rows_for(table: _native.Table | _native.Found, rows: Any, missing_code: Any = (), **reading: Any) -> _native.Table:
+    """Further rows for a table or a model: only its variables, and as labels where it has labels."""
+    return further_rows(*table.variables(), rows, missing_code, **reading)
+
+
+def further_rows(names: list[str], labelled: list[str], rows: Any, missing_code: Any, **reading: Any) -> _native.Table:
+    """These columns of some rows, of which those in `labelled` are categorical."""
     if not isinstance(rows, str | os.PathLike):
         rows = {name: column for name, column in named_columns(rows) if name in names} or rows
     reading |= {"columns": names, "are_further_rows": True}

@@ -1,16 +1,20 @@
-//! A learned graph, which pickles as its JSON.
+//! A fitted model, which pickles as its file.
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+use npvar::data::Kind;
 use npvar::error::Spell;
+use npvar::io::{JsonError, open};
+use npvar::model::Cause;
 use npvar::report::{Format, Report};
-use npvar::{CausalModel, Diagnostic, Discovery};
+use npvar::{CausalModel, Diagnostic, Discovery, Value};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::graph::Graph;
-use crate::run::{KEYWORDS, exception, run, settings};
+use crate::learn::Answer;
+use crate::run::{KEYWORDS, exception, read_exception, run, settings};
 use crate::table::Table;
 
 pub fn sentences(diagnostics: &[Diagnostic]) -> Vec<String> {
@@ -20,7 +24,7 @@ pub fn sentences(diagnostics: &[Diagnostic]) -> Vec<String> {
 #[pyclass(frozen, module = "npvar._native")]
 pub struct Found {
     record: Discovery,
-    /// A result that was unpickled has its mechanisms fitted again when they are first needed.
+    /// Earlier releases pickled a graph with its table. Its mechanisms are fitted again when they are first needed.
     model: OnceLock<CausalModel>,
 }
 
@@ -31,24 +35,101 @@ impl From<CausalModel> for Found {
 }
 
 impl Found {
-    fn model(&self, table: &Table) -> npvar::Result<&CausalModel> {
-        match self.model.get() {
-            Some(model) => Ok(model),
-            None => self.record.refit(&table.0).map(|model| self.model.get_or_init(|| model)),
+    fn model(&self) -> PyResult<&CausalModel> {
+        self.model.get().ok_or_else(|| json_exception(JsonError::NoModel))
+    }
+
+    fn model_of(&self, table: Option<&Table>) -> PyResult<&CausalModel> {
+        if let (None, Some(table)) = (self.model.get(), table) {
+            _ = self.model.set(self.record.refit(&table.0).map_err(exception)?);
+        }
+        self.model()
+    }
+}
+
+fn json_exception(error: JsonError) -> PyErr {
+    match error {
+        JsonError::Io(error) => error.into(),
+        error => PyValueError::new_err(error.to_string()),
+    }
+}
+
+/// A number or a category, as Python has it.
+#[derive(FromPyObject, IntoPyObject)]
+enum Cell {
+    Label(String),
+    Number(f64),
+}
+
+impl From<Cell> for Value {
+    fn from(cell: Cell) -> Self {
+        match cell {
+            Cell::Label(label) => Self::Label(label),
+            Cell::Number(number) => Self::Number(number),
         }
     }
 }
+
+impl From<Value> for Cell {
+    fn from(value: Value) -> Self {
+        match value {
+            Value::Label(label) => Self::Label(label),
+            Value::Number(number) => Self::Number(number),
+        }
+    }
+}
+
+/// The fields of a `Cause`, in their order.
+type CauseFields = (String, Cell, Cell, f64, f64, bool);
 
 #[pymethods]
 impl Found {
     #[new]
     fn new(json: &str) -> PyResult<Self> {
-        let record = Discovery::from_json(json).map_err(|error| PyValueError::new_err(error.to_string()))?;
-        Ok(Self { record, model: OnceLock::new() })
+        match CausalModel::load(json.as_bytes()) {
+            Err(JsonError::NoModel) => Discovery::from_json(json).map(|record| Self { record, model: OnceLock::new() }),
+            model => model.map(Self::from),
+        }
+        .map_err(json_exception)
     }
 
-    fn __getnewargs__(&self) -> (String,) {
-        (self.record.to_json(),)
+    fn __getnewargs__(&self) -> PyResult<(String,)> {
+        let Some(model) = self.model.get() else { return Ok((self.record.to_json(),)) };
+        let mut file = Vec::new();
+        model.save(&mut file)?;
+        Ok((String::from_utf8(file)?,))
+    }
+
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        py.detach(|| CausalModel::load(open(path).map_err(read_exception)?).map(Self::from).map_err(json_exception))
+    }
+
+    /// The names of the columns that new rows need, and of those that are categorical.
+    #[pyo3(signature = (on = None))]
+    fn variables(&self, on: Option<&str>) -> PyResult<(Vec<&str>, Vec<&str>)> {
+        let inputs = self.model()?.inputs(on).map_err(exception)?;
+        let categorical = inputs.iter().filter(|input| input.1 != Kind::Number).map(|input| input.0).collect();
+        Ok((inputs.iter().map(|input| input.0).collect(), categorical))
+    }
+
+    fn predictions(&self, py: Python<'_>, rows: &Table, on: &str) -> PyResult<Table> {
+        run(py, 0, None, |_| self.model()?.predictions(&rows.0, on).map(Table).map_err(exception))
+    }
+
+    fn explain(&self, py: Python<'_>, rows: &Table) -> PyResult<Answer> {
+        run(py, 0, None, |monitor| {
+            let answer = self.model()?.clone().observer(monitor).explain(&rows.0).map_err(exception)?;
+            Ok((answer.to_json(), answer.to_string(), sentences(&answer.diagnostics)))
+        })
+    }
+
+    /// Whether the row is ordinary, and its causes. It takes microseconds, so it starts no thread.
+    fn score(&self, row: Vec<(String, Option<Cell>)>) -> PyResult<(bool, Vec<CauseFields>)> {
+        let scored = self.model()?.scorer().and_then(|scorer| scorer.score(row)).map_err(exception)?;
+        let fields =
+            |own: Cause| (own.name, own.value.into(), own.expected.into(), own.p_value, own.surprise, own.unusual);
+        Ok((scored.ordinary, scored.causes.into_iter().map(fields).collect()))
     }
 
     fn warnings(&self) -> Vec<String> {
@@ -59,26 +140,30 @@ impl Found {
         Graph((&self.record).into())
     }
 
-    fn render(&self, py: Python<'_>, table: &Table, format: &str, details: bool) -> PyResult<String> {
+    fn render(&self, py: Python<'_>, table: Option<&Table>, format: &str, details: bool) -> PyResult<String> {
         let format: Format = format.parse().map_err(exception)?;
         run(py, 0, None, |_| {
-            let report = Report::new(self.model(table).map_err(exception)?, &table.0);
+            let model = self.model_of(table)?;
+            let report = table.map_or_else(|| Report::without_table(model), |table| Report::new(model, &table.0));
             report.spelling(KEYWORDS).details(details).render(format).map_err(exception)
         })
     }
 
-    fn sample(&self, py: Python<'_>, table: &Table, intervention: &str, rows: usize, seed: u64) -> PyResult<Table> {
+    fn sample(
+        &self,
+        py: Python<'_>,
+        table: Option<&Table>,
+        intervention: &str,
+        rows: usize,
+        seed: u64,
+    ) -> PyResult<Table> {
         let intervention = settings(intervention)?;
-        run(py, 0, None, |_| {
-            self.model(table).and_then(|model| model.sample_if(&intervention, rows, seed)).map(Table).map_err(exception)
-        })
+        run(py, 0, None, |_| self.model_of(table)?.sample_if(&intervention, rows, seed).map(Table).map_err(exception))
     }
 
-    fn replay(&self, py: Python<'_>, table: &Table, intervention: &str, rows: &Table) -> PyResult<Table> {
+    fn replay(&self, py: Python<'_>, table: Option<&Table>, intervention: &str, rows: &Table) -> PyResult<Table> {
         let intervention = settings(intervention)?;
-        run(py, 0, None, |_| {
-            self.model(table).and_then(|model| model.replay(&rows.0, &intervention)).map(Table).map_err(exception)
-        })
+        run(py, 0, None, |_| self.model_of(table)?.replay(&rows.0, &intervention).map(Table).map_err(exception))
     }
 
     #[staticmethod]

@@ -17,7 +17,7 @@ use crate::table::Table;
 
 type Pairs = Vec<(String, String)>;
 /// An answer as JSON and as text, and its warnings.
-type Answer = (String, String, Vec<String>);
+pub type Answer = (String, String, Vec<String>);
 
 #[pyclass(frozen, module = "npvar._native")]
 pub struct Knowledge(npvar::Knowledge);
@@ -152,7 +152,7 @@ impl Settings {
         show: Option<Py<PyAny>>,
     ) -> PyResult<Answer> {
         run(py, self.threads, show, |monitor| {
-            let answer = npvar::explain(&table.0, &self.model(table, graph, monitor)?, &rows.0).map_err(exception)?;
+            let answer = self.model(table, graph, monitor)?.explain(&rows.0).map_err(exception)?;
             Ok((answer.to_json(), answer.to_string(), sentences(&answer.diagnostics)))
         })
     }

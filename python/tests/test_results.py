@@ -45,7 +45,7 @@ def test_results_pickle(sample):
     found = npvar.discover(sample.data)
     results = [found, npvar.effect(sample.data, "x0", "x1", graph=found), npvar.check(sample.data, "dag { x0 -> x2 }")]
     assert pickle.loads(pickle.dumps(results)) == results
-    assert pickle.loads(pickle.dumps(found)).to_text("html") == found.to_text("html")
+    assert pickle.loads(pickle.dumps(found)).to_text("svg") == found.to_text("svg")
     assert list(results[2].unsupported["to"]) == ["x2"] and len(results[2].missing) == 3
 
 

@@ -46,6 +46,10 @@ pub enum Command {
     Drivers(Drivers),
     /// Say which variable made each of some rows unusual
     Explain(Explain),
+    /// Predict a variable in new rows, from a saved model
+    Predict(Predict),
+    /// Draw new rows from a saved model
+    Sample(Sample),
     /// Hold a graph of your own against a table
     Check(Check),
     /// Learn a graph with NPVAR, which takes complete numbers and assumes equal noise variances
@@ -170,12 +174,47 @@ pub struct Drivers {
 }
 
 #[derive(Args)]
+#[command(mut_arg("table", |table| table.index(1).value_name("MODEL|TABLE").help("A saved model, or a table of ordinary rows")))]
 pub struct Explain {
     #[command(flatten)]
     pub asking: Asking,
-    /// The rows to explain, with the table's variables among their columns
-    #[arg(help_heading = "Arguments")]
+    /// The rows to explain, with the model's variables among their columns
+    #[arg(index = 2, help_heading = "Arguments")]
     pub rows: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Predict {
+    /// A model that --save wrote
+    pub model: PathBuf,
+    /// The rows, with the variable's parents among their columns, or - for standard input
+    pub rows: PathBuf,
+    /// The variable to predict
+    #[arg(long, value_name = "NAME")]
+    pub on: String,
+    /// Write the CSV here, and not to standard output
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct Sample {
+    /// A model that --save wrote
+    pub model: PathBuf,
+    /// The number of rows
+    #[arg(long, value_name = "N", default_value_t = 1000)]
+    pub rows: usize,
+    /// A variable and the number or category that it is set to; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", allow_hyphen_values = true)]
+    pub set: Vec<String>,
+    /// The seed of the draws
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Write the CSV here, and not to standard output
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
 }
 
 /// What `what-if`, `drivers` and `explain` share.
@@ -221,6 +260,9 @@ pub struct GraphForm {
     /// Add each edge's sign and its reason to CSV
     #[arg(long)]
     pub details: bool,
+    /// Also write the whole model, for predict, sample and explain
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
 }
 
 /// What every command that reads a table shares.

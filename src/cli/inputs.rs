@@ -11,7 +11,7 @@ use crate::data::TableSummary;
 use crate::error::{Error, Spell};
 use crate::graph::MixedGraph;
 use crate::io::{Encoding, ReadError, TableReader, read_graph, read_knowledge};
-use crate::{DataTable, Dataset, Discover, Knowledge};
+use crate::{CausalModel, DataTable, Dataset, Discover, Knowledge};
 
 /// The settings of `discover`, and the table. `others` are further inputs, which no output may replace.
 pub fn learning(options: &Learning, others: &[&PathBuf]) -> Outcome<(Discover, DataTable)> {
@@ -34,9 +34,15 @@ pub fn with_before(discover: Discover, causes: &[&str], before: Option<&Vec<Stri
     discover.knowledge(knowledge)
 }
 
-/// Further rows for a table.
-pub fn rows(path: &Path, table: &DataTable, options: &Reading) -> Outcome<DataTable> {
-    let rows = about(path, read_table(&table_reader(options).rows_for(table), path))?;
+/// The name and the value of a setting such as `heat=70`. A name may hold an equals sign, and so may a category.
+pub fn assignment<'a>(setting: &'a str, names: &[String]) -> Option<(&'a str, &'a str)> {
+    let mut splits = setting.match_indices('=').map(|(at, _)| (setting[..at].trim(), &setting[at + 1..]));
+    splits.clone().find(|(name, _)| names.iter().any(|other| other == name)).or(splits.next())
+}
+
+/// New rows for a model: to predict the variable `on`, or else to be scored.
+pub fn rows(path: &Path, model: &CausalModel, on: Option<&str>, options: &Reading) -> Outcome<DataTable> {
+    let rows = about(path, read_table(&table_reader(options).rows_for_model(model, on)?, path))?;
     rows.summary().notes.iter().for_each(|note| say("note", format_args!("{}: {note}", path.display())));
     Ok(rows)
 }

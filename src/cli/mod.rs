@@ -5,21 +5,24 @@ mod compare;
 mod failure;
 mod files;
 mod inputs;
+mod model;
 mod output;
 mod questions;
 mod simulate;
 mod terminal;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use arguments::{Arguments, Command, Discover, Fit, GraphForm, Run};
 use clap::Parser;
 use failure::{Failure, Outcome};
 use terminal::{Bar, say};
 
+use crate::Npvar;
+use crate::discover::TableFit;
 use crate::io::MERMAID_EDGES;
-use crate::report::Format;
-use crate::{CausalModel, Npvar};
+use crate::report::{Format, Report};
 
 /// For bad input or options. It is what clap uses too.
 const BAD_INPUT: u8 = 2;
@@ -41,7 +44,9 @@ fn run(arguments: Arguments, line: &str) -> Outcome {
         Command::Effect(options) => questions::effect(&options, line),
         Command::WhatIf(options) => questions::what_if(&options, line),
         Command::Drivers(options) => questions::drivers(&options, line),
-        Command::Explain(options) => questions::explain(&options, line),
+        Command::Explain(options) => model::explain(&options, line),
+        Command::Predict(options) => model::predict(&options),
+        Command::Sample(options) => model::sample(&options),
         Command::Check(options) => questions::check(&options, line),
         Command::Simulate(options) => simulate::simulate(&options),
         Command::Compare(options) => compare::compare(&options),
@@ -51,24 +56,45 @@ fn run(arguments: Arguments, line: &str) -> Outcome {
 fn discover(Discover { learning, form }: &Discover, line: &str) -> Outcome {
     let (run, bar) = (&learning.run, Bar::new());
     let format = output::format(run, form.format, Format::ALL)?;
+    check_saving(run, form)?;
     let (discover, table) = inputs::learning(learning, &[])?;
-    let model = inputs::blame(discover.observer(bar.clone()).fit(&table), &bar, run, None)?;
-    write_graph(&model, run, form, format, line)
+    let fit = inputs::blame(discover.observer(bar.clone()).fit_table(table), &bar, run, None)?;
+    write_graph(&fit, run, form, format, line)
 }
 
 fn fit(options: &Fit, line: &str) -> Outcome {
     let (run, regressor) = (&options.run, options.regressor.parse::<Box<dyn crate::Regressor>>()?);
     let (format, bar) = (output::format(run, options.form.format, Format::ALL)?, Bar::new());
+    check_saving(run, &options.form)?;
     let (knowledge, data) = inputs::numbers(run)?;
     let npvar = if options.published { Npvar::new(regressor) } else { Npvar::tuned(regressor) };
     let npvar = options.eta.into_iter().fold(npvar, Npvar::eta).allow_slow(options.allow_slow);
-    let model = npvar.seed(options.seed).knowledge(knowledge).observer(bar.clone()).fit_graph(&data);
-    write_graph(&inputs::blame(model, &bar, run, None)?, run, &options.form, format, line)
+    let fit = npvar.seed(options.seed).knowledge(knowledge).observer(bar.clone()).fit_table(&data);
+    write_graph(&inputs::blame(fit, &bar, run, None)?, run, &options.form, format, line)
 }
 
-fn write_graph(model: &CausalModel, run: &Run, form: &GraphForm, format: Format, line: &str) -> Outcome {
-    output::write(run, &output::report(model, run, line).details(form.details), format, model.diagnostics())?;
-    let edges = model.edges().len();
+fn check_saving(run: &Run, form: &GraphForm) -> Outcome {
+    let is_printed = |path: Option<&PathBuf>| path.is_none_or(|path| files::is_standard_input(path));
+    if form.save.is_some() && is_printed(form.save.as_ref()) && is_printed(run.output.as_ref()) {
+        return Err("the model and the result would both go to standard output; name a file for one of them".into());
+    }
+    let read: Vec<_> = run.knowledge.iter().chain([&run.table]).collect();
+    files::check_outputs(form.save.iter().chain(&run.output).chain(&run.report), &read)
+}
+
+/// The model is made only if it is saved, since calibrating it takes a pass over the rows.
+fn write_graph(fit: &TableFit, run: &Run, form: &GraphForm, format: Format, line: &str) -> Outcome {
+    if form.save.is_some() {
+        let model = fit.clone().into_model()?;
+        files::write(form.save.as_ref(), |out| model.save(out))?;
+    }
+    output::write(
+        run,
+        &output::report(Report::of_fit(fit), run, line).details(form.details),
+        format,
+        fit.diagnostics(),
+    )?;
+    let edges = fit.edges().len();
     if format == Format::Mermaid && edges > MERMAID_EDGES {
         say(
             "warning",

@@ -7,9 +7,9 @@ use super::arguments::Run;
 use super::failure::{Outcome, about};
 use super::files;
 use super::terminal::{FLAGS, say};
+use crate::Diagnostic;
 use crate::error::Spell;
 use crate::report::{Format, Report};
-use crate::{CausalModel, Diagnostic};
 
 /// The format that was asked for, or else that of the output's name. Before any work is done, it refuses a name
 /// that promises another format than those `offered`, or than the report's.
@@ -25,10 +25,10 @@ pub fn named(path: Option<&PathBuf>, asked: Option<Format>, offered: &[Format]) 
     }
 }
 
-/// `line` is the command, for the page to show.
-pub fn report<'a>(model: &'a CausalModel, run: &Run, line: &str) -> Report<'a> {
+/// A report with its title. `line` is the command, for the page to show.
+pub fn report<'a>(report: Report<'a>, run: &Run, line: &str) -> Report<'a> {
     let title = run.table.file_name().unwrap_or_default().to_string_lossy();
-    Report::new(model, model.data()).title(title).command(line).spelling(FLAGS)
+    report.title(title).command(line).spelling(FLAGS)
 }
 
 pub fn write(run: &Run, report: &Report, format: Format, diagnostics: &[Diagnostic]) -> Outcome {

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::arguments::{Asking, Check, Drivers, Effect, Explain, WhatIf};
+use super::arguments::{Asking, Check, Drivers, Effect, WhatIf};
 use super::failure::{Failure, Outcome};
 use super::terminal::{Bar, FLAGS, say};
 use super::{files, inputs, output};
 use crate::error::Spell;
-use crate::query::impulse_response;
-use crate::report::Format;
+use crate::query::{check_fit, impulse_response};
+use crate::report::{Format, Report};
 use crate::{CausalModel, DataTable, Discover, Intervention, Question};
 
 const FORMATS: &[Format] = &[Format::Table, Format::Json, Format::Html];
@@ -47,7 +47,7 @@ pub fn effect(options: &Effect, line: &str) -> Outcome {
         let (response, model) = inputs::blame(answer, &bar, run, None)?;
         return output::write(
             run,
-            &output::report(&model, run, line).response(&response),
+            &output::report(Report::new(&model, &table), run, line).response(&response),
             format,
             &response.diagnostics,
         );
@@ -72,9 +72,12 @@ pub fn effect(options: &Effect, line: &str) -> Outcome {
         None => {}
     }
     match model {
-        Some(model) => {
-            output::write(run, &output::report(&model, run, line).effect(&effect), format, &effect.diagnostics)
-        }
+        Some(model) => output::write(
+            run,
+            &output::report(Report::new(&model, &table), run, line).effect(&effect),
+            format,
+            &effect.diagnostics,
+        ),
         None => output::write_text(
             run,
             &if format == Format::Json { effect.to_json() } else { effect.spelled(FLAGS) },
@@ -93,11 +96,8 @@ pub fn what_if(options: &WhatIf, line: &str) -> Outcome {
     let mut causes = Vec::new();
     for (flag, settings) in [("--set", &options.set), ("--shift", &options.shift), ("--scale", &options.scale)] {
         for setting in settings {
-            // A name may hold an equals sign, and so may a category.
-            let splits = setting.match_indices('=').map(|(at, _)| (setting[..at].trim(), &setting[at + 1..]));
-            let known = splits.clone().find(|(name, _)| table.kind(name).is_some());
             let malformed = |what: &str| Failure(format!("{flag} takes a name, = and a {what}, as in heat=2"));
-            let (name, value) = known.or(splits.clone().next()).ok_or_else(|| malformed("value"))?;
+            let (name, value) = inputs::assignment(setting, table.names()).ok_or_else(|| malformed("value"))?;
             let number = || value.trim().parse().map_err(|_| malformed("number"));
             intervention = match flag {
                 "--shift" => intervention.shift(name, number()?),
@@ -109,7 +109,12 @@ pub fn what_if(options: &WhatIf, line: &str) -> Outcome {
     }
     let model = model(asking, inputs::with_before(discover, &causes, options.before.as_ref()), &table, &bar)?;
     let answer = inputs::blame(crate::what_if(&table, &model, &intervention), &bar, run, None)?;
-    output::write(run, &output::report(&model, run, line).what_if(&answer), format, &answer.diagnostics)
+    output::write(
+        run,
+        &output::report(Report::new(&model, &table), run, line).what_if(&answer),
+        format,
+        &answer.diagnostics,
+    )
 }
 
 pub fn drivers(Drivers { on, asking }: &Drivers, line: &str) -> Outcome {
@@ -119,27 +124,22 @@ pub fn drivers(Drivers { on, asking }: &Drivers, line: &str) -> Outcome {
     let (discover, table) = read(asking, None)?;
     let model = model(asking, discover, &table, &bar)?;
     let answer = inputs::blame(crate::drivers(&table, &model, on), &bar, run, None)?;
-    output::write(run, &output::report(&model, run, line).drivers(&answer), format, &answer.diagnostics)
-}
-
-pub fn explain(Explain { asking, rows: path }: &Explain, line: &str) -> Outcome {
-    let (run, bar) = (&asking.learning.run, Bar::new());
-    let format = output::format(run, asking.format, FORMATS)?;
-    let (discover, table) = read(asking, Some(path))?;
-    let model = model(asking, discover, &table, &bar)?;
-    let rows = inputs::rows(path, model.data(), &run.reading)?;
-    let answer = inputs::blame(crate::explain(model.data(), &model, &rows), &bar, run, None)?;
-    output::write(run, &output::report(&model, run, line).explanation(&answer), format, &answer.diagnostics)
+    output::write(
+        run,
+        &output::report(Report::new(&model, &table), run, line).drivers(&answer),
+        format,
+        &answer.diagnostics,
+    )
 }
 
 /// The settings and the table. `other` is a further input.
-fn read(Asking { graph, learning, .. }: &Asking, other: Option<&PathBuf>) -> Outcome<(Discover, DataTable)> {
+pub fn read(Asking { graph, learning, .. }: &Asking, other: Option<&PathBuf>) -> Outcome<(Discover, DataTable)> {
     learning.options.check_no_lags()?;
     inputs::learning(learning, &graph.iter().chain(other).collect::<Vec<_>>())
 }
 
 /// The model of the graph that is given, or else one that is learned.
-fn model(
+pub fn model(
     Asking { graph: path, learning, .. }: &Asking,
     discover: Discover,
     table: &DataTable,
@@ -156,8 +156,9 @@ pub fn check(options: &Check, line: &str) -> Outcome {
     let format = output::format(run, options.format, FORMATS)?;
     let graph = inputs::graph(&options.graph, run.reading.encoding)?;
     let (discover, table) = inputs::learning(&options.learning, &[&options.graph])?;
-    let model = discover.observer(bar.clone()).fit_to(&table, graph);
-    let answer = model.and_then(|model| Ok((crate::check(&table, &model)?, model)));
-    let (check, model) = inputs::blame(answer, &bar, run, Some(&options.graph))?;
-    output::write(run, &output::report(&model, run, line).check(&check), format, &check.diagnostics)
+    let discover = discover.observer(bar.clone());
+    let fit = discover.fit_table_to(table, graph, discover.options.observer.watch());
+    let answer = fit.and_then(|fit| Ok((check_fit(&fit)?, fit)));
+    let (check, fit) = inputs::blame(answer, &bar, run, Some(&options.graph))?;
+    output::write(run, &output::report(Report::of_fit(&fit), run, line).check(&check), format, &check.diagnostics)
 }

@@ -46,6 +46,7 @@ pub struct Column {
 
 /// What a column's values stand for.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Levels {
     pub kind: Kind,
     /// None for numbers.
@@ -54,10 +55,13 @@ pub(crate) struct Levels {
     pub merged: Vec<String>,
     /// For numbers that stand for dates or times.
     pub clock: Option<Clock>,
+    /// Whether an empty cell stood for the value 0, as in a column of ticks. It then does so in new rows too.
+    pub is_tick_box: bool,
 }
 
 impl Levels {
-    pub const NUMBER: Self = Self { kind: Kind::Number, labels: Vec::new(), merged: Vec::new(), clock: None };
+    pub const NUMBER: Self =
+        Self { kind: Kind::Number, labels: Vec::new(), merged: Vec::new(), clock: None, is_tick_box: false };
 
     /// The place of a label, however it is padded or capitalised.
     pub fn place_of(&self, label: &str) -> Option<usize> {
@@ -119,7 +123,7 @@ impl Column {
     }
 
     pub(crate) fn into_ordered(mut self, labels: Vec<String>) -> Result<Self> {
-        let ordered = Levels { kind: Kind::Ordered, labels, merged: self.levels.merged, clock: None };
+        let ordered = Levels { kind: Kind::Ordered, labels, merged: self.levels.merged, ..Levels::NUMBER };
         for (place, label) in ordered.labels.iter().enumerate() {
             if ordered.place_of(label) != Some(place) {
                 return Err(Error::InvalidValue { what: "a level", value: label.clone(), expected: "given once" });

@@ -31,6 +31,7 @@ pub enum DateOrder {
 
 /// What a column's numbers count. It prints as a phrase.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 pub(crate) enum Clock {
     #[strum(to_string = "days since 1970")]
     Days,

@@ -4,11 +4,10 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use nalgebra::DMatrix;
-use rand::rngs::ChaCha8Rng;
-use rand::seq::IndexedRandom;
 
 use super::column::{Kind, Levels, RARE, recode, tally};
-use super::{DataTable, LeftOut, Names, observed};
+use super::schema::{Field, Schema};
+use super::{DataTable, Names, observed};
 use crate::error::{Error, Result};
 use crate::numeric::parallel;
 use crate::numeric::simd::{sum_by, vectorised};
@@ -23,8 +22,7 @@ use crate::numeric::stats::{Scale, range};
 #[derive(Clone)]
 pub(crate) struct Frame {
     table: DataTable,
-    /// The variables' names, in the table's order.
-    names: Names,
+    schema: Arc<Schema>,
     variables: Arc<[Variable]>,
     /// The table's rows, unless they are all of them in order.
     rows: Option<Arc<[usize]>>,
@@ -37,13 +35,16 @@ pub(crate) struct Frame {
 #[derive(Clone)]
 struct Variable {
     in_table: usize,
-    in_names: usize,
     /// Values for every row of the table, in place of its own.
     replaced: Option<Arc<[f64]>>,
-    /// For unordered labels with more than two values, the class of each label.
-    classes: Option<Arc<[f64]>>,
-    /// For those, each label's share of the rows of its class.
-    shares: Arc<[f64]>,
+}
+
+impl std::ops::Deref for Frame {
+    type Target = Schema;
+
+    fn deref(&self) -> &Schema {
+        &self.schema
+    }
 }
 
 /// Standard deviations, and their ratios, are held within this factor of 1, so that squares stay finite.
@@ -61,41 +62,39 @@ impl Frame {
         }
         let names = Names::new(table.names.pick(columns.iter().copied()))?;
         let keys = parallel::map(&columns, |&j| content_key(&table, j));
-        let variable = |(in_names, &in_table)| Variable {
-            in_table,
-            in_names,
-            replaced: None,
-            classes: None,
-            shares: Arc::default(),
-        };
-        let mut variables: Vec<Variable> = columns.iter().enumerate().map(variable).collect();
-        variables.sort_by_key(|variable| (keys[variable.in_names], &names[variable.in_names]));
+        let mut by_content: Vec<usize> = (0..columns.len()).collect();
+        by_content.sort_by_key(|&place| (keys[place], &names[place]));
+        let variables: Vec<Variable> =
+            by_content.iter().map(|&place| Variable { in_table: columns[place], replaced: None }).collect();
+        let field = |&place: &usize| Field::new(place, table.described(columns[place]).levels.clone());
+        let schema = Arc::new(Schema::new(names, by_content.iter().map(field).collect(), &table));
 
         let scales = variables.iter().map(|variable| table.described(variable.in_table).scale);
         let (least, greatest) = range(&scales.clone().map(|scale| scale.deviation).collect::<Vec<_>>());
         let unit = (least.clamp(1.0 / WIDEST, WIDEST) * greatest.clamp(1.0 / WIDEST, WIDEST)).sqrt();
         let scales = scales.map(OnceLock::from).collect();
-        Ok(Self { table, names, variables: variables.into(), rows: None, scales, unit }.with_classes())
+        Ok(Self { table, schema, variables: variables.into(), rows: None, scales, unit }.with_classes())
     }
 
     /// The variables of one regression, in this order. Each is given by its values, and whether
     /// those are classes. They are not checked, and may be few or constant.
     pub fn of_values<'a>(columns: impl IntoIterator<Item = (&'a [f64], bool)>) -> Self {
         let (columns, kinds): (Vec<&[f64]>, Vec<bool>) = columns.into_iter().unzip();
-        let variable = |(j, has_classes): (usize, bool)| {
+        let field = |(j, has_classes): (usize, bool)| {
             let classes = has_classes.then(|| (0..=range(columns[j]).1 as usize).map(|class| class as f64).collect());
-            Variable { in_table: j, in_names: j, replaced: None, classes, shares: Arc::default() }
+            Field { classes, ..Field::new(j, Levels::NUMBER) }
         };
-        let variables = kinds.into_iter().enumerate().map(variable).collect();
         let table = DataTable::unchecked(&columns);
+        let schema = Schema::new(table.names.clone(), kinds.into_iter().enumerate().map(field).collect(), &table);
+        let variables = (0..columns.len()).map(|in_table| Variable { in_table, replaced: None }).collect();
         let scales = (0..columns.len()).map(|j| OnceLock::from(table.described(j).scale)).collect();
-        Self { names: table.names.clone(), table, variables, rows: None, scales, unit: 1.0 }
+        Self { schema: Arc::new(schema), table, variables, rows: None, scales, unit: 1.0 }
     }
 
     /// Numbers the classes of each variable of labels by their counts, and pools the rare ones.
     fn with_classes(mut self) -> Self {
         let (mut variables, row_keys) = (self.variables.to_vec(), OnceLock::new());
-        for variable in &mut variables {
+        for (v, variable) in variables.iter_mut().enumerate() {
             let (levels, values) =
                 (&self.table.described(variable.in_table).levels, self.table.column_at(variable.in_table));
             if levels.kind != Kind::Labels || levels.labels.len() <= 2 {
@@ -120,12 +119,14 @@ impl Frame {
             let mut values = values.to_vec();
             recode(&mut values, &classes);
             let sizes = tally(&values, pool + 1);
-            variable.shares = counts
+            let field = &mut Arc::make_mut(&mut self.schema).fields[v];
+            field.shares = counts
                 .iter()
                 .zip(&classes)
                 .map(|(&count, &class)| count as f64 / sizes[class as usize].max(1) as f64)
                 .collect();
-            (variable.replaced, variable.classes) = (Some(values.into()), Some(classes.into()));
+            field.classes = Some(classes);
+            variable.replaced = Some(values.into());
         }
         self.variables = variables.into();
         self
@@ -197,8 +198,8 @@ impl Frame {
         self.rows.as_ref().map_or(self.table.nrows(), |rows| rows.len())
     }
 
-    pub fn width(&self) -> usize {
-        self.variables.len()
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.schema
     }
 
     pub fn table(&self) -> &DataTable {
@@ -208,37 +209,6 @@ impl Frame {
     /// The table's row for a row of the frame.
     pub fn table_row(&self, row: usize) -> usize {
         self.rows.as_ref().map_or(row, |rows| rows[row])
-    }
-
-    /// The variables' names, in the table's order.
-    pub fn names(&self) -> &Names {
-        &self.names
-    }
-
-    pub fn name(&self, variable: usize) -> &str {
-        &self.names[self.column(variable)]
-    }
-
-    /// The variable of a name. Fails with the reason if its column is left out.
-    pub fn variable(&self, name: &str) -> Result<usize> {
-        if let Some(variable) = (0..self.width()).find(|&v| self.name(v) == name) {
-            return Ok(variable);
-        }
-        let excluded = self.table.source.excluded.iter().any(|other| other == name).then_some(LeftOut::Excluded);
-        let reason = self.table.names.index_of(name).and_then(|j| self.table.described(j).left_out).or(excluded);
-        Err(reason.map_or_else(
-            || Error::unknown(name),
-            |reason| Error::NotAVariable { column: name.to_owned(), reason: reason.to_string() },
-        ))
-    }
-
-    pub fn cycle(&self, variables: Vec<usize>) -> Error {
-        Error::Cycle { path: variables.into_iter().map(|v| self.name(v).to_owned()).collect() }
-    }
-
-    /// A variable's kind and labels.
-    pub fn levels(&self, variable: usize) -> &Levels {
-        &self.table.described(self.variables[variable].in_table).levels
     }
 
     /// A variable's cells as the table has them: numbers or places among its labels, with NaN for a gap.
@@ -255,52 +225,6 @@ impl Frame {
     /// The variable of one of the table's columns, unless that is left out.
     pub fn variable_at(&self, column: usize) -> Option<usize> {
         self.variables.iter().position(|variable| variable.in_table == column)
-    }
-
-    /// A variable's place in [`Frame::names`].
-    pub fn column(&self, variable: usize) -> usize {
-        self.variables[variable].in_names
-    }
-
-    /// The variable of each of [`Frame::names`].
-    pub fn variables(&self) -> Vec<usize> {
-        let mut variables = vec![0; self.width()];
-        for variable in 0..self.width() {
-            variables[self.column(variable)] = variable;
-        }
-        variables
-    }
-
-    /// For a variable of more than two unordered labels, the class of each of the table's labels.
-    /// Two labels are as good as the numbers 0 and 1.
-    pub fn classes(&self, variable: usize) -> Option<&[f64]> {
-        self.variables[variable].classes.as_deref()
-    }
-
-    /// The frame's value for a cell: a label's class, and otherwise the cell itself.
-    pub fn to_class(&self, variable: usize, cell: f64) -> f64 {
-        self.classes(variable).filter(|_| !cell.is_nan()).map_or(cell, |classes| classes[cell as usize])
-    }
-
-    /// The share of its class that a cell stands for. Only a rare label has less than all.
-    pub fn share_of_class(&self, variable: usize, cell: f64) -> f64 {
-        self.variables[variable].shares.get(cell as usize).copied().unwrap_or(1.0)
-    }
-
-    /// The inverse of [`Frame::to_class`]. Of rare labels it draws one, or else takes the commonest.
-    pub fn to_cells(&self, variable: usize, mut values: Vec<f64>, mut rng: Option<&mut ChaCha8Rng>) -> Vec<f64> {
-        let Some(classes) = self.classes(variable) else { return values };
-        let share = |label: &usize| self.share_of_class(variable, *label as f64);
-        let mut members = vec![Vec::new(); classes.len()];
-        classes.iter().enumerate().for_each(|(label, &class)| members[class as usize].push(label));
-        members.iter_mut().for_each(|labels| labels.sort_by(|a, b| share(b).total_cmp(&share(a))));
-        for value in values.iter_mut().filter(|value| !value.is_nan()) {
-            let labels = &members[*value as usize];
-            let drawn =
-                rng.as_mut().filter(|_| labels.len() > 1).and_then(|rng| labels.choose_weighted(rng, share).ok());
-            *value = *drawn.unwrap_or(&labels[0]) as f64;
-        }
-        values
     }
 
     /// Whether the table has gaps in a variable, filled since or not.
@@ -320,34 +244,6 @@ impl Frame {
     /// The rows in which the table has all of these variables.
     pub fn rows_with(&self, variables: &[usize]) -> Vec<usize> {
         (0..self.height()).filter(|&row| variables.iter().all(|&v| self.is_observed(v, row))).collect()
-    }
-
-    /// A variable's cells in another table, whose column and labels are found by name. A gap is NaN, and so is
-    /// a label that this frame lacks.
-    pub fn cells_in(&self, variable: usize, table: &DataTable) -> Result<Vec<f64>> {
-        let (name, own) = (self.name(variable), self.levels(variable));
-        let j =
-            table.names.index_of(name).ok_or_else(|| Error::MissingName { name: name.to_owned(), from: "the rows" })?;
-        let (labels, mut cells) = (&table.described(j).levels.labels, table.column_at(j).to_vec());
-        let place_of = |label: &str| own.place_of(label).map_or(f64::NAN, |place| place as f64);
-        match (own.kind, labels.is_empty()) {
-            (Kind::Number, true) => {}
-            (Kind::Number, false) => {
-                let (value, expected) = (format!("{name:?}"), "numbers, as it was in the model's table");
-                return Err(Error::InvalidValue { what: "a column of labels", value, expected });
-            }
-            (_, true) => {
-                cells.iter_mut().filter(|cell| !cell.is_nan()).for_each(|cell| *cell = place_of(&cell.to_string()))
-            }
-            (_, false) => recode(&mut cells, &labels.iter().map(|label| place_of(label)).collect::<Vec<_>>()),
-        }
-        Ok(cells)
-    }
-
-    /// A table with these cells for each variable.
-    pub fn to_table(&self, mut cells: Vec<Vec<f64>>) -> Result<DataTable> {
-        let column = |v: usize| super::Column { levels: self.levels(v).clone(), values: std::mem::take(&mut cells[v]) };
-        DataTable::from_columns(self.names.iter().zip(self.variables().into_iter().map(column)))
     }
 
     fn whole_column(&self, variable: usize) -> &[f64] {

@@ -37,6 +37,7 @@ pub(crate) fn settle_tick_box(levels: &mut Levels, values: &mut [f64]) {
     let is_box = levels.labels.len() <= 1 && values.iter().all(|&value| value.is_nan() || value == tick);
     if is_box && values.iter().any(|value| value.is_nan()) && values.contains(&tick) {
         values.iter_mut().for_each(|value| *value = f64::from(!value.is_nan()));
+        levels.is_tick_box = true;
         levels.labels.splice(0..0, (tick == 0.0).then(|| UNTICKED.to_owned()));
     }
 }

@@ -11,10 +11,12 @@ mod frame;
 mod infer;
 mod inspect;
 mod names;
+mod schema;
 mod study;
 mod summary;
 mod table;
 mod timeline;
+mod value;
 
 use std::borrow::Cow;
 
@@ -32,6 +34,7 @@ pub(crate) use frame::Frame;
 pub(crate) use infer::{DateFault, class_start, settle_tick_box};
 pub(crate) use inspect::{inspect, looks_standardised};
 pub(crate) use names::{Names, matches_pattern};
+pub(crate) use schema::Schema;
 pub(crate) use study::Study;
 #[cfg(feature = "csv")]
 pub(crate) use summary::is_variable;
@@ -40,6 +43,7 @@ pub use summary::{ColumnSummary, LeftOut, TableSummary};
 pub(crate) use table::Source;
 pub use table::{AsTable, DataTable};
 pub(crate) use timeline::Timeline;
+pub use value::Value;
 
 /// The values that are not gaps.
 pub(crate) fn observed(values: &[f64]) -> Cow<'_, [f64]> {

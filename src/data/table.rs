@@ -9,7 +9,7 @@ use super::summary::{ColumnSummary, LeftOut, TableSummary, why_left_out};
 use super::{Dataset, Names};
 use crate::error::{Error, Result, check_size};
 use crate::numeric::stats::Scale;
-use crate::numeric::{dense, parallel};
+use crate::numeric::{dense, hash, parallel};
 
 /// A table whose columns hold numbers, ordered labels or unordered labels, and may have gaps.
 ///
@@ -188,6 +188,15 @@ impl DataTable {
     pub(super) fn with_every_column(&self) -> Self {
         let columns = self.columns.iter().map(|column| Described { left_out: None, ..column.clone() });
         Self { columns: columns.collect(), ..self.clone() }
+    }
+
+    /// A hash of the names, the categories and the values, by which a model knows the table that it was fitted on.
+    pub(crate) fn fingerprint(&self) -> u32 {
+        let of_columns = parallel::map(0..self.ncols(), |j| {
+            let texts = self.columns[j].levels.labels.iter().chain([&self.names[j]]);
+            hash::of_words(texts.map(|text| hash::of_text(text)).chain([hash::of_numbers(self.column_at(j))]))
+        });
+        hash::of_words(of_columns) as u32
     }
 
     /// The same table, with a column taken out of the graph for this reason.

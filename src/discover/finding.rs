@@ -1,14 +1,15 @@
-//! An order and its edges, by variable, and the step from there to a [`CausalModel`].
+//! An order and its edges, by variable, and the step from there to a [`TableFit`].
 
 use std::sync::Arc;
 
+use super::TableFit;
 use crate::confidence::direction::{Direction, Directions};
 use crate::data::{Dependence, Diagnostic, looks_standardised};
 use crate::error::Result;
 use crate::features::LEAST_VARIANCE;
 use crate::graph::{depths, group_by_depth, positions};
 use crate::layering::{NoiseEstimate, Peel, Peeling, Spread};
-use crate::model::{CausalModel, Discovery, Edge, NoiseReason, Prepared, Reason, Settings, deciles};
+use crate::model::{Discovery, Edge, NoiseReason, Prepared, Reason, Settings, deciles};
 use crate::numeric::parallel;
 use crate::options::{Noise, Options};
 use crate::score::{Arrangement, FIRM, Interactions, Workspace};
@@ -126,9 +127,9 @@ impl Finding {
         directions: &Directions,
         settings: Settings,
         options: &Options,
-    ) -> Result<CausalModel> {
+    ) -> Result<TableFit> {
         let (frame, families) = (workspace.frame, &self.graph.families);
-        let mechanisms = workspace.mechanisms(families);
+        let mechanisms = workspace.mechanisms(families)?;
         let shares = parallel::try_map(families, |family| workspace.score.unexplained(&family.formula))?;
         let free_layers;
         let peeling = match &self.peeling {
@@ -155,7 +156,7 @@ impl Finding {
                 decided: direction.is_decided(),
                 frequency: None,
                 reverse_frequency: None,
-                sign: mechanisms.of(to).sign(from, &steps[from])?,
+                sign: mechanisms.of(to).sign(workspace.score.design(to), &families[to], from, &steps[from])?,
                 reason: direction.reason(),
                 confounded: direction.reason() == Reason::Confounded,
                 evidence: direction.evidence,
@@ -179,7 +180,7 @@ impl Finding {
             series: None,
         };
         let (graph, formulas) = ((&record).into(), families.iter().map(|family| family.formula.clone()).collect());
-        Ok(CausalModel {
+        Ok(TableFit {
             record,
             graph,
             mechanisms,
@@ -188,6 +189,7 @@ impl Finding {
             filled: frame.clone(),
             options: options.clone(),
             unrolling: None,
+            watch: workspace.watch.clone(),
         })
     }
 }

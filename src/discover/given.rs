@@ -1,23 +1,21 @@
 //! A model for a graph of the user's own.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 
-use super::Discover;
 use super::finding::Finding;
 use super::imputation::fit_parents;
 use super::learn::Learner;
+use super::{Discover, TableFit};
 use crate::confidence::direction::Direction;
-use crate::data::AsTable;
+use crate::data::{AsTable, DataTable};
 use crate::error::Result;
 use crate::graph::{Allowed, Link, MixedGraph, directed};
 use crate::model::gaps::rounds_to_leave;
-use crate::model::{CausalModel, Discovery, NoiseReason, Prepared, Reason};
-use crate::options::Options;
-use crate::progress::Stage;
+use crate::model::{CausalModel, Discovery, NoiseReason, Prepared, Reason, Unrolling};
+use crate::progress::{Stage, Watch};
 use crate::score::Interactions;
 
 /// Stochastic EM runs until this share of the random start's bias is left.
@@ -27,26 +25,6 @@ impl CausalModel {
     /// Fits a mechanism to each variable of your own graph; see [`Discover::fit_to`] for the options and the errors.
     pub fn fit(data: &impl AsTable, graph: impl Into<MixedGraph>) -> Result<Self> {
         Discover::new().fit_to(data, graph)
-    }
-
-    /// The model of a table: itself if it was fitted on that one, and otherwise its graph fitted there.
-    pub(crate) fn on(&self, data: &impl AsTable) -> Result<Cow<'_, Self>> {
-        self.options.check_no_lags()?;
-        let table = data.as_table()?;
-        if table == *self.data() {
-            return Ok(Cow::Borrowed(self));
-        }
-        Discover::new().options(self.options.clone()).fit_to(&table, &self.graph).map(Cow::Owned)
-    }
-
-    /// The model of a row that comes by itself. Subjects' own levels are then part of the noise.
-    pub(crate) fn of_single_rows(&self) -> Result<Cow<'_, Self>> {
-        self.options.check_no_lags()?;
-        if self.options.group.is_none() {
-            return Ok(Cow::Borrowed(self));
-        }
-        let options = Options { group: None, ..self.options.clone() };
-        Discover::new().options(options).fit_to(self.data(), &self.graph).map(Cow::Owned)
     }
 }
 
@@ -61,13 +39,20 @@ impl Discovery {
         discover = option("penalty").and_then(|text| text.parse().ok()).into_iter().fold(discover, Discover::penalty);
         discover = discover.keep_outliers(option("keep outliers").is_none_or(|text| text == "true"));
         discover = discover.seed(settings.seed).knowledge(settings.knowledge.clone());
-        let Some(series) = self.series() else {
-            return Ok(CausalModel { record: self.clone(), ..discover.fit_to(data, self)? });
-        };
-        let discover = discover.lags(series.lags);
-        let (prepared, unrolling) = discover.unroll(data.as_table()?)?;
-        let model = discover.fit_prepared_to(prepared, self.dag().into())?;
-        Ok(CausalModel { record: self.clone(), graph: self.into(), unrolling: Some(Arc::new(unrolling)), ..model })
+        discover = discover.lags(self.series().map_or(0, |series| series.lags));
+        let (prepared, unrolling) = discover.prepare_or_unroll(data.as_table()?)?;
+        self.refit_prepared(&discover, prepared, unrolling)?.into_model()
+    }
+
+    pub(super) fn refit_prepared(
+        &self,
+        discover: &Discover,
+        prepared: Prepared,
+        unrolling: Option<Unrolling>,
+    ) -> Result<TableFit> {
+        let graph = if unrolling.is_some() { self.dag().into() } else { self.into() };
+        let fit = discover.fit_prepared_to(prepared, graph, discover.options.observer.watch())?;
+        Ok(TableFit { record: self.clone(), graph: self.into(), unrolling: unrolling.map(Arc::new), ..fit })
     }
 }
 
@@ -79,11 +64,15 @@ impl Discover {
     ///
     /// As for [`Discover::fit`], or if the graph has a cycle or names a variable that is neither in the table nor latent.
     pub fn fit_to(&self, data: &impl AsTable, graph: impl Into<MixedGraph>) -> Result<CausalModel> {
-        self.fit_prepared_to(self.prepare(data.as_table()?, &self.options.observer.watch())?, graph.into())
+        self.fit_table_to(data.as_table()?, graph.into(), self.options.observer.watch())?.into_model()
     }
 
-    fn fit_prepared_to(&self, prepared: Prepared, graph: MixedGraph) -> Result<CausalModel> {
-        let (prepared, watch) = (Arc::new(prepared), self.options.observer.watch());
+    pub(crate) fn fit_table_to(&self, table: DataTable, graph: MixedGraph, watch: Watch) -> Result<TableFit> {
+        self.fit_prepared_to(self.prepare(table, &watch)?, graph, watch)
+    }
+
+    pub(super) fn fit_prepared_to(&self, prepared: Prepared, graph: MixedGraph, watch: Watch) -> Result<TableFit> {
+        let prepared = Arc::new(prepared);
         graph.arrows()?;
         let (frame, measured) = (&prepared.frame, graph.among_variables(&prepared.frame));
         let links = measured.links_among(frame)?;
@@ -116,6 +105,6 @@ impl Discover {
             &self.options,
         )?;
         model.record.layering.diagnostics.clone_from(&prepared.diagnostics);
-        Ok(CausalModel { graph, ..model })
+        Ok(TableFit { graph, ..model })
     }
 }

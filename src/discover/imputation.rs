@@ -55,7 +55,7 @@ impl<'a> Learner<'a> {
         let start = Likelihood::new(&fill_at_random(frame, rng), self.study, self.penalty);
         self.impute(start, rounds, rng, |score, _| {
             let workspace = self.workspace(score);
-            Ok(workspace.mechanisms(&fit_parents(&workspace, parents, Interactions::Pairs)?.families))
+            workspace.mechanisms(&fit_parents(&workspace, parents, Interactions::Pairs)?.families)
         })
     }
 }
@@ -98,7 +98,7 @@ impl MultipleImputation<'_> {
         let fit_to_half = |score: &Likelihood, rng: &mut ChaCha8Rng| {
             let half = Likelihood::new(&self.prepared.random_half(score.frame(), rng), learner.study, 1.0);
             let families = parallel::try_map(&formulas, |formula| watch.check().and_then(|()| half.fit(formula)))?;
-            Ok(learner.workspace(&half).mechanisms(&families))
+            learner.workspace(&half).mechanisms(&families)
         };
         score = learner.impute(score, BURN_IN * rounds, &mut rng, fit_to_half)?;
         let mut imputations = Vec::new();

@@ -92,7 +92,7 @@ impl<'a> Learner<'a> {
             let mut filled = fill_at_random(frame, &mut rng);
             if has_gaps {
                 filled =
-                    self.draw_missing(&self.workspace(&score).mechanisms(&finding.graph.families), &filled, &mut rng)?;
+                    self.draw_missing(&self.workspace(&score).mechanisms(&finding.graph.families)?, &filled, &mut rng)?;
             }
             let on_all_rows = score.on(&filled);
             searched = Some(std::mem::replace(&mut score, on_all_rows));
@@ -121,7 +121,7 @@ impl<'a> Learner<'a> {
             // Random values blur the first round's scores too much for a better order to be worth finding.
             let found = if graph.is_none() { start } else { search::descend(&workspace, &associations, &start)? };
             let found = graph.insert(keep_observed_edges(&workspace, score, &found)?);
-            Ok(workspace.mechanisms(&found.families))
+            workspace.mechanisms(&found.families)
         })?;
         Ok((score, graph))
     }

@@ -9,11 +9,13 @@ mod observed;
 mod pipeline;
 mod prepare;
 mod series;
+mod table_fit;
 
 use std::sync::Arc;
 
 use finding::Finding;
 pub(crate) use imputation::MultipleImputation;
+pub(crate) use table_fit::TableFit;
 
 use crate::data::{AsTable, Study};
 use crate::error::Result;
@@ -134,12 +136,17 @@ impl Npvar {
     /// Finds the layers, selects the edges with the same regressor, and measures each edge.
     ///
     /// This is what `npvar fit` prints. It is quicker than [`Npvar::fit`] followed by an
-    /// [`EdgeSelector`](crate::EdgeSelector), since selection starts from the screened predictors.
+    /// [`EdgeSelector`](crate::EdgeSelector), since selection starts from the screened predictors. The regressor finds
+    /// the graph. The model's mechanisms are splines whichever it is, so the model can be stored.
     ///
     /// # Errors
     ///
     /// As for [`Npvar::fit`].
     pub fn fit_graph(&self, data: &impl AsTable) -> Result<CausalModel> {
+        self.fit_table(data)?.into_model()
+    }
+
+    pub(crate) fn fit_table(&self, data: &impl AsTable) -> Result<TableFit> {
         let variant = &self.variant;
         let described = vec![
             ("regressor", variant.regressor.name()),

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::learn::{Learned, Learner};
-use super::{Discover, bootstrap, series};
+use super::{Discover, TableFit, bootstrap, series};
 use crate::confidence::direction::Judge;
 use crate::confidence::{hidden_cause, residuals};
-use crate::data::AsTable;
+use crate::data::{AsTable, DataTable};
 use crate::error::Result;
 use crate::model::{CausalModel, Prepared, Settings};
 use crate::options::Noise;
@@ -18,14 +18,17 @@ impl Discover {
     ///
     /// If the table, a setting or the knowledge is invalid, or the observer cancels.
     pub fn fit(&self, data: &impl AsTable) -> Result<CausalModel> {
-        if self.options.lags > 0 {
-            let (prepared, unrolling) = self.unroll(data.as_table()?)?;
-            return series::summarise(self.learn(prepared)?, unrolling);
-        }
-        self.learn(self.prepare(data.as_table()?, &self.options.observer.watch())?)
+        self.fit_table(data.as_table()?)?.into_model()
     }
 
-    fn learn(&self, prepared: Prepared) -> Result<CausalModel> {
+    pub(crate) fn fit_table(&self, table: DataTable) -> Result<TableFit> {
+        match self.prepare_or_unroll(table)? {
+            (prepared, Some(unrolling)) => series::summarise(self.learn(prepared)?, unrolling),
+            (prepared, None) => self.learn(prepared),
+        }
+    }
+
+    fn learn(&self, prepared: Prepared) -> Result<TableFit> {
         // Find an order, and each variable's parents in it.
         let (options, prepared) = (&self.options, Arc::new(prepared));
         let learner = Learner::new(&prepared, options, options.observer.watch())?;

@@ -5,7 +5,7 @@ use crate::confidence::{dependent_rows, outliers, subjects};
 use crate::data::{AsTable, DataTable, Frame, LeftOut, Study, TableSummary, inspect};
 use crate::error::Result;
 use crate::graph::Allowed;
-use crate::model::Prepared;
+use crate::model::{Prepared, Unrolling};
 use crate::numeric::parallel;
 use crate::progress::{Stage, Watch};
 
@@ -23,6 +23,14 @@ impl Discover {
             }
         }
         Ok(table)
+    }
+
+    /// With lags, it is the unrolled table that is prepared.
+    pub(super) fn prepare_or_unroll(&self, table: DataTable) -> Result<(Prepared, Option<Unrolling>)> {
+        match self.options.lags {
+            0 => Ok((self.prepare(table, &self.options.observer.watch())?, None)),
+            _ => self.unroll(table).map(|(prepared, unrolling)| (prepared, Some(unrolling))),
+        }
     }
 
     /// Checks the settings, and works out which rows count, and for how much.

@@ -202,6 +202,12 @@ pub enum Error {
         /// The prediction.
         value: f64,
     },
+    /// A model that was read from a file has a mechanism that no fit could have given.
+    #[error("the model's mechanism of {variable:?} is damaged; fit and save the model again")]
+    DamagedModel {
+        /// The mechanism's variable.
+        variable: String,
+    },
     /// A user's own regressor failed. See [`Error::regressor`].
     #[error("the regressor failed: {0}")]
     Regressor(#[source] Box<dyn std::error::Error + Send + Sync>),

@@ -16,22 +16,39 @@ use crate::numeric::stats::{Scale, sorted};
 
 /// So few functions meet a residual more quickly one by one than through their steps.
 const FEW_FUNCTIONS: usize = 8;
+/// The highest total degree of a product of two columns' factors, on any table.
+pub(super) const MOST_DEGREE: usize = 10;
 
 /// The way from a variable's recorded values to those that its basis takes.
 #[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 pub(crate) enum Input {
     Classes,
     Number(Scale, Option<Monotone>),
 }
 
 impl Input {
+    #[cfg(feature = "serde")]
+    pub fn is_valid(&self) -> bool {
+        match self {
+            Self::Classes => true,
+            Self::Number(scale, monotone) => scale.deviation >= 0.0 && monotone.iter().all(Monotone::is_valid),
+        }
+    }
+
     pub fn of(&self, recorded: &[f64]) -> Vec<f64> {
         match self {
             Self::Classes => recorded.to_vec(),
             Self::Number(scale, None) => scale.standardise_all(recorded),
-            Self::Number(scale, Some(monotone)) => {
-                recorded.iter().map(|&x| monotone.at(scale.standardise(x))).collect()
-            }
+            Self::Number(..) => recorded.iter().map(|&x| self.of_one(x)).collect(),
+        }
+    }
+
+    pub fn of_one(&self, recorded: f64) -> f64 {
+        match self {
+            Self::Classes => recorded,
+            Self::Number(scale, None) => scale.standardise(recorded),
+            Self::Number(scale, Some(monotone)) => monotone.at(scale.standardise(recorded)),
         }
     }
 
@@ -56,6 +73,7 @@ impl Input {
 
 /// The functions of a column whose products describe how it interacts with another.
 #[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 pub(super) enum Factors {
     Polynomials(Polynomials),
     /// For each contrast, its value in each class.
@@ -70,9 +88,26 @@ impl Factors {
         }
     }
 
+    #[cfg(feature = "serde")]
+    pub fn is_valid(&self) -> bool {
+        self.len() < MOST_DEGREE
+    }
+
     /// No contrast is rougher than another.
     pub fn roughness(&self, factor: usize) -> usize {
         if matches!(self, Self::Contrasts(_)) { 0 } else { factor }
+    }
+
+    /// Writes the first factors at one value.
+    pub fn evaluate_one(&self, value: f32, out: &mut [f32]) {
+        match self {
+            Self::Polynomials(polynomials) => polynomials.evaluate_one(value, out),
+            Self::Contrasts(contrasts) => {
+                out.iter_mut()
+                    .zip(contrasts)
+                    .for_each(|(out, contrast)| *out = *contrast.get(value as usize).unwrap_or(&0.0));
+            }
+        }
     }
 
     /// The values of the first `count` factors, or of as many as there are.
@@ -88,7 +123,7 @@ impl Factors {
 
 /// The highest total degree of a product of two columns' factors: 8 at 1,000 rows, and one more for each tenfold.
 pub(super) fn degree_for(rows: usize) -> usize {
-    ((rows as f64).log10().round() as usize + 5).min(rows / 25).clamp(2, 10)
+    ((rows as f64).log10().round() as usize + 5).min(rows / 25).clamp(2, MOST_DEGREE)
 }
 
 /// A column's basis, and what the screens need of it on the design's sample of rows.

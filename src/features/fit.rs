@@ -123,7 +123,7 @@ impl Design {
                         }
                         Term::Pair(a, b) => {
                             let [x, y] = self.columns(a, b).map(|column| column.values(0..rows));
-                            self.pair(a, b).add_values(&mut values, [&x, &y], &negated.collect::<Vec<_>>());
+                            self.pair(a, b).surface(&negated.collect::<Vec<_>>()).add_values(&mut values, [&x, &y]);
                         }
                     }
                 }

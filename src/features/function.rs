@@ -1,11 +1,9 @@
 //! A fitted formula as a function of new rows.
 
-use std::sync::Arc;
-
 use super::column::{Factors, Input, narrowed, widened};
 use super::design::{Design, Term};
 use super::fit::Form;
-use super::pair::Pair;
+use super::pair::Surface;
 use super::{Fit, Formula};
 use crate::numeric::basis::Curve;
 use crate::numeric::gaussian::Bumps;
@@ -13,6 +11,8 @@ use crate::numeric::simd::add_scaled;
 use crate::numeric::stats::stretched;
 
 /// The mean of a child's target given its parents, free of the rows that it was fitted on.
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Function {
     /// The parents', in the formula's order.
     inputs: Vec<Input>,
@@ -20,9 +20,11 @@ pub(crate) struct Function {
 }
 
 /// Parents go by their place in the formula.
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 enum Part {
     Main(usize, Curve),
-    Pair(usize, usize, Arc<Pair>, Vec<f64>),
+    Pair(usize, usize, Surface),
     Joint(Bumps, Vec<f64>),
 }
 
@@ -46,7 +48,7 @@ impl Design {
         for (term, coefficients) in terms.filter(|(_, coefficients)| !coefficients.is_empty()) {
             parts.push(match term {
                 Term::Main(j) => Part::Main(place(j), self.column(j).basis.curve(coefficients)),
-                Term::Pair(a, b) => Part::Pair(place(a), place(b), self.pair(a, b), coefficients.to_vec()),
+                Term::Pair(a, b) => Part::Pair(place(a), place(b), self.pair(a, b).surface(coefficients)),
             });
         }
         Function { inputs: self.inputs(formula), parts }
@@ -63,17 +65,36 @@ impl Design {
 }
 
 /// Each parent's [smooth functions](super::column::Column::smooth_functions), as functions of new rows.
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct SmoothFunctions {
     inputs: Vec<Input>,
     factors: Vec<Factors>,
 }
 
 impl SmoothFunctions {
+    #[cfg(feature = "serde")]
+    pub fn is_valid(&self, parents: usize) -> bool {
+        self.inputs.len() == parents
+            && self.factors.len() == parents
+            && self.inputs.iter().all(Input::is_valid)
+            && self.factors.iter().all(Factors::is_valid)
+    }
+
+    /// The values of each in one row.
+    pub fn evaluate_one(&self, parents: &[impl AsRef<[f64]>]) -> impl Iterator<Item = f64> {
+        self.inputs.iter().zip(&self.factors).zip(parents).flat_map(|((input, factors), values)| {
+            let mut two = [0.0; 2];
+            factors.evaluate_one(input.of_one(values.as_ref()[0]) as f32, &mut two);
+            two.into_iter().take(factors.len()).map(f64::from)
+        })
+    }
+
     /// The values of each, from parents as [`Function::predict`] takes them.
-    pub fn evaluate(&self, parents: &[&[f64]], rows: usize) -> Vec<Vec<f64>> {
+    pub fn evaluate(&self, parents: &[impl AsRef<[f64]>], rows: usize) -> Vec<Vec<f64>> {
         let mut all = Vec::new();
         for ((input, factors), values) in self.inputs.iter().zip(&self.factors).zip(parents) {
-            for function in factors.evaluate(&narrowed(&input.of(values)), 2) {
+            for function in factors.evaluate(&narrowed(&input.of(values.as_ref())), 2) {
                 all.push(stretched(&widened(&function), rows).into_owned());
             }
         }
@@ -82,19 +103,32 @@ impl SmoothFunctions {
 }
 
 impl Function {
+    #[cfg(feature = "serde")]
+    pub fn is_valid(&self, parents: usize) -> bool {
+        let is_valid = |part: &Part| match part {
+            Part::Main(j, curve) => *j < parents && curve.is_valid(),
+            Part::Pair(a, b, surface) => *a < parents && *b < parents && surface.is_valid(),
+            Part::Joint(bumps, coefficients) => bumps.is_valid(parents, coefficients),
+        };
+        self.inputs.len() == parents && self.inputs.iter().all(Input::is_valid) && self.parts.iter().all(is_valid)
+    }
+
     /// The target's mean in so many rows, from the recorded values or classes of each parent. A parent
     /// with fewer values has each of them in as many consecutive rows as it takes.
     pub fn predict(&self, parents: &[impl AsRef<[f64]>], rows: usize) -> Vec<f64> {
+        if rows == 1 {
+            return vec![self.predict_one(parents)];
+        }
         let columns: Vec<Vec<f64>> =
             self.inputs.iter().zip(parents).map(|(input, values)| input.of(values.as_ref())).collect();
         let mut means = vec![0.0; rows];
         for part in &self.parts {
             match part {
                 Part::Main(j, curve) => add_scaled(&mut means, 1.0, &stretched(&curve.at(&columns[*j]), rows)),
-                Part::Pair(a, b, pair, coefficients) => {
+                Part::Pair(a, b, surface) => {
                     let ([a, b], mut values) =
                         ([*a, *b].map(|j| narrowed(&stretched(&columns[j], rows))), vec![0.0; rows]);
-                    pair.add_values(&mut values, [&a, &b], coefficients);
+                    surface.add_values(&mut values, [&a, &b]);
                     add_scaled(&mut means, 1.0, &widened(&values));
                 }
                 Part::Joint(bumps, coefficients) => {
@@ -104,5 +138,18 @@ impl Function {
             }
         }
         means
+    }
+
+    /// The same for one row, to the last bit, without the buffers that make many rows quick.
+    fn predict_one(&self, parents: &[impl AsRef<[f64]>]) -> f64 {
+        let input = |j: usize| self.inputs[j].of_one(parents[j].as_ref()[0]);
+        let value = |part: &Part| match part {
+            Part::Main(j, curve) => curve.at_one(input(*j)),
+            Part::Pair(a, b, surface) => surface.at_one([input(*a), input(*b)]),
+            Part::Joint(bumps, coefficients) => {
+                bumps.predict_one(&Vec::from_iter((0..parents.len()).map(input)), coefficients)
+            }
+        };
+        self.parts.iter().map(value).fold(0.0, |sum, value| sum + value)
     }
 }

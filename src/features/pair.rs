@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use nalgebra::DMatrix;
 
-use super::column::{Column, Factors, degree_for, narrowed};
+use super::column::{Column, Factors, MOST_DEGREE, degree_for, narrowed};
 use crate::numeric::cholesky::Cholesky;
 use crate::numeric::dense::{column, product};
 use crate::numeric::parallel;
@@ -70,7 +70,7 @@ impl Pair {
     /// The first `count` centred products in some rows of the two columns, before mixing.
     pub fn raw(&self, columns: [&Column; 2], rows: Range<usize>, count: usize) -> Vec<Vec<f32>> {
         let [a, b] = columns.map(|column| column.values(rows.clone()));
-        let [a, b] = self.factor_values([&a, &b], count);
+        let [a, b] = factor_values(&self.of_columns, &self.factors[..count], [&a, &b]);
         let mut products = vec![vec![0.0; rows.len()]; count];
         vectorised(
             #[inline(always)]
@@ -83,15 +83,6 @@ impl Pair {
             },
         );
         products
-    }
-
-    /// The factors of each column that the first `count` products need.
-    fn factor_values(&self, [a, b]: [&[f32]; 2], count: usize) -> [Vec<Vec<f32>>; 2] {
-        let (mut of_a, mut of_b) = (0, 0);
-        for &(i, j) in &self.factors[..count] {
-            (of_a, of_b) = (of_a.max(i + 1), of_b.max(j + 1));
-        }
-        [self.of_columns[0].evaluate(a, of_a), self.of_columns[1].evaluate(b, of_b)]
     }
 
     /// The first `count` functions, in some rows of the two columns.
@@ -107,23 +98,69 @@ impl Pair {
         product(raw, &self.mixing)
     }
 
-    /// Adds the values of the combination of the first functions with these coefficients.
-    pub fn add_values(&self, out: &mut [f32], [a, b]: [&[f32]; 2], coefficients: &[f64]) {
+    /// The combination of the first functions with these coefficients.
+    pub fn surface(&self, coefficients: &[f64]) -> Surface {
         let mixed = self.mixing.columns(0, coefficients.len()) * nalgebra::DVector::from_column_slice(coefficients);
         let weights = &mixed.as_slice()[..coefficients.len()];
-        let (offset, weights) = (dot(weights, &self.means) as f32, narrowed(weights));
+        Surface {
+            of_columns: self.of_columns.clone(),
+            factors: self.factors[..weights.len()].to_vec(),
+            weights: narrowed(weights),
+            offset: dot(weights, &self.means) as f32,
+        }
+    }
+}
+
+/// The values of those factors of each column that some products need.
+fn factor_values(of_columns: &[Factors; 2], products: &[(usize, usize)], [a, b]: [&[f32]; 2]) -> [Vec<Vec<f32>>; 2] {
+    let (mut of_a, mut of_b) = (0, 0);
+    for &(i, j) in products {
+        (of_a, of_b) = (of_a.max(i + 1), of_b.max(j + 1));
+    }
+    [of_columns[0].evaluate(a, of_a), of_columns[1].evaluate(b, of_b)]
+}
+
+/// A fitted function of two columns: a weighted sum of products of their factors.
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Surface {
+    of_columns: [Factors; 2],
+    factors: Vec<(usize, usize)>,
+    weights: Vec<f32>,
+    offset: f32,
+}
+
+impl Surface {
+    #[cfg(feature = "serde")]
+    pub fn is_valid(&self) -> bool {
+        let [a, b] = &self.of_columns;
+        a.is_valid()
+            && b.is_valid()
+            && self.factors.len() == self.weights.len()
+            && self.factors.iter().all(|&(i, j)| i < a.len() && j < b.len())
+    }
+
+    pub fn at_one(&self, values: [f64; 2]) -> f64 {
+        let [mut a, mut b] = [[0.0; MOST_DEGREE]; 2];
+        self.of_columns[0].evaluate_one(values[0] as f32, &mut a);
+        self.of_columns[1].evaluate_one(values[1] as f32, &mut b);
+        let products = self.factors.iter().zip(&self.weights).map(|(&(i, j), weight)| weight * a[i] * b[j]);
+        f64::from(products.sum::<f32>() - self.offset)
+    }
+
+    pub fn add_values(&self, out: &mut [f32], [a, b]: [&[f32]; 2]) {
         for block in parallel::blocks(out.len(), BLOCK) {
-            let [a, b] = self.factor_values([&a[block.clone()], &b[block.clone()]], weights.len());
+            let [a, b] = factor_values(&self.of_columns, &self.factors, [&a[block.clone()], &b[block.clone()]]);
             let out = &mut out[block];
             vectorised(
                 #[inline(always)]
                 || {
-                    for (&(i, j), weight) in self.factors.iter().zip(&weights) {
+                    for (&(i, j), weight) in self.factors.iter().zip(&self.weights) {
                         for ((out, a), b) in out.iter_mut().zip(&a[i]).zip(&b[j]) {
                             *out += weight * a * b;
                         }
                     }
-                    out.iter_mut().for_each(|value| *value -= offset);
+                    out.iter_mut().for_each(|value| *value -= self.offset);
                 },
             );
         }

@@ -23,23 +23,39 @@ impl Transformation {
 
 /// A transformation of one column, fitted. It goes from standard units to standard units.
 #[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Monotone {
     map: Map,
     /// Of the mapped values.
     pub scale: Scale,
     /// The mean logarithm of the slope, before `scale`.
+    #[cfg_attr(feature = "serde", serde(skip))]
     log_slope: f64,
     /// The number of parameters that were fitted, and what they add to −2 log marginal likelihood.
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub parameters: f64,
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub charge: f64,
 }
 
 #[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 enum Map {
     /// The bounds, of which either may be infinite, and the range of the data between them.
-    Logarithm { bounds: (f64, f64), range: (f64, f64) },
+    Logarithm {
+        #[cfg_attr(feature = "serde", serde(deserialize_with = "bounds_or_null"))]
+        bounds: (f64, f64),
+        range: (f64, f64),
+    },
     /// Straight lines between these values and their scores.
     Scores { values: Vec<f64>, scores: Vec<f64> },
+}
+
+/// JSON writes an infinite bound as null.
+#[cfg(feature = "serde")]
+fn bounds_or_null<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<(f64, f64), D::Error> {
+    let (low, high): (Option<f64>, Option<f64>) = serde::Deserialize::deserialize(deserializer)?;
+    Ok((low.unwrap_or(f64::NEG_INFINITY), high.unwrap_or(f64::INFINITY)))
 }
 
 impl Map {
@@ -119,6 +135,18 @@ impl Monotone {
         let monotone = Self { map, scale, log_slope, parameters, charge };
         let gain = 2.0 * n * (monotone.log_jacobian() + Scale::of(sorted).deviation.ln()) - charge;
         (gain.is_finite() && gain > 0.0).then_some(monotone)
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn is_valid(&self) -> bool {
+        let rises = |points: &[f64]| points.len() > 1 && points.is_sorted_by(|a, b| a < b);
+        self.scale.deviation > 0.0
+            && match &self.map {
+                Map::Logarithm { bounds: (low, high), range } => {
+                    (low.is_finite() || high.is_finite()) && rises(&[*low, range.0, range.1, *high])
+                }
+                Map::Scores { values, scores } => values.len() == scores.len() && rises(values) && rises(scores),
+            }
     }
 
     /// The mean logarithm of the slope.

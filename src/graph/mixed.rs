@@ -8,6 +8,7 @@ use crate::error::Result;
 
 /// What joins two variables.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Link {
     /// The first causes the second: `a -> b`.

@@ -46,7 +46,7 @@ impl Explanation {
                     format!("1 in {}", format!("{:.1e}", 1.0 / p_value).parse::<f64>().unwrap_or(1.0))
                 };
                 let expected = match (value, expected) {
-                    (Value::Number(value), Value::Number(expected)) => {
+                    (Value::Number(value), Value::Number(expected)) if value.abs() < f64::MAX => {
                         super::summary::to_precision([*expected], (value - expected) / 10.0)[0].clone()
                     }
                     (_, Value::Number(expected)) => short(*expected),

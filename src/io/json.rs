@@ -12,8 +12,10 @@ use crate::options::Noise;
 
 /// The `format_version` that [`Discovery::to_json`] writes. Every later release reads it.
 pub const JSON_FORMAT_VERSION: u32 = 1;
+/// The `model.format_version` that a serialised [`CausalModel`](crate::CausalModel) has. Every later release reads it.
+pub const MODEL_FORMAT_VERSION: u32 = 1;
 
-/// Why [`Discovery::from_json`] failed.
+/// Why a stored result or model could not be read.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum JsonError {
@@ -26,6 +28,23 @@ pub enum JsonError {
         /// The text's version.
         found: u32,
     },
+    /// A later release wrote the model.
+    #[error(
+        "the model's format version is {found}, and this release reads up to {MODEL_FORMAT_VERSION}; upgrade npvar"
+    )]
+    ModelVersion {
+        /// The model's version.
+        found: u32,
+    },
+    /// It is a stored graph, without the mechanisms that make a model.
+    #[error("this holds only a graph, and no model; learn it again, and save the whole model")]
+    NoModel,
+    /// The model is not as it was saved.
+    #[error("the model does not match its checksum, so the file was damaged or edited; fit and save the model again")]
+    Checksum,
+    /// The source could not be read.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
     /// Its parts contradict each other.
     #[error("not a valid result: {0}")]
     Invalid(#[from] Error),
@@ -147,7 +166,7 @@ macro_rules! answers_as_json {
 
 answers_as_json!(Check, Drivers, Effect, Explanation, ImpulseResponse, WhatIf);
 
-fn check_version(found: u32) -> Result<(), JsonError> {
+pub(super) fn check_version(found: u32) -> Result<(), JsonError> {
     if found <= JSON_FORMAT_VERSION { Ok(()) } else { Err(JsonError::Version { found }) }
 }
 
@@ -229,13 +248,6 @@ impl Serialize for Discovery {
     }
 }
 
-/// As its [`Discovery`].
-impl Serialize for crate::CausalModel {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.record.serialize(serializer)
-    }
-}
-
 impl<'de> Deserialize<'de> for Discovery {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Stored::deserialize(deserializer)?.validate().map_err(serde::de::Error::custom)
@@ -301,5 +313,38 @@ impl Serialize for Order {
 impl<'de> Deserialize<'de> for Order {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Self::from_layers(Vec::<Vec<String>>::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredGraph {
+    variables: Vec<String>,
+    edges: Vec<(String, String, Link)>,
+    leans: bool,
+    latent: Vec<String>,
+    selected: Vec<String>,
+    exposures: Vec<String>,
+    outcomes: Vec<String>,
+}
+
+/// As its `variables`, its `edges` with their links, and the lists of marked variables.
+impl Serialize for MixedGraph {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { names, leans, latent, selected, exposures, outcomes, .. } = self.clone();
+        let edges = self.edges().map(|(from, to, link)| (from.to_owned(), to.to_owned(), link)).collect();
+        StoredGraph { variables: names.to_vec(), edges, leans, latent, selected, exposures, outcomes }
+            .serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for MixedGraph {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let StoredGraph { variables, edges, leans, latent, selected, exposures, outcomes } =
+            StoredGraph::deserialize(deserializer)?;
+        let graph = Self::with_leaning(variables, edges, leans).map_err(serde::de::Error::custom)?;
+        for name in [&latent, &selected, &exposures, &outcomes].into_iter().flatten() {
+            graph.names.require(name).map_err(serde::de::Error::custom)?;
+        }
+        Ok(Self { latent, selected, exposures, outcomes, ..graph })
     }
 }

@@ -25,6 +25,8 @@ mod json;
 mod knowledge;
 #[cfg_attr(not(feature = "csv"), allow(dead_code, reason = "the readers need the feature"))]
 mod lines;
+#[cfg(feature = "serde")]
+mod model;
 #[cfg(feature = "csv")]
 mod note;
 #[cfg(feature = "csv")]
@@ -42,9 +44,11 @@ pub use graph::MERMAID_EDGES;
 #[cfg(feature = "report")]
 pub(crate) use graph::{embedded, stroke_width};
 #[cfg(feature = "serde")]
-pub use json::{JSON_FORMAT_VERSION, JsonError};
+pub use json::{JSON_FORMAT_VERSION, JsonError, MODEL_FORMAT_VERSION};
 #[cfg(feature = "report")]
 pub(crate) use summary::short;
+#[cfg(feature = "cli")]
+pub(crate) use text::decode;
 #[cfg(feature = "csv")]
 pub use {
     graph::{GraphFile, read_graph},

@@ -66,7 +66,7 @@ pub fn open(path: impl AsRef<Path>) -> Result<File, ReadError> {
 }
 
 /// The source as UTF-8 bytes that have yet to be checked by [`as_text`].
-pub(super) fn decode(mut source: impl Read, encoding: Encoding) -> Result<impl Read, ReadError> {
+pub(crate) fn decode(mut source: impl Read, encoding: Encoding) -> Result<impl Read, ReadError> {
     let mut start = Vec::new();
     source.by_ref().take(8).read_to_end(&mut start)?;
     if let Some(&(_, what, advice)) = SIGNATURES.iter().find(|(signature, ..)| start.starts_with(signature)) {

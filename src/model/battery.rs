@@ -32,7 +32,7 @@ fn check(given: &Given, row: usize, support: Option<&[f64]>, rng: &mut ChaCha8Rn
     let (scale, (low, high)) = (Scale::of(&draws), range(&draws));
     assert!((scale.mean - given.mean(row)).abs() < 0.04 * scale.deviation + 1e-3, "{scale:?}, {}", given.mean(row));
 
-    let density = |value: f64| given.log_density(row, value).exp();
+    let density = |value: f64| given.density(row, value);
     let step = (high - low) / 20_000.0;
     let total: f64 = match support {
         Some(values) => values.iter().copied().map(density).sum(),
@@ -64,8 +64,7 @@ fn each_law_sums_to_one_draws_its_mean_and_gives_back_a_value_from_its_noise() {
         let mut values = sorted(frame.raw(child).into_owned());
         values.dedup();
         let law = regressed::fit(&frame, child, &[parent], &Spline::default()).unwrap();
-        let mut all =
-            vec![(Mechanism::new(frame.clone(), child, vec![parent], law), !frame.levels(child).labels.is_empty())];
+        let mut all = vec![(Mechanism::new(&frame, child, vec![parent], law), !frame.levels(child).labels.is_empty())];
         for scale in Transformation::ALL {
             for (number, mut family) in
                 each_fit(&design, &Formula::new(child, vec![parent]).on_scale(scale)).into_iter().enumerate()

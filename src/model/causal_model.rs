@@ -3,21 +3,20 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::mechanism::summary;
-use super::{Discovery, Mechanisms, Prepared, Unrolling};
-use crate::data::{AsTable, DataTable, Frame};
-use crate::error::Result;
-use crate::features::Formula;
+use super::anomaly::Calibration;
+use super::{AnomalyScorer, Discovery, Explanation, Mechanisms};
+use crate::data::{AsTable, Kind};
+use crate::error::{Error, Result, Setting};
 use crate::graph::MixedGraph;
-use crate::numeric::stats::picked;
 use crate::options::Options;
 use crate::progress::{Observer, SharedObserver};
 
 /// A graph with a [`Mechanism`](super::Mechanism) for each variable. [`discover`](crate::discover()) learns one,
 /// and [`CausalModel::fit`] fits one to a graph of your own. The functions of [`query`](crate::query) ask it questions.
 ///
-/// It has all the methods of its [`Discovery`], which lists the edges and the warnings. It keeps the
-/// table that it was fitted on, and a clone shares that.
+/// It has all the methods of its [`Discovery`], which lists the edges and the warnings. It keeps no table,
+/// and predicts, draws and scores rows by itself. With the feature `serde` it is stored and loaded whole: the
+/// [manual](crate::manual) has a page on that.
 ///
 /// ```
 /// use npvar::{CausalModel, simulate::Simulation};
@@ -34,14 +33,14 @@ pub struct CausalModel {
     pub(crate) record: Discovery,
     pub(crate) graph: MixedGraph,
     pub(crate) mechanisms: Mechanisms,
-    /// By variable.
-    pub(crate) formulas: Vec<Formula>,
-    pub(crate) prepared: Arc<Prepared>,
-    /// The prepared frame, with its gaps drawn.
-    pub(crate) filled: Frame,
+    /// With a group, `mechanisms` hold within a subject. These hold for a row that comes by itself, in which the
+    /// subject's own level is part of the noise.
+    pub(crate) pooled: Option<Mechanisms>,
+    /// Series have none.
+    pub(crate) calibration: Option<Arc<Calibration>>,
     pub(crate) options: Options,
-    /// For series. The frames and the mechanisms are then those of the unrolled table.
-    pub(crate) unrolling: Option<Arc<Unrolling>>,
+    /// That of the table that it was fitted on.
+    pub(crate) fingerprint: u32,
 }
 
 impl CausalModel {
@@ -53,11 +52,6 @@ impl CausalModel {
     /// The graph with its marks. One that was given is as it was drawn, with any latent variables.
     pub fn graph(&self) -> &MixedGraph {
         &self.graph
-    }
-
-    /// The table that it was fitted on.
-    pub fn data(&self) -> &DataTable {
-        self.unrolling.as_ref().map_or(self.prepared.whole.table(), |unrolling| &unrolling.table)
     }
 
     /// Whether the graph was the user's, and was not learned.
@@ -72,28 +66,42 @@ impl CausalModel {
         self
     }
 
-    /// A variable's [mean](super::Mechanism::predict) in each of some rows, given its parents there. Columns and
-    /// labels are found by name. A row in which a parent has a gap, or a label that was not fitted, gets `None`.
+    /// The mechanisms of a row that comes by itself.
+    pub(crate) fn of_single_rows(&self) -> &Mechanisms {
+        self.pooled.as_ref().unwrap_or(&self.mechanisms)
+    }
+
+    /// The columns that new rows must have, with their kinds: to predict the variable `on`, its parents, and otherwise
+    /// every variable. Fails if the name is unknown.
+    pub fn inputs(&self, on: Option<&str>) -> Result<Vec<(&str, Kind)>> {
+        let schema = self.mechanisms.schema();
+        let variables = match on {
+            Some(name) => self.of_single_rows().of(self.of_single_rows().schema().variable(name)?).parents(),
+            None => schema.names().iter().map(String::as_str).collect(),
+        };
+        variables.into_iter().map(|name| Ok((name, self.mechanisms.get(name)?.kind()))).collect()
+    }
+
+    /// The scorer of single rows, which was calibrated when the model was fitted. It shares the model's mechanisms.
+    /// Fails for a model of series.
+    pub fn scorer(&self) -> Result<AnomalyScorer> {
+        let calibration = self.calibration.clone().ok_or_else(|| Error::InvalidOption {
+            option: Setting::Lags,
+            value: self.options.lags.to_string(),
+            expected: "0 to score single rows",
+        })?;
+        Ok(AnomalyScorer::new(self.of_single_rows().clone(), calibration, self.options.seed))
+    }
+
+    /// Ranks, in each of `rows`, the variables whose own mechanism was surprised, so that a fault is named and its
+    /// consequences are not. [The manual](crate::manual::what_if) has the method.
     ///
     /// # Errors
     ///
-    /// If the name is unknown, or the rows lack a parent.
-    pub fn predict(&self, rows: &impl AsTable, name: &str) -> Result<Vec<Option<f64>>> {
-        let (rows, mechanism) = (rows.as_table()?, self.mechanisms.get(name)?);
-        let mut parents: Vec<Vec<f64>> = Vec::new();
-        for &v in &mechanism.causes {
-            parents
-                .push(self.filled.cells_in(v, &rows)?.into_iter().map(|cell| self.filled.to_class(v, cell)).collect());
-        }
-        let whole: Vec<usize> =
-            (0..rows.nrows()).filter(|&row| parents.iter().all(|values| !values[row].is_nan())).collect();
-        let given =
-            mechanism.given(&parents.iter().map(|values| picked(values, &whole)).collect::<Vec<_>>(), whole.len())?;
-        let mut means = vec![None; rows.nrows()];
-        for (i, &row) in whole.iter().enumerate() {
-            means[row] = Some(summary(&mechanism.expected(&given, i)));
-        }
-        Ok(means)
+    /// If the model is one of series, the rows lack a variable or have categories for its numbers, or the observer cancels.
+    pub fn explain(&self, rows: &impl AsTable) -> Result<Explanation> {
+        let explanation = self.scorer()?.explain(&rows.as_table()?, &self.options.observer.watch())?;
+        Ok(Explanation { diagnostics: self.diagnostics().to_vec(), ..explanation })
     }
 }
 

@@ -1,17 +1,14 @@
 //! A variable with a set of parents, fitted on a design.
 
+use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
-use super::law::Law;
-use super::likelihood::law_of;
 use crate::features::{Design, Fit, Formula, Residuals};
 use crate::numeric::memo::LazyNumbers;
 
 /// A likelihood's parameters, in the form that is quickest to find. A search fits thousands of
 /// families, and only those that it keeps become laws.
-pub(super) trait Estimate: Send + Sync {
-    fn law(&self, design: &Design, formula: &Formula) -> Law;
-
+pub(super) trait Estimate: Any + Send + Sync {
     /// What it leaves in the sample's rows, if that can be found again.
     fn residuals(&self, design: &Design, _: &Formula) -> Vec<Residuals> {
         self.least_squares().iter().map(|fit| design.residuals(fit)).collect()
@@ -84,8 +81,9 @@ impl Family {
         }
     }
 
-    pub(super) fn law(&self, design: &Design) -> Law {
-        self.estimate.law(design, &self.formula)
+    /// The estimate, if it is of this kind.
+    pub(super) fn estimate<E: Estimate>(&self) -> Option<&E> {
+        (&*self.estimate as &dyn Any).downcast_ref()
     }
 
     pub fn least_squares(&self) -> Option<&Fit> {
@@ -127,11 +125,13 @@ impl Family {
     }
 }
 
-/// Held-out errors come from many fits, of which none is kept. The spline model stands in for them.
-struct HeldOut;
-
-impl Estimate for HeldOut {
-    fn law(&self, design: &Design, formula: &Formula) -> Law {
-        law_of(design, &design.fit_with_interactions(formula, 0))
+impl Estimate for Fit {
+    fn least_squares(&self) -> Option<&Fit> {
+        Some(self)
     }
 }
+
+/// Held-out errors come from many fits, of which none is kept.
+struct HeldOut;
+
+impl Estimate for HeldOut {}

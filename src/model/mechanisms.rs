@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::Mechanism;
 use super::likelihood::regressed;
-use crate::data::{AsTable, Frame, Names};
+use super::summary::Marginal;
+use crate::data::{AsTable, Frame, Names, Schema, Study};
 use crate::error::{Error, Result};
-use crate::graph::Dag;
+use crate::graph::{Dag, topological_order};
 use crate::numeric::parallel;
 use crate::regress::Regressor;
 
@@ -16,11 +17,14 @@ pub struct Mechanisms {
     names: Names,
     /// In the order of the names.
     mechanisms: Arc<[Mechanism]>,
+    /// The schema's variables, causes first. It is empty unless each of them has a mechanism.
+    order: Arc<[usize]>,
 }
 
 impl Mechanisms {
     /// Regresses each variable of `dag` on its parents, in the rows that have them all. The noise of a
-    /// number is taken to be normal. The table may have further columns.
+    /// number is taken to be normal. The table may have further columns. A regressor's fit has no
+    /// stored form, so serialising these mechanisms is an error.
     ///
     /// # Errors
     ///
@@ -36,20 +40,36 @@ impl Mechanisms {
                 return Err(Error::TooFewRows { found: whole.height(), needed: 2 });
             }
             let law = regressed::fit(&whole, child, &parents, regressor)?;
-            Ok(Mechanism::new(whole, child, parents, law))
+            let rows = Vec::from_iter(0..whole.height());
+            Mechanism::new(&whole, child, parents, law).summarised(&whole, &rows, |v| Marginal::new(&whole, v))
         })?;
-        Ok(Self { names: dag.names.clone(), mechanisms: mechanisms.into() })
+        Ok(Self { names: dag.names.clone(), mechanisms: mechanisms.into(), order: Arc::default() })
     }
 
-    /// From one for each of a frame's variables.
-    pub(crate) fn of_frame(frame: &Frame, mut mechanisms: Vec<Mechanism>) -> Self {
-        mechanisms.sort_by_key(|mechanism| frame.column(mechanism.child));
-        Self { names: frame.names().clone(), mechanisms: mechanisms.into() }
+    /// From one for each of a schema's variables, by variable. Fails if their parents form a cycle.
+    pub(crate) fn of_variables(mut mechanisms: Vec<Mechanism>) -> Result<Self> {
+        let schema = Arc::clone(&mechanisms[0].schema);
+        let parents: Vec<Vec<usize>> = mechanisms.iter().map(|mechanism| mechanism.causes.clone()).collect();
+        let order = topological_order(&parents).map_err(|cycle| schema.cycle(cycle))?;
+        mechanisms.sort_by_key(|mechanism| schema.column(mechanism.child));
+        Ok(Self { names: schema.names().clone(), mechanisms: mechanisms.into(), order: order.into() })
     }
 
-    /// That of a variable of the frame that they were made from.
+    /// The same, with what each needs to know of the frame that it was fitted on in order to do without it.
+    pub(crate) fn summarised(&self, frame: &Frame, study: &Study) -> Result<Self> {
+        let marginals = parallel::map(0..frame.width(), |v| Marginal::new(frame, v));
+        let summarised =
+            |v: usize| self.of(v).summarised(frame, &study.natural_rows(frame, v), |u| marginals[u].clone());
+        Self::of_variables(parallel::try_map(0..frame.width(), summarised)?)
+    }
+
+    pub(crate) fn schema(&self) -> &Schema {
+        &self.mechanisms[0].schema
+    }
+
+    /// That of one of the schema's variables.
     pub(crate) fn of(&self, variable: usize) -> &Mechanism {
-        &self.mechanisms[self.mechanisms[0].frame.column(variable)]
+        &self.mechanisms[self.schema().column(variable)]
     }
 
     /// One variable's mechanism. Fails if the name is unknown.
@@ -68,8 +88,8 @@ impl Mechanisms {
     }
 
     /// The frame's variables, causes first.
-    pub(crate) fn order(&self) -> Vec<usize> {
-        crate::graph::topological_order(&self.parent_lists()).unwrap_or_default()
+    pub(crate) fn order(&self) -> impl Iterator<Item = usize> {
+        self.order.iter().copied()
     }
 }
 

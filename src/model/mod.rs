@@ -1,5 +1,6 @@
 //! The fitted model: a graph, with a [`Mechanism`] for each variable.
 
+mod anomaly;
 #[cfg(test)]
 mod battery;
 mod causal_model;
@@ -13,15 +14,21 @@ mod layers;
 pub(crate) mod likelihood;
 mod mechanism;
 mod mechanisms;
+mod prediction;
 mod prepared;
 mod reason;
 mod record;
 mod series;
+#[cfg(feature = "serde")]
+mod stored;
+mod summary;
 
+pub(crate) use anomaly::Calibration;
+pub use anomaly::{AnomalyScorer, Cause, Change, ExplainedRow, Explanation};
 pub use causal_model::CausalModel;
 pub(crate) use dependence::deciles;
 #[cfg(feature = "report")]
-pub(crate) use dependence::even_steps;
+pub(crate) use dependence::{Background, even_steps};
 pub use edge::{Edge, Frequency, Sign};
 pub use evidence::Evidence;
 pub(crate) use family::Family;

@@ -110,6 +110,7 @@ impl Basis {
 
 /// A fitted function of one column.
 #[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Curve {
     knots: Vec<f64>,
     pieces: Vec<Cubic>,
@@ -117,14 +118,26 @@ pub struct Curve {
 }
 
 impl Curve {
+    #[cfg(feature = "serde")]
+    pub fn is_valid(&self) -> bool {
+        self.knots.len() == self.pieces.len() + 1
+            && (1..=usize::from(u8::MAX)).contains(&self.pieces.len())
+            && self.knots.is_sorted_by(|a, b| a < b)
+    }
+
     pub fn at(&self, values: &[f64]) -> Vec<f64> {
-        let (knots, last) = (&self.knots, self.knots.len() - 1);
-        let value = |(i, &x): (u8, &f64)| {
-            let inside = x.clamp(knots[0], knots[last]);
-            moments::evaluate(&self.pieces[usize::from(i)], offset_in(knots, i.into(), inside))
-                + self.slope * (x - inside)
-        };
-        stats::intervals_of(values, &knots[1..last]).into_iter().zip(values).map(value).collect()
+        let intervals = stats::intervals_of(values, &self.knots[1..self.pieces.len()]);
+        intervals.into_iter().zip(values).map(|(i, &x)| self.in_interval(i.into(), x)).collect()
+    }
+
+    pub fn at_one(&self, x: f64) -> f64 {
+        self.in_interval(self.knots[1..self.pieces.len()].iter().filter(|&&knot| knot <= x).count(), x)
+    }
+
+    #[inline(always)]
+    fn in_interval(&self, i: usize, x: f64) -> f64 {
+        let inside = x.clamp(self.knots[0], self.knots[self.knots.len() - 1]);
+        moments::evaluate(&self.pieces[i], offset_in(&self.knots, i, inside)) + self.slope * (x - inside)
     }
 }
 

@@ -25,6 +25,7 @@ pub const RIDGES: [f64; 4] = [0.003, 0.05, 0.5, 4.0];
 
 /// Gaussian bumps of one width at fixed landmarks.
 #[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Bumps {
     landmarks: Vec<Vec<f64>>,
     length_scale: f64,
@@ -35,6 +36,14 @@ impl Bumps {
         let rows = spread_rows(predictors.first().map_or(0, Vec::len), rank);
         let landmarks = rows.iter().map(|&row| predictors.iter().map(|x| x[row]).collect()).collect();
         Self { landmarks, length_scale }
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn is_valid(&self, predictors: usize, coefficients: &[f64]) -> bool {
+        predictors > 0
+            && self.length_scale > 0.0
+            && self.landmarks.iter().all(|landmark| landmark.len() == predictors)
+            && coefficients.len() == 1 + predictors + self.landmarks.len()
     }
 
     #[inline(always)]
@@ -67,6 +76,20 @@ impl Bumps {
             },
         );
         values
+    }
+
+    /// [`Bumps::predict`] for one row, which is vectorised over the landmarks.
+    pub fn predict_one(&self, point: &[f64], coefficients: &[f64]) -> f64 {
+        let rate = gaussian_rate(self.length_scale);
+        let squared_distance =
+            |landmark: &Vec<f64>| point.iter().zip(landmark).map(|(x, centre)| (x - centre) * (x - centre)).sum();
+        let mut bumps: Vec<f64> = self.landmarks.iter().map(squared_distance).collect();
+        vectorised(
+            #[inline(always)]
+            || bumps.iter_mut().for_each(|value| *value = exp2::<false>(rate * *value)),
+        );
+        let terms = point.iter().chain(&bumps).zip(&coefficients[1..]);
+        terms.fold(coefficients[0], |sum, (value, coefficient)| sum + coefficient * value)
     }
 
     /// The sums of products of the constant, the predictors, the bumps and the targets.

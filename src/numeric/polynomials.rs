@@ -11,6 +11,7 @@ const NORMAL_IQR: f64 = 1.349;
 
 /// Polynomials in a squashed copy of the column, orthonormal over its rows.
 #[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Polynomials {
     centre: f32,
     per_width: f32,
@@ -62,6 +63,16 @@ impl Polynomials {
     fn squash(&self, value: f32) -> f32 {
         let x = ((value - self.centre) * self.per_width).clamp(-1e9, 1e9);
         x / (1.0 + x * x).sqrt()
+    }
+
+    /// Writes the first polynomials at one value.
+    pub fn evaluate_one(&self, value: f32, out: &mut [f32]) {
+        let s = self.squash(value);
+        let (mut older, mut old, mut last_norm) = (0.0, 1.0, 0.0);
+        for (new, &(shift, norm)) in out.iter_mut().zip(&self.recurrence) {
+            *new = ((s - shift) * old - last_norm * older) * (1.0 / norm);
+            (older, old, last_norm) = (old, *new, norm);
+        }
     }
 
     /// The values of the first `count` polynomials, or of as many as there are.

@@ -119,6 +119,7 @@ pub fn stretched(values: &[f64], rows: usize) -> Cow<'_, [f64]> {
 ///
 /// No step squares or sums a raw value, so any finite column is safe from overflow.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Scale {
     pub mean: f64,
     /// With divisor n. Zero for a constant column.

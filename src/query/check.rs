@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::confidence::direction::Judge;
 use crate::data::{AsTable, Diagnostic};
+use crate::discover::TableFit;
 use crate::error::Result;
 use crate::graph::{Allowed, Link, reach};
 use crate::model::{CausalModel, Reason};
@@ -74,13 +75,16 @@ impl Check {
 ///
 /// If the table lacks one of the graph's variables, or the observer cancels.
 pub fn check(data: &impl AsTable, model: &CausalModel) -> Result<Check> {
-    let model = model.on(data)?;
+    check_fit(&model.on(data)?)
+}
+
+pub(crate) fn check_fit(model: &TableFit) -> Result<Check> {
     let (frame, prepared, graph) = (&model.filled, &model.prepared, model.graph.among_variables(&model.filled));
     let (links, all) = (graph.links_among(frame)?, Allowed::all(frame.width()));
     let score = Likelihood::new(frame, &prepared.study, model.options.penalty);
     let workspace = Workspace { frame, allowed: &all, watch: model.options.observer.watch(), score: &score };
     workspace.watch.begin(Stage::Checking, 3 * frame.width())?;
-    let mut audit = Audit::new(&workspace, &score, &model, &links)?;
+    let mut audit = Audit::new(&workspace, &score, model, &links)?;
     audit.add_and_turn()?;
     let unsupported = parallel::try_map(&audit.graph.families, |family| audit.unsupported(family.clone()))?.concat();
     let mut check = Check { unsupported, diagnostics: prepared.diagnostics.clone(), ..audit.check };
@@ -113,7 +117,7 @@ impl<'a> Audit<'a> {
     fn new(
         workspace: &'a Workspace<'a>,
         score: &'a Likelihood<'a>,
-        model: &'a CausalModel,
+        model: &'a TableFit,
         links: &'a [(usize, usize, Link)],
     ) -> Result<Self> {
         // A hidden cause makes the later of its two effects depend on the earlier one's parents too.

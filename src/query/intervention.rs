@@ -1,7 +1,7 @@
 //! What is done to some variables.
 
 use super::Value;
-use crate::data::{Frame, Kind};
+use crate::data::{Kind, Schema};
 use crate::error::{Result, check_value};
 
 /// Variables, each with what is done to it in every row.
@@ -81,18 +81,18 @@ impl Intervention {
         self
     }
 
-    /// For each of the frame's variables, what is done to its cells.
-    pub(super) fn by_variable(&self, frame: &Frame) -> Result<Vec<Option<Action<f64>>>> {
-        let mut actions = vec![None; frame.width()];
+    /// For each of the schema's variables, what is done to its cells.
+    pub(super) fn by_variable(&self, schema: &Schema) -> Result<Vec<Option<Action<f64>>>> {
+        let mut actions = vec![None; schema.width()];
         for (name, action) in &self.actions {
-            let v = frame.variable(name)?;
+            let v = schema.variable(name)?;
             let on_cells = match *action {
-                Action::Set(ref value) => Action::Set(value.to_cell(frame.levels(v))?),
+                Action::Set(ref value) => Action::Set(value.to_cell(schema.levels(v))?),
                 Action::Shift(amount) => Action::Shift(amount),
                 Action::Scale(factor) => Action::Scale(factor),
             };
             if let Action::Shift(number) | Action::Scale(number) = on_cells {
-                let is_number = frame.levels(v).kind == Kind::Number;
+                let is_number = schema.levels(v).kind == Kind::Number;
                 check_value(is_number, "a variable to be shifted or scaled", format!("{name:?}"), "one of numbers")?;
                 check_value(number.is_finite(), "a shift or a scale", number, "a finite number")?;
             }

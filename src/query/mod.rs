@@ -7,7 +7,6 @@
 //! 3. `pool` makes one interval of all imputations and all orders.
 //! 4. The status says whether that is an answer.
 
-mod beyond;
 mod caveat;
 mod check;
 mod drivers;
@@ -23,18 +22,21 @@ mod over_time;
 mod pool;
 mod simulation;
 mod status;
-mod value;
 mod what_if;
 
 pub use caveat::Caveat;
+#[cfg(feature = "cli")]
+pub(crate) use check::check_fit;
 pub use check::{Check, Objection, check};
 pub use drivers::{Driver, Drivers, drivers};
 pub use effect::{
     Alternative, Among, Arm, Balance, Contrast, Effect, Method, Overlap, Question, Robustness, Subgroup, effect,
 };
-pub use explain::{Cause, Change, ExplainedRow, Explanation, explain};
+pub use explain::explain;
 pub use intervention::{Action, Intervention};
 pub use over_time::{ImpulseResponse, Step, impulse_response};
 pub use status::{Interval, Status};
-pub use value::Value;
 pub use what_if::{Assignment, Outcome, WhatIf, what_if};
+
+pub use crate::data::Value;
+pub use crate::model::{Cause, Change, ExplainedRow, Explanation};

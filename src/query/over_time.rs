@@ -1,10 +1,8 @@
 //! The response of one series to another, by local projections (Jordà, 2005): the outcome so many steps ahead is one
 //! more column, and its effect is found as any other is.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use super::beyond::plane;
 use super::inquiry::Inquiry;
 use super::{Caveat, Contrast, Effect, Question, Status};
 use crate::data::{AsTable, Column, DataTable, Dataset, Diagnostic, Frame, Kind, Study};
@@ -12,6 +10,7 @@ use crate::error::{Error, Result, Setting, check_option, check_value};
 use crate::features::Ties;
 use crate::graph::{Allowed, Link, MixedGraph};
 use crate::model::{CausalModel, Edge, Prepared, Removed, Unrolling};
+use crate::numeric::ridge::plane;
 use crate::numeric::stats::{Scale, picked};
 use crate::options::Options;
 
@@ -58,7 +57,7 @@ pub struct Step {
 /// If the model is not one of series, the question has subgroups, a mediator or weights, or as [`effect`](super::effect) does.
 pub fn impulse_response(data: &impl AsTable, model: &CausalModel, question: &Question) -> Result<ImpulseResponse> {
     let table = data.as_table()?;
-    let model = if table == *model.data() { Cow::Borrowed(model) } else { Cow::Owned(model.refit(&table)?) };
+    let model = model.with_table(table)?;
     let Some((series, unrolling)) = model.series().zip(model.unrolling.as_deref()) else {
         return Err(Error::InvalidOption {
             option: Setting::Lags,

@@ -3,7 +3,6 @@
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 
-use super::beyond::Extended;
 use super::{Action, Intervention};
 use crate::data::{AsTable, DataTable, Dataset};
 use crate::error::Result;
@@ -17,17 +16,18 @@ impl CausalModel {
 
     /// Draws new rows in which some variables are set. Fails as [`what_if`](super::what_if) and [`CausalModel::sample`] do.
     pub fn sample_if(&self, intervention: &Intervention, rows: usize, seed: u64) -> Result<DataTable> {
-        let model = &*self.of_single_rows()?;
-        let frame = &model.filled;
-        let actions = intervention.by_variable(frame)?;
-        Dataset::check_limits(rows, frame.width())?;
-        let (mut rng, mut values) = (ChaCha8Rng::seed_from_u64(seed), vec![Vec::new(); frame.width()]);
-        for v in model.mechanisms.order() {
+        self.options.check_no_lags()?;
+        let mechanisms = self.of_single_rows();
+        let schema = mechanisms.schema();
+        let actions = intervention.by_variable(schema)?;
+        Dataset::check_limits(rows, schema.width())?;
+        let (mut rng, mut values) = (ChaCha8Rng::seed_from_u64(seed), vec![Vec::new(); schema.width()]);
+        for v in mechanisms.order() {
             values[v] = match actions[v] {
-                Some(Action::Set(cell)) => vec![frame.to_class(v, cell); rows],
+                Some(Action::Set(cell)) => vec![schema.to_class(v, cell); rows],
                 action => {
-                    let law = Extended::new(model.mechanisms.of(v)).at(&values, rows)?;
-                    let natural = (0..rows).map(|row| law.carried(row, law.given.draw(row, &mut rng)));
+                    let law = mechanisms.of(v).given_all(&values, rows)?;
+                    let natural = (0..rows).map(|row| law.draw(row, &mut rng));
                     natural.map(|value| action.map_or(value, |action| action.apply(value))).collect()
                 }
             };
@@ -35,10 +35,10 @@ impl CausalModel {
         for (v, values) in values.iter_mut().enumerate() {
             *values = match actions[v] {
                 Some(Action::Set(cell)) => vec![cell; rows],
-                _ => frame.to_cells(v, std::mem::take(values), Some(&mut rng)),
+                _ => schema.to_cells(v, std::mem::take(values), Some(&mut rng)),
             };
         }
-        frame.to_table(values)
+        schema.to_table(values)
     }
 
     /// Each of some rows as it would have been with some variables set, and its own noise kept. Columns and labels are
@@ -48,29 +48,29 @@ impl CausalModel {
     ///
     /// If a name or a label is unknown, or the rows lack a variable.
     pub fn replay(&self, rows: &impl AsTable, intervention: &Intervention) -> Result<DataTable> {
-        let (model, rows) = (&*self.of_single_rows()?, rows.as_table()?);
-        let (frame, actions, height) = (&model.filled, intervention.by_variable(&model.filled)?, rows.nrows());
+        self.options.check_no_lags()?;
+        let mechanisms = self.of_single_rows();
+        let rows = rows.as_table()?;
+        let schema = mechanisms.schema();
+        let actions = intervention.by_variable(schema)?;
+        let height = rows.nrows();
         let mut replayed: Vec<Vec<f64>> =
-            (0..frame.width()).map(|v| frame.cells_in(v, &rows)).collect::<Result<_>>()?;
-        // A gap is fitted as the value of the first row, and what follows from it is then thrown away.
+            (0..schema.width()).map(|v| schema.cells_in(v, &rows)).collect::<Result<_>>()?;
+        // A missing value is fitted as the median, and what follows from it is then thrown away.
         let as_values = |v: usize, cells: &[f64]| -> Vec<f64> {
-            let stand_in = frame.raw_in(v, &[0])[0];
-            cells.iter().map(|&cell| if cell.is_nan() { stand_in } else { frame.to_class(v, cell) }).collect()
+            let stand_in = mechanisms.of(v).median();
+            cells.iter().map(|&cell| if cell.is_nan() { stand_in } else { schema.to_class(v, cell) }).collect()
         };
         let seen = replayed.clone();
         let before: Vec<Vec<f64>> = seen.iter().enumerate().map(|(v, cells)| as_values(v, cells)).collect();
-        let (mut after, mut is_moved) = (before.clone(), vec![false; frame.width()]);
-        for v in model.mechanisms.order() {
-            let mechanism = model.mechanisms.of(v);
+        let (mut after, mut is_moved) = (before.clone(), vec![false; schema.width()]);
+        for v in mechanisms.order() {
+            let mechanism = mechanisms.of(v);
             is_moved[v] = mechanism.causes.iter().any(|&u| is_moved[u]);
             if is_moved[v] {
-                let extended = Extended::new(mechanism);
-                let (was, would_be) = (extended.at(&before, height)?, extended.at(&after, height)?);
-                let value = |row: usize| {
-                    let noise = was.given.noise(row, was.taken_back(row, before[v][row]));
-                    would_be.carried(row, would_be.given.value(row, noise))
-                };
-                for (row, cell) in frame.to_cells(v, (0..height).map(value).collect(), None).into_iter().enumerate() {
+                let (was, would_be) = (mechanism.given_all(&before, height)?, mechanism.given_all(&after, height)?);
+                let value = |row: usize| would_be.value(row, was.noise(row, before[v][row]));
+                for (row, cell) in schema.to_cells(v, (0..height).map(value).collect(), None).into_iter().enumerate() {
                     if mechanism.causes.iter().any(|&u| is_moved[u] && replayed[u][row] != seen[u][row]) {
                         let is_lost = |&u: &usize| seen[u][row].is_nan() || replayed[u][row].is_nan();
                         replayed[v][row] =
@@ -84,6 +84,6 @@ impl CausalModel {
             }
             after[v] = as_values(v, &replayed[v]);
         }
-        frame.to_table(replayed)
+        schema.to_table(replayed)
     }
 }

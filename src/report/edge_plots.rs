@@ -5,13 +5,15 @@ use super::labels::short_names;
 use super::plot::{ACROSS, Bars, COLOURS, Plot, UP};
 use crate::data::{Frame, Kind, Levels, RARE};
 use crate::error::Result;
-use crate::model::{Mechanism, even_steps};
+use crate::model::{Background, Mechanism, even_steps};
 use crate::numeric::special::student_95;
 use crate::numeric::stats::{Scale, range, sorted, spread_rows};
 use crate::query::Value;
 
 /// The rows that a plot is made from.
 const CURVE_ROWS: usize = 20_000;
+/// The rows over which the other causes are averaged.
+const BACKGROUND_ROWS: usize = 100;
 /// The points in a plot.
 const POINTS: usize = 250;
 /// A cause with at most this many values gets a mean or shares at each, and labels past so many share a bar.
@@ -73,21 +75,28 @@ fn has_few_values(values: &[f64], most: usize) -> bool {
 }
 
 /// An effect against one of its causes, in the rows that have both.
-pub(super) fn of_edge(mechanism: &Mechanism, cause: usize, names: [&str; 2]) -> Result<Option<Plot>> {
-    let (frame, child) = (&mechanism.frame, mechanism.child);
+pub(super) fn of_edge(frame: &Frame, mechanism: &Mechanism, cause: usize, names: [&str; 2]) -> Result<Option<Plot>> {
+    let child = mechanism.child;
+    let background = Background::of_rows(mechanism, frame, BACKGROUND_ROWS);
     let both = frame.rows_with(&[cause, child]);
     let frame = frame.with_rows(&spread_rows(both.len(), CURVE_ROWS).into_iter().map(|i| both[i]).collect::<Vec<_>>());
     match frame.height() {
         0 => Ok(None),
         _ if frame.levels(child).kind != Kind::Number || has_few_values(&frame.raw(child), 2) => {
-            shares(&frame, mechanism, cause, names).map(Some)
+            shares(&frame, mechanism, &background, cause, names).map(Some)
         }
-        _ => partial(&frame, mechanism, cause, names).map(Some),
+        _ => partial(&frame, mechanism, &background, cause, names).map(Some),
     }
 }
 
 /// The shares of an effect's labels at each level of a cause.
-fn shares(frame: &Frame, mechanism: &Mechanism, cause: usize, names: [&str; 2]) -> Result<Plot> {
+fn shares(
+    frame: &Frame,
+    mechanism: &Mechanism,
+    background: &Background,
+    cause: usize,
+    names: [&str; 2],
+) -> Result<Plot> {
     let (child, cells) = (mechanism.child, [cause, mechanism.child].map(|v| frame.recorded(v)));
     let (causes, effects) = (Groups::new(&cells[0], frame.levels(cause)), Groups::new(&cells[1], frame.levels(child)));
     let mut counts = vec![vec![0.0; effects.names.len()]; causes.names.len()];
@@ -95,7 +104,7 @@ fn shares(frame: &Frame, mechanism: &Mechanism, cause: usize, names: [&str; 2]) 
     let labels: std::collections::BTreeMap<u64, usize> =
         cells[1].iter().map(|cell| cell.to_bits()).zip(effects.of_row.clone()).collect();
     let middles: Vec<f64> = causes.middles(&cells[0]).into_iter().map(|cell| frame.to_class(cause, cell)).collect();
-    let held = mechanism.partial_dependence(cause, &middles, |given, row| {
+    let held = mechanism.partial_dependence(background, cause, &middles, |given, row| {
         let mut chances = vec![0.0; effects.names.len()];
         labels
             .iter()
@@ -123,23 +132,34 @@ fn shares(frame: &Frame, mechanism: &Mechanism, cause: usize, names: [&str; 2]) 
 }
 
 /// A curve, or a mean at each level, with the other causes' part taken out.
-fn partial(frame: &Frame, mechanism: &Mechanism, cause: usize, names: [&str; 2]) -> Result<Plot> {
-    let (parent, levels) = (frame.name(cause), frame.levels(cause));
-    let (causes, residuals) = (frame.to_cells(cause, frame.raw(cause).into(), None), mechanism.residuals_in(frame)?);
+fn partial(
+    frame: &Frame,
+    mechanism: &Mechanism,
+    background: &Background,
+    cause: usize,
+    names: [&str; 2],
+) -> Result<Plot> {
+    let levels = frame.levels(cause);
+    let causes = frame.to_cells(cause, frame.raw(cause).into(), None);
+    let residuals = mechanism.residuals_in(frame, &Vec::from_iter(0..frame.height()))?;
     let groups = Groups::new(&causes, levels);
     let raw = groups.means(&frame.raw(mechanism.child));
     let with_residual = |mean: f64, i: usize| (mean + residuals[i]).clamp(f64::MIN, f64::MAX);
     if levels.kind != Kind::Number || has_few_values(&causes, LEVELS) {
         let mut distinct = sorted(causes.clone());
         distinct.dedup();
-        let means = mechanism.effect(parent, &distinct)?;
+        let means = mechanism.effect_over(background, cause, &distinct)?;
         let value = |(i, x): (usize, &f64)| with_residual(means[distinct.partition_point(|other| other < x)], i);
         return Ok(means_by_level(&groups, &causes.iter().enumerate().map(value).collect::<Vec<_>>(), &raw, names));
     }
     let shown = spread_rows(causes.len(), POINTS);
     let x: Vec<f64> = shown.iter().map(|&i| causes[i]).collect();
-    let y: Vec<f64> =
-        mechanism.effect(parent, &x)?.into_iter().zip(shown).map(|(mean, i)| with_residual(mean, i)).collect();
+    let y: Vec<f64> = mechanism
+        .effect_over(background, cause, &x)?
+        .into_iter()
+        .zip(shown)
+        .map(|(mean, i)| with_residual(mean, i))
+        .collect();
     let (across, up) = (bulk(x.clone()), bulk(y.clone()));
     let is_inside = |&(x, y): &(f64, f64)| (across.0..=across.1).contains(&x) && (up.0..=up.1).contains(&y);
     let points: Vec<(f64, f64)> = x.into_iter().zip(y).filter(is_inside).collect();
@@ -149,7 +169,7 @@ fn partial(frame: &Frame, mechanism: &Mechanism, cause: usize, names: [&str; 2])
     } else {
         range(&points.iter().map(|point| point.0).collect::<Vec<_>>())
     });
-    let means = mechanism.effect(parent, &steps)?;
+    let means = mechanism.effect_over(background, cause, &steps)?;
     let mut plot = Plot::new(
         Axis::of_numbers(across, ACROSS),
         Axis::of_numbers(range(&[&means[..], &raw, &[up.0, up.1]].concat()), UP),

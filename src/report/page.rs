@@ -1,7 +1,5 @@
 //! A result as one HTML page.
 
-use std::borrow::Cow;
-
 use askama::Template;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
@@ -12,12 +10,14 @@ use super::edge_plots;
 use super::graph::Picture;
 use super::labels::short_names;
 use super::plot::{ACROSS, Plot, UP};
-use super::request::{Answer, Report};
+use super::request::{Answer, Report, Source};
 use super::sketch::{Role, Sketch};
+use crate::data::DataTable;
 use crate::data::{ColumnSummary, Diagnostic, TableSummary};
-use crate::error::Result;
+use crate::discover::TableFit;
+use crate::error::{Error, Result};
 use crate::graph::Link;
-use crate::model::{CausalModel, Discovery, Edge, Reason, Sign};
+use crate::model::{Discovery, Edge, Reason, Sign};
 use crate::numeric::parallel;
 use crate::numeric::stats::range;
 use crate::options::Noise;
@@ -93,7 +93,7 @@ struct Page<'a> {
 }
 
 /// The plots of the strongest edges. `model` has the graph of `found`, on the table that is shown.
-fn edge_plots<'a>(found: &'a Discovery, model: &CausalModel) -> Result<Vec<EdgePlot<'a>>> {
+fn edge_plots<'a>(found: &'a Discovery, model: &TableFit) -> Result<Vec<EdgePlot<'a>>> {
     let (names, all) = (&found.dag().names, found.series().map_or(found.edges(), |series| &series.edges));
     let labels = short_names(names, Some(17));
     let mut edges: Vec<&Edge> = all.iter().filter(|edge| found.series().is_none() || !edge.lags.is_empty()).collect();
@@ -107,13 +107,14 @@ fn edge_plots<'a>(found: &'a Discovery, model: &CausalModel) -> Result<Vec<EdgeP
     };
     let plots = parallel::try_map(edges.into_iter().take(MOST_PLOTS), |edge| {
         let (mechanism, row) =
-            (model.mechanisms().get(&edge.to)?, Row { from: variable(&edge.from)?, to: variable(&edge.to)?, edge });
+            (model.mechanisms.get(&edge.to)?, Row { from: variable(&edge.from)?, to: variable(&edge.to)?, edge });
         let titles = [&labels[names.require(&edge.from)?][..], &labels[row.to]];
         let others = all.iter().filter(|other| other.to == edge.to && other.from != edge.from);
         let held = others
             .map(|other| if other.decided { other.from.clone() } else { format!("{} (undecided)", other.from) })
             .collect();
-        let plot = edge_plots::of_edge(mechanism, mechanism.cause_named(&edge.from)?, titles)?;
+        let natural = model.filled.with_rows(&model.prepared.study.natural_rows(&model.filled, mechanism.child));
+        let plot = edge_plots::of_edge(&natural, mechanism, mechanism.cause_named(&edge.from)?, titles)?;
         Ok::<_, crate::Error>(plot.map(|plot| EdgePlot { row, held, plot }))
     })?;
     Ok(plots.into_iter().flatten().collect())
@@ -128,9 +129,7 @@ impl Report<'_> {
 
 impl<'a> Page<'a> {
     fn new(report: &'a Report<'a>) -> Result<Self> {
-        let found: &Discovery = report.model;
-        let model =
-            report.other_table.as_ref().map_or(Ok(Cow::Borrowed(report.model)), |table| report.model.on(table))?;
+        let found = report.found;
         let (mut sketch, mut sections, mut check) = (Sketch::new(found), Vec::new(), None);
         for &answer in &report.answers {
             match answer {
@@ -157,8 +156,19 @@ impl<'a> Page<'a> {
         }
         let mut edges: Vec<_> = found.indexed_edges().map(|(from, to, edge)| Row { from, to, edge }).collect();
         edges.sort_by(|a, b| b.edge.strength.total_cmp(&a.edge.strength));
-        let (plots, table) =
-            (edge_plots(found, &model)?, found.table().cloned().unwrap_or_else(|| model.data().summary()));
+        let plots = match &report.source {
+            Source::Nothing => Vec::new(),
+            Source::Model(model, table) => edge_plots(found, &model.with_table(table.clone())?)?,
+            Source::Fit(fit) => edge_plots(found, fit)?,
+        };
+        let table =
+            found.table().cloned().or_else(|| report.source.table().map(DataTable::summary)).ok_or_else(|| {
+                Error::InvalidValue {
+                    what: "the report's table",
+                    value: "left out".to_owned(),
+                    expected: "given for this result",
+                }
+            })?;
         Ok(Self {
             report,
             found,

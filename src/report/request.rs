@@ -2,8 +2,9 @@
 
 use super::Format;
 use crate::data::DataTable;
+use crate::discover::TableFit;
 use crate::error::{Result, Spell, Spelling};
-use crate::model::CausalModel;
+use crate::model::{CausalModel, Discovery};
 use crate::query::{Check, Drivers, Effect, Explanation, ImpulseResponse, WhatIf};
 
 /// One self-contained page: what was found, how far to trust it, what acts on each variable, and how
@@ -21,9 +22,8 @@ use crate::query::{Check, Drivers, Effect, Explanation, ImpulseResponse, WhatIf}
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Report<'a> {
-    pub(super) model: &'a CausalModel,
-    /// The table that the model's curves are drawn on, unless it is its own.
-    pub(super) other_table: Option<DataTable>,
+    pub(super) found: &'a Discovery,
+    pub(super) source: Source<'a>,
     pub(super) title: String,
     pub(super) command: Option<String>,
     pub(super) answers: Vec<Answer<'a>>,
@@ -31,12 +31,46 @@ pub struct Report<'a> {
     pub(super) spelling: Spelling,
 }
 
+/// What a report's plots are drawn from.
+#[derive(Clone)]
+pub(super) enum Source<'a> {
+    Nothing,
+    Model(&'a CausalModel, DataTable),
+    Fit(&'a TableFit),
+}
+
+impl Source<'_> {
+    pub fn table(&self) -> Option<&DataTable> {
+        match self {
+            Self::Nothing => None,
+            Self::Model(_, table) => Some(table),
+            Self::Fit(fit) => Some(fit.table()),
+        }
+    }
+}
+
+impl std::fmt::Debug for Source<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.table().fmt(f)
+    }
+}
+
 impl<'a> Report<'a> {
     /// A report on a model, with plots of this table. For a stored result, see [`Discovery::refit`](crate::Discovery::refit).
     pub fn new(model: &'a CausalModel, data: &DataTable) -> Self {
+        Self { source: Source::Model(model, data.clone()), ..Self::without_table(model) }
+    }
+
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    pub(crate) fn of_fit(fit: &'a TableFit) -> Self {
+        Self { source: Source::Fit(fit), ..Self::without_table(fit) }
+    }
+
+    /// A report on a model or a stored result alone. It has no plots of edges, since those show the table's rows.
+    pub fn without_table(found: &'a Discovery) -> Self {
         Self {
-            model,
-            other_table: (data != model.data()).then(|| data.clone()),
+            found,
+            source: Source::Nothing,
             title: "Causal graph".to_owned(),
             command: None,
             answers: Vec::new(),
@@ -107,7 +141,7 @@ impl<'a> Report<'a> {
 
     /// The result in any format. If the report has answers, the first is what the table and the JSON hold.
     pub fn render(&self, format: Format) -> Result<String> {
-        let (found, answer) = (self.model, self.answers.first());
+        let (found, answer) = (self.found, self.answers.first());
         Ok(match format {
             Format::Table => answer.map_or_else(|| found.to_string(), |answer| answer.text(self.spelling)),
             Format::Csv if self.details => found.to_detailed_csv(),

@@ -79,9 +79,9 @@ impl Workspace<'_> {
     }
 
     /// The mechanisms of a family for each variable.
-    pub fn mechanisms(&self, families: &[Arc<Family>]) -> Mechanisms {
+    pub fn mechanisms(&self, families: &[Arc<Family>]) -> Result<Mechanisms> {
         let of_family = |family: &Arc<Family>| Mechanism::of_family(self.score.design(family.child()), family);
-        Mechanisms::of_frame(self.frame, parallel::map(families, of_family))
+        Mechanisms::of_variables(parallel::map(families, of_family))
     }
 
     /// Builds every variable's basis, in parallel.

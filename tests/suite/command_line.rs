@@ -319,3 +319,39 @@ fn what_if_and_explain_take_a_saved_result() {
         );
     }
 }
+
+#[test]
+fn a_saved_model_predicts_draws_and_explains_with_no_table() {
+    let folder = Folder::new();
+    folder.output("simulate --graph chain --variables 4 --labels 0.3 --gaps 0.05 --seed 2 --output mixed.csv");
+    folder.output("discover mixed.csv --save mixed.npvar");
+    let from_table = folder.output("explain mixed.csv mixed.csv --format json");
+    assert_eq!(folder.output("explain mixed.npvar mixed.csv --format json --report page.html"), from_table);
+    assert!(folder.read("page.html").contains("Plots need the table"));
+
+    folder.output("fit table.csv --save model.json");
+    assert!(folder.output("effect table.csv --cause x0 --on x1 --graph model.json").starts_with("Setting x0"));
+    fs::remove_file(folder.0.path().join("table.csv")).unwrap();
+    folder.write("rows.csv", "id,x0\na,1\n,\nc,-1\n");
+    let predicted = folder.output("predict model.json rows.csv --on x1");
+    let lines: Vec<&str> = predicted.lines().collect();
+    assert!(lines.len() == 4 && lines[0] == "prediction" && lines[2] == "NA", "{predicted}");
+    assert!((lines[1].parse::<f64>().unwrap() - 1f64.sin()).abs() < 0.15);
+    let drawn = folder.output("sample model.json --rows 3 --set x0=2");
+    assert_eq!(drawn.lines().filter(|line| line.starts_with("2.0,")).count(), 3);
+    folder.write("faulty.csv", "x0,x1,x2,x3\n0,0,-inf,0\n");
+    assert!(folder.output("explain model.json faulty.csv").contains("\n1    x2     -inf"));
+
+    folder.output("discover mixed.csv --output graph.json");
+    for (arguments, expected) in [
+        ("sample graph.json", "graph.json: this holds only a graph"),
+        ("sample mixed.csv", "not a model"),
+        ("predict model.json rows.csv --on x2", "x1"),
+        ("explain model.json faulty.csv --group x0", "no options of learning"),
+        ("discover mixed.csv --save mixed.csv", "this is an input"),
+    ] {
+        let Output { status, stdout, stderr } = folder.command(arguments).output().unwrap();
+        let message = String::from_utf8(stderr).unwrap();
+        assert!(status.code() == Some(2) && stdout.is_empty() && message.contains(expected), "{arguments}: {message}");
+    }
+}

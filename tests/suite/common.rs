@@ -139,3 +139,38 @@ pub fn effect(
 pub fn covers(contrast: &npvar::query::Contrast, truth: f64) -> bool {
     contrast.low <= truth && truth <= contrast.high
 }
+
+/// A row of a table, by name.
+pub fn row_of(table: &DataTable, row: usize) -> Vec<(&String, npvar::Value)> {
+    let value = |name: &str| match (table.column(name).unwrap()[row], table.labels(name).unwrap()) {
+        (cell, labels) if cell.is_nan() || labels.is_empty() => cell.into(),
+        (place, labels) => labels[place as usize].clone().into(),
+    };
+    table.names().iter().map(|name| (name, value(name))).collect()
+}
+
+/// A table that calls for every kind of mechanism, with a value missing in some rows.
+pub fn assorted(rows: usize, seed: u64) -> DataTable {
+    let data = table(["a", "b", "c", "d", "e", "f", "g", "h"], rows, seed, |[a, b, c, d, e, f, g, h]| {
+        let kind = if a + e < -0.7 { 0.0 } else { 1.0 + coin(a, e * 9.0) };
+        let flag = coin(0.0, f);
+        let either = coin(if (kind == 1.0) == (flag == 1.0) { 3.0 } else { -3.0 }, g);
+        [a, b, a * b + 0.3 * c * (0.5 * a).exp(), (a + 0.3 * d).exp(), kind, flag, either, (b + h).max(0.0)]
+    });
+    let cells = |name: &str| data.column(name).unwrap().iter().copied();
+    let mut all = columns(&data);
+    all[1].1 = Column::numbers(cells("b").enumerate().map(|(row, b)| (row % 9 > 0).then_some(b)));
+    all[4].1 = Column::labels(cells("e").map(|kind| ["low", "mid", "top"][kind as usize]));
+    all[6].1 = Column::labels(cells("g").map(|either| ["no", "yes"][either as usize]));
+    DataTable::from_columns(all).unwrap()
+}
+
+/// The model of such a table, with its true graph.
+pub fn assorted_model(rows: usize) -> npvar::CausalModel {
+    npvar::CausalModel::fit(&assorted(rows, 1), &dag("abcdefgh", "a>c b>c a>d a>e e>g f>g b>h")).unwrap()
+}
+
+/// A table whose last variable needs a joint smooth.
+pub fn jointly(rows: usize) -> Dataset {
+    table(["a", "b", "c", "y"], rows, 1, |[a, b, c, y]| [a, b, c, 3.0 * (a * b + c).sin() * (a - c).cos() + 0.1 * y])
+}

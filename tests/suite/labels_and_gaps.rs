@@ -189,7 +189,6 @@ fn mechanisms_take_labels_and_gaps() {
     for ((_, mean), expected) in y.curve("k").unwrap().into_iter().zip([1.0, 3.0, 5.0]) {
         approx::assert_abs_diff_eq!(mean, expected, epsilon = 0.05);
     }
-    assert_eq!(y.rows().len() + table.summary().missing_cells(), 3000);
     approx::assert_abs_diff_eq!(
         y.predict(&dmatrix![table.column("k").unwrap()[0]]).unwrap()[0],
         [5.0, 1.0, 3.0][place(x[0])],

@@ -32,7 +32,10 @@ mod read_lists;
 #[cfg(feature = "csv")]
 mod read_tables;
 mod regressors;
+mod scorer;
 mod series;
 mod simulate;
 mod small_models;
+#[cfg(all(feature = "csv", feature = "serde"))]
+mod stored_models;
 mod what_if;

@@ -1,10 +1,10 @@
 //! Fitted mechanisms, in the data's units.
 
-use approx::assert_abs_diff_eq;
+use approx::{assert_abs_diff_eq, assert_relative_eq};
 use npvar::nalgebra::dmatrix;
-use npvar::{CausalModel, Error, Mechanisms, Spline};
+use npvar::{CausalModel, Column, DataTable, Error, Intervention, Mechanisms, Spline};
 
-use crate::common::{dag, table};
+use crate::common::{dag, table, uniform};
 
 #[test]
 fn predictions_residuals_and_curves_follow_the_truth() {
@@ -18,7 +18,7 @@ fn predictions_residuals_and_curves_follow_the_truth() {
     let signal = 9.0 * (1.0 - (-2f64).exp()) / 2.0 + 4.0;
     assert_abs_diff_eq!(c.r_squared().unwrap(), signal / (signal + 1.0), epsilon = 0.01);
     assert_abs_diff_eq!(
-        c.residuals().unwrap()[7],
+        c.residuals(&data.values().columns(0, 2).into(), data.column("c").unwrap()).unwrap()[7],
         data.column("c").unwrap()[7] - c.predict(&data.values().columns(0, 2).into()).unwrap()[7],
         epsilon = 1e-9
     );
@@ -53,4 +53,32 @@ fn a_model_of_one_s_own_graph_predicts_and_samples() {
     let squares = drawn.column("a").unwrap().iter().zip(drawn.column("b").unwrap()).map(|(a, b)| (b - a * a).powi(2));
     assert_abs_diff_eq!(squares.sum::<f64>() / 20_000.0, 0.25, epsilon = 0.03);
     assert_eq!(drawn, model.sample(20_000, 1).unwrap());
+}
+
+#[test]
+fn predictions_and_draws_extrapolate_alike() {
+    let data = table(["a", "b"], 2000, 1, |[a, b]| [a, (0.7 * a + 0.2 * b).exp()]);
+    let model = CausalModel::fit(&data, &dag("ab", "a>b")).unwrap();
+    for far in [1.0, 6.0, 40.0] {
+        let drawn = model.sample_if(&Intervention::new().set("a", far), 20_000, 1).unwrap();
+        let predicted = model.predict(&drawn, "b").unwrap()[0].unwrap();
+        assert_relative_eq!(drawn.column("b").unwrap().iter().sum::<f64>() / 20_000.0, predicted, max_relative = 0.02);
+        assert_eq!(model.mechanisms().get("b").unwrap().predict(&dmatrix![far]).unwrap(), [predicted]);
+    }
+}
+
+#[test]
+fn each_of_many_categories_has_its_own_curve() {
+    let data = table(["x", "noise"], 6000, 1, |[x, noise]| [10.0 + 10.0 * uniform(x), noise]);
+    let [x, noise] = ["x", "noise"].map(|name| data.column(name).unwrap());
+    // The names have another order than the bands of x.
+    let name = |band: f64| format!("k{}", (band.clamp(0.0, 19.0) as usize * 7) % 20);
+    let bands = Column::labels(x.iter().zip(noise).map(|(x, noise)| name(x + 0.2 * noise)));
+    let data = DataTable::from_columns([("x", Column::numbers(x.iter().copied())), ("k", bands)]).unwrap();
+    let middles = (0..20).map(|band| f64::from(band) + 0.5);
+    let rows = DataTable::from_columns([("x", Column::numbers(middles.clone()))]).unwrap();
+    let predicted = CausalModel::fit(&data, &dag("xk", "x>k")).unwrap().predictions(&rows, "k").unwrap();
+    let labels = predicted.labels("prediction").unwrap();
+    let found = predicted.column("prediction").unwrap().iter().map(|&place| labels[place as usize].clone());
+    assert_eq!(Vec::from_iter(found), Vec::from_iter(middles.map(name)));
 }

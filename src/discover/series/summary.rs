@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::data::Diagnostic;
+use crate::discover::TableFit;
 use crate::error::Result;
-use crate::model::{CausalModel, Edge, Reason, Series, Sign, Unrolling};
+use crate::model::{Edge, Reason, Series, Sign, Unrolling};
 use crate::numeric::parallel;
 use crate::score::{Likelihood, Score};
 
 /// Gives the model of an unrolled table one edge for each ordered pair of series.
-pub(in crate::discover) fn summarise(mut model: CausalModel, unrolling: Unrolling) -> Result<CausalModel> {
+pub(in crate::discover) fn summarise(mut model: TableFit, unrolling: Unrolling) -> Result<TableFit> {
     let (frame, names) = (&model.filled, unrolling.series.names());
     let origin = |name: &str| frame.table().names.require(name).map(|column| unrolling.origins[column]);
     let (mut pairs, mut unrolled) = (BTreeMap::<_, Vec<Edge>>::new(), model.edges().to_vec());
@@ -50,7 +51,7 @@ pub(in crate::discover) fn summarise(mut model: CausalModel, unrolling: Unrollin
     let record = &mut model.record;
     record.layering.diagnostics.retain(|doubt| !matches!(doubt, Diagnostic::Standardised { .. }));
     (record.edges, record.series, record.table) = (edges, Some(series), Some(unrolling.table.summary()));
-    Ok(CausalModel { graph: (&model.record).into(), unrolling: Some(Arc::new(unrolling)), ..model })
+    Ok(TableFit { graph: (&model.record).into(), unrolling: Some(Arc::new(unrolling)), ..model })
 }
 
 /// One edge for those of a series at rising lags. It is as sure as the surest, and as frequent as the most frequent.

@@ -161,7 +161,9 @@ fn parse(Piece { bytes, is_last }: &Piece, layout: &Layout, width: usize) -> Res
     while reader.read_record(&mut record).map_err(std::io::Error::from)? {
         let start = record_start(rest, record.position());
         (line, counted) = (line + count_lines(&rest[counted..start]), start);
-        if record.iter().all(|cell| tidy(cell).is_empty()) {
+        let is_kept =
+            layout.keeps_empty_rows && record.len() == layout.roles.len() && layout.delimiter != Delimiter::Space;
+        if !is_kept && record.iter().all(|cell| tidy(cell).is_empty()) {
             block.empty_rows += usize::from(
                 record.len() > 1 && layout.delimiter != Delimiter::Space || record[0].is_empty() && width == 1,
             );

@@ -77,6 +77,9 @@ impl<'a> Cells<'a> {
             ("*", _) if has_stars => Meaning::Word,
             (text, _) if is_missing(text) => Meaning::Gap,
             (_, Value::Number(value)) => Meaning::Number(value, Mark::Plain),
+            (text, Value::Infinite) if reader.are_further_rows => {
+                Meaning::Number(if text.starts_with(['-', '\u{2212}']) { f64::MIN } else { f64::MAX }, Mark::Plain)
+            }
             (_, Value::Infinite) => Meaning::Infinite,
             (text, _) => notation.marked(text).map_or(Meaning::Word, |(value, mark)| Meaning::Number(value, mark)),
         };
@@ -182,7 +185,7 @@ impl<'a> Cells<'a> {
     }
 
     /// Writes the numbers among the texts into the values, or refuses the first cell that is none.
-    pub fn settle_numbers(&mut self) -> Result<(), ReadError> {
+    pub fn settle_numbers(&mut self) -> Result<Levels, ReadError> {
         let usual = self.usual_mark();
         let is_odd = |meaning| meaning == Meaning::Word || matches!(meaning, Meaning::Number(_, mark) if mark != usual);
         let unmarked = self.values.iter().position(|value| !value.is_nan()).filter(|_| usual != Mark::Plain);
@@ -208,10 +211,11 @@ impl<'a> Cells<'a> {
             }
         }
         self.refuse_late_thousands()?;
+        let mut levels = Levels::NUMBER;
         if !self.reader.are_further_rows {
-            settle_tick_box(&mut Levels::NUMBER.clone(), self.values);
+            settle_tick_box(&mut levels, self.values);
         }
-        Ok(())
+        Ok(levels)
     }
 
     /// Where the first rows did not show the decimal mark, numbers under 1,000 that are whole there and later have

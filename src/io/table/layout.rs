@@ -45,6 +45,7 @@ pub(super) struct Layout {
     pub pattern: Pattern,
     /// Whether no column's spelling must be kept.
     pub is_plain: bool,
+    pub keeps_empty_rows: bool,
     /// The columns that are not read, by name.
     pub excluded: Vec<String>,
     /// The first byte below the header.
@@ -89,7 +90,17 @@ impl Layout {
             None => choose_notation(data, &roles, &pattern, delimiter)?,
         };
         let is_plain = !(0..roles.len()).any(|j| roles[j].name().is_some() && pattern.keeps_spelling(j));
-        Ok(Self { delimiter, notation, roles, pattern, is_plain, excluded, start, notes })
+        Ok(Self {
+            delimiter,
+            notation,
+            roles,
+            pattern,
+            is_plain,
+            keeps_empty_rows: options.keeps_empty_rows,
+            excluded,
+            start,
+            notes,
+        })
     }
 
     pub fn delimiter_of(head: &str, options: &TableReader) -> Delimiter {

@@ -138,11 +138,7 @@ impl TableReader {
             let mut cells = Cells::new(values, texts, column, &body.source, layout.notation, self);
             let is_said = matches!(layout.roles[j], Role::Labels(_));
             let holds_labels = is_said || (takes_labels && cells.holds_labels());
-            let levels = if holds_labels {
-                cells.settle_labels(is_said)?
-            } else {
-                cells.settle_numbers().map(|()| Levels::NUMBER)?
-            };
+            let levels = if holds_labels { cells.settle_labels(is_said)? } else { cells.settle_numbers()? };
             let needed = missing != Missing::Use
                 && !self.annotations.contains(name)
                 && (!holds_labels || is_variable(name, &levels, cells.values()));

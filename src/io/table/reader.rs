@@ -67,6 +67,8 @@ pub struct TableReader {
     pub(super) exclude: Vec<String>,
     /// They may be too few to show what a column is.
     pub(super) are_further_rows: bool,
+    /// Whether a row of empty cells is a row, so that predictions line up with the file.
+    pub(super) keeps_empty_rows: bool,
 }
 
 impl TableReader {
@@ -114,13 +116,25 @@ impl TableReader {
         self
     }
 
-    /// Reads further rows for a table: only its variables, and as labels where it has labels. A gap is always kept.
+    /// Reads further rows for a table: only its variables, and as labels where it has labels. A missing value is
+    /// always kept, and an infinity is read as the greatest finite number of its sign.
     pub fn rows_for(self, table: &DataTable) -> Self {
         let summary = table.summary();
-        let labelled =
-            summary.variables().filter(|column| column.kind != Kind::Number).map(|column| column.name.clone());
-        let columns = Some(summary.variables().map(|column| column.name.clone()).collect());
-        let header = self.header.or(Some(!summary.notes.contains(&Note::NoHeader.to_string())));
+        let inputs: Vec<_> = summary.variables().map(|column| (&column.name[..], column.kind)).collect();
+        self.further_rows(&inputs, &summary.notes)
+    }
+
+    /// The same for a model: only the [`inputs`](crate::CausalModel::inputs) that it needs. Fails if `on` is unknown.
+    pub fn rows_for_model(self, model: &crate::CausalModel, on: Option<&str>) -> crate::Result<Self> {
+        let reader = self.further_rows(&model.inputs(on)?, model.table().map_or(&[], |summary| &summary.notes));
+        Ok(Self { keeps_empty_rows: on.is_some(), ..reader })
+    }
+
+    /// `notes` are those of the first table. With no `inputs`, any columns will do to count the rows.
+    fn further_rows(self, inputs: &[(&str, Kind)], notes: &[String]) -> Self {
+        let labelled = inputs.iter().filter(|input| input.1 != Kind::Number).map(|input| input.0.to_owned());
+        let columns = (!inputs.is_empty()).then(|| inputs.iter().map(|input| input.0.to_owned()).collect());
+        let header = self.header.or(Some(!notes.contains(&Note::NoHeader.to_string())));
         let (ordinal, annotations, exclude) = Default::default();
         Self {
             categorical: labelled.collect(),

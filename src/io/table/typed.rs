@@ -17,11 +17,18 @@ impl TableReader {
         let mut roles: Vec<Role> = columns.iter().map(|(name, _)| Role::Read(name.clone())).collect();
         let (excluded, mut taken) = (choose_columns(&mut roles, self)?, Vec::new());
         let mut is_whole = vec![true; columns.iter().map(|(_, column)| column.values.len()).max().unwrap_or(0)];
-        for (j, ((name, column), role)) in columns.into_iter().zip(roles).enumerate() {
+        for (j, ((name, mut column), role)) in columns.into_iter().zip(roles).enumerate() {
+            if self.are_further_rows {
+                column.values.iter_mut().for_each(|value| *value = value.clamp(f64::MIN, f64::MAX));
+            }
             let place = |row: usize| Place { line: row + 1, column: j + 1, name: Some(name.clone()) };
             let column = match (role, self.ordinal.get(&name)) {
                 (Role::Labels(_), Some(order)) => in_order(self.without_codes(column), order, place)?,
                 (Role::Labels(_), None) => as_labels(self.without_codes(column)),
+                // New rows may be too few to show a tick box.
+                (Role::Read(_), _) if self.are_further_rows && column.levels.kind == Kind::Number => {
+                    self.without_codes(column)
+                }
                 (Role::Read(_), _) => infer(self.without_codes(column), self, place)?,
                 _ => continue,
             };

@@ -13,16 +13,24 @@ const STEP: f64 = 0.4;
 const STEPS: i32 = 10;
 
 /// On some scale, the first parameter plus the second times the noise.
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Numbers {
     scale: Input,
     shape: Shape,
     /// Values of the noise, each with its weight.
+    #[cfg_attr(feature = "serde", serde(skip))]
     quadrature: OnceLock<Vec<(f64, f64)>>,
 }
 
 impl Numbers {
     pub fn new(scale: Input, shape: Shape) -> Self {
         Self { scale, shape, quadrature: OnceLock::new() }
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn is_valid(&self) -> bool {
+        matches!(self.scale, Input::Number(..)) && self.scale.is_valid() && self.shape.is_valid()
     }
 
     fn quadrature(&self) -> Vec<(f64, f64)> {

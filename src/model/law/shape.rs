@@ -6,6 +6,7 @@ use statrs::distribution::{ContinuousCDF, Gamma};
 
 /// A density proportional to exp(−|(x − mode) / width|^power), whose mean is 0.
 #[derive(Debug, Clone, Copy)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Shape {
     power: f64,
     mode: f64,
@@ -22,6 +23,14 @@ impl Shape {
 
     pub fn standard_normal() -> Self {
         Self::new(2.0, [std::f64::consts::SQRT_2; 2])
+    }
+
+    /// Every fitted shape is far inside these bounds.
+    #[cfg(feature = "serde")]
+    pub fn is_valid(&self) -> bool {
+        (0.25..=100.0).contains(&self.power)
+            && self.widths.iter().all(|width| (1e-12..1e12).contains(width))
+            && self.mode.abs() < 1e12
     }
 
     fn share_below(&self) -> f64 {

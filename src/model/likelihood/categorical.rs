@@ -1,37 +1,78 @@
 //! The likelihood of unordered labels and of two values: the multinomial logit.
 
-use super::Case;
-use super::glm::{self, Link};
+use super::glm::{self, Indices, InverseLink, Link};
+use super::{Case, Law, support};
+use crate::features::Design;
 use crate::model::Family;
 use crate::numeric::simd::{dot, sum_by};
 use crate::numeric::special::{quick_exp, quick_ln};
+use crate::numeric::stats::greater;
 
-/// The commonest class is the baseline, and each other has an index: its log odds against that.
-/// Past this many classes, the rarest share one index, since each takes a pass over the rows.
-const MOST_CLASSES: usize = 10;
+/// Each class but the commonest takes a pass over the rows. So while a search compares thousands of formulas, the
+/// classes from this rank on are one. The law that is kept tells them all apart.
+const SEARCHED_CLASSES: usize = 10;
 
 pub(super) fn fit(case: &Case) -> Option<Family> {
     case.levels
         .filter(|_| case.design.is_categorical(case.formula.child))
-        .map(|levels| glm::fit::<Categorical>(case, levels))
+        .map(|levels| glm::fit::<Categorical<SEARCHED_CLASSES>>(case, levels))
 }
 
-struct Categorical {
+pub(super) fn law(design: &Design, family: &Family) -> Option<Law> {
+    type Unpooled = Categorical<{ usize::MAX }>;
+    let mut indices = Indices::of::<Categorical<SEARCHED_CLASSES>>(design, family)?;
+    let levels = design.ties(family.child())?;
+    if levels.counts.len() > SEARCHED_CLASSES {
+        indices = Indices::of::<Unpooled>(design, &glm::fit::<Unpooled>(&Case::new(design, &family.formula), levels))?;
+    }
+    Some(Law::Categorical(indices, Classes::new(&levels.counts), support(design, family.child())))
+}
+
+/// The levels, from the commonest down. The first is the baseline, and each other has an index: its log odds against that.
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(in crate::model) struct Classes(Vec<usize>);
+
+impl Classes {
+    fn new(counts: &[f64]) -> Self {
+        let mut by_count: Vec<usize> = (0..counts.len()).collect();
+        by_count.sort_by(|&a, &b| counts[b].total_cmp(&counts[a]));
+        Self(by_count)
+    }
+}
+
+impl InverseLink for Classes {
+    fn levels(&self) -> usize {
+        self.0.len()
+    }
+
+    fn weigh(&self, indices: &[f64], weights: &mut [f64]) {
+        // With many classes, several may be past the range of `quick_exp`.
+        let greatest = indices.iter().copied().fold(0.0, greater);
+        for (&level, index) in self.0.iter().zip([0.0].iter().chain(indices)) {
+            weights[level] = quick_exp((index - greatest) as f32).into();
+        }
+    }
+
+    #[cfg(feature = "serde")]
+    fn is_valid(&self, indices: usize) -> bool {
+        self.0.len() == indices + 1 && (0..self.0.len()).all(|level| self.0.contains(&level))
+    }
+}
+
+/// The classes from rank `MOST` on are pooled.
+struct Categorical<const MOST: usize> {
     weights: Vec<f32>,
     /// For each class, 1 in its rows and 0 in the others.
     indicators: Vec<Vec<f32>>,
     shares: Vec<f64>,
-    /// Each level's class, and its part of that class.
-    classes: Vec<(usize, f64)>,
 }
 
-impl Link for Categorical {
+impl<const MOST: usize> Link for Categorical<MOST> {
     fn new(counts: &[f64], levels: &[u8], weights: Vec<f32>) -> Self {
-        let mut by_count: Vec<usize> = (0..counts.len()).collect();
-        by_count.sort_by(|&a, &b| counts[b].total_cmp(&counts[a]));
-        let (size, n) = (counts.len().min(MOST_CLASSES), counts.iter().sum::<f64>());
+        let (size, n) = (counts.len().min(MOST), counts.iter().sum::<f64>());
         let (mut classes, mut shares) = (vec![0; counts.len()], vec![0.0; size]);
-        for (rank, &level) in by_count.iter().enumerate() {
+        for (rank, level) in Classes::new(counts).0.into_iter().enumerate() {
             classes[level] = rank.min(size - 1);
             shares[classes[level]] += counts[level] / n;
         }
@@ -39,8 +80,7 @@ impl Link for Categorical {
         for (row, &level) in levels.iter().enumerate() {
             indicators[classes[usize::from(level)]][row] = 1.0;
         }
-        let classes = classes.iter().zip(counts).map(|(&class, count)| (class, count / n / shares[class])).collect();
-        Self { weights, indicators, shares, classes }
+        Self { weights, indicators, shares }
     }
 
     fn regressed(&self) -> usize {
@@ -82,13 +122,5 @@ impl Link for Categorical {
         }
         let total = baseline.len() as f64 * (1.0 - dot(&self.shares, &self.shares));
         if total > 0.0 { f64::from(squares + dot(&baseline, &baseline)) / total } else { 1.0 }
-    }
-
-    fn chances(&self, indices: &[f64], chances: &mut [f64]) {
-        for (chance, &(class, part)) in chances.iter_mut().zip(&self.classes) {
-            *chance = part * if class == 0 { 1.0 } else { quick_exp(indices[class - 1] as f32).into() };
-        }
-        let total: f64 = chances.iter().sum();
-        chances.iter_mut().for_each(|chance| *chance /= total);
     }
 }

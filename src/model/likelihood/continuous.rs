@@ -3,12 +3,11 @@
 
 use nalgebra::DMatrix;
 
-use super::Case;
 use super::noise::{self, Spread};
-use crate::error::Result;
+use super::{Case, Law};
 use crate::features::{Design, Fit, Formula, Function, Proposal, Transformation};
-use crate::model::family::{Estimate, Family};
-use crate::model::law::{Law, Numbers, Parameters};
+use crate::model::Family;
+use crate::model::law::Numbers;
 
 /// A fit that leaves less than this many times the variance of its rounding is an exact formula.
 const EXACT: f64 = 2.0;
@@ -35,35 +34,40 @@ pub(super) fn of_numbers(design: &Design, formula: &Formula) -> Family {
     Family::of_least_squares(cost, fit)
 }
 
-impl Estimate for Fit {
-    fn law(&self, design: &Design, _: &Formula) -> Law {
-        law_of(design, self)
-    }
-
-    fn least_squares(&self) -> Option<&Fit> {
-        Some(self)
+/// A family that a regressor fitted keeps no fit, so it gets that of the spline model.
+pub(super) fn law(design: &Design, family: &Family) -> Law {
+    match family.least_squares() {
+        Some(fit) => law_of(design, fit),
+        None => law_of(design, &design.fit_with_interactions(&family.formula, 0)),
     }
 }
 
-pub(in crate::model) fn law_of(design: &Design, fit: &Fit) -> Law {
+fn law_of(design: &Design, fit: &Fit) -> Law {
     let (formula, residuals) = (&fit.formula, design.residuals(fit));
     let noise = noise::fit(design, formula, &residuals, design.least_variance(fit));
     let scale = design.variable(formula.child, formula.transformation).input.clone();
     let parameters =
         MeanAndSpread { mean: design.function(fit), spread: Spread::new(design, formula, &residuals, &noise) };
-    Law::new(parameters, Numbers::new(scale, noise.shape))
+    Law::Continuous(parameters, Numbers::new(scale, noise.shape))
 }
 
-struct MeanAndSpread {
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(in crate::model) struct MeanAndSpread {
     mean: Function,
     spread: Spread,
 }
 
-impl Parameters for MeanAndSpread {
-    fn at(&self, parents: &[&[f64]], rows: usize) -> Result<DMatrix<f64>> {
+impl MeanAndSpread {
+    #[cfg(feature = "serde")]
+    pub fn is_valid(&self, parents: usize) -> bool {
+        self.mean.is_valid(parents) && self.spread.is_valid(parents)
+    }
+
+    pub fn at(&self, parents: &[impl AsRef<[f64]>], rows: usize) -> DMatrix<f64> {
         let means = self.mean.predict(parents, rows);
         let spreads = self.spread.at(parents, &means);
-        Ok(DMatrix::from_iterator(2, rows, means.into_iter().zip(spreads).flat_map(<[f64; 2]>::from)))
+        DMatrix::from_iterator(2, rows, means.into_iter().zip(spreads).flat_map(<[f64; 2]>::from))
     }
 }
 

@@ -5,13 +5,10 @@
 //! their two-piece forms, which have another `a` on each side of the mode. For a given β and mode
 //! the best scales have a closed form, so one pass over the residuals scores every β.
 
-use nalgebra::DMatrix;
-
 use crate::features::{Design, Formula, Residuals, SmoothFunctions, widened};
 use crate::model::law::Shape;
-use crate::numeric::cholesky::Cholesky;
-use crate::numeric::dense::{column, gram};
 use crate::numeric::lanes::LANES;
+use crate::numeric::ridge::ridge;
 use crate::numeric::simd::{add_scaled, dot, sum_by, vectorised};
 use crate::numeric::single::cross_products;
 use crate::numeric::special::quick_exp;
@@ -81,6 +78,8 @@ pub(crate) fn unevenness(design: &Design, formula: &Formula, residuals: &Residua
 }
 
 /// The noise's spread as a function of new rows.
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Spread {
     deviation: f64,
     /// The parents' functions, the mean's [`squashing`], and the weights of [`Spread::functions`].
@@ -95,29 +94,44 @@ impl Spread {
         let (of_parents, width) = (design.smooth_functions(formula), squashing(&means));
         let parents: Vec<Vec<f64>> = formula.parents.iter().map(|&parent| design.recorded(parent)).collect();
         let means = widened(&means);
-        let mut columns =
-            Self::functions(&of_parents, width, &parents.iter().map(Vec::as_slice).collect::<Vec<_>>(), &means);
-        let (size, ridge) = (columns.len(), f64::from(NEGLIGIBLE));
-        columns.push(widened(log_spread));
-        let products = gram(&DMatrix::from_vec(means.len(), size + 1, columns.concat()));
-        let mut weights: Vec<f64> = (0..size).map(|j| column(&products, j)[size]).collect();
-        Cholesky::new(products.view((0, 0), (size, size)) + DMatrix::identity(size, size) * ridge, ridge)
-            .solve(&mut weights);
+        let weights =
+            ridge(Self::functions(&of_parents, width, &parents, &means), widened(log_spread), NEGLIGIBLE.into());
         Self { deviation: noise.deviation, uneven: Some((of_parents, width, weights)) }
     }
 
-    fn functions(of_parents: &SmoothFunctions, width: f32, parents: &[&[f64]], means: &[f64]) -> Vec<Vec<f64>> {
-        let trend: Vec<f64> = means.iter().map(|mean| mean / (f64::from(width) + mean * mean).sqrt()).collect();
+    #[cfg(feature = "serde")]
+    pub fn is_valid(&self, parents: usize) -> bool {
+        (1e-100..1e100).contains(&self.deviation)
+            && self.uneven.as_ref().is_none_or(|(of_parents, width, _)| of_parents.is_valid(parents) && *width > 0.0)
+    }
+
+    fn functions(
+        of_parents: &SmoothFunctions,
+        width: f32,
+        parents: &[impl AsRef<[f64]>],
+        means: &[f64],
+    ) -> Vec<Vec<f64>> {
+        let trend: Vec<f64> = means.iter().map(|&mean| Self::trend(width, mean)).collect();
         let mut functions = of_parents.evaluate(parents, means.len());
         functions.extend([vec![1.0; means.len()], trend.iter().map(|trend| trend * trend).collect(), trend]);
         functions
     }
 
-    pub fn at(&self, parents: &[&[f64]], means: &[f64]) -> Vec<f64> {
+    fn trend(width: f32, mean: f64) -> f64 {
+        mean / (f64::from(width) + mean * mean).sqrt()
+    }
+
+    pub fn at(&self, parents: &[impl AsRef<[f64]>], means: &[f64]) -> Vec<f64> {
         let Some((of_parents, width, weights)) = &self.uneven else { return vec![self.deviation; means.len()] };
         let mut logs = vec![0.0; means.len()];
-        for (function, &weight) in Self::functions(of_parents, *width, parents, means).iter().zip(weights) {
-            add_scaled(&mut logs, weight, function);
+        if let [mean] = *means {
+            let trend = Self::trend(*width, mean);
+            let functions = of_parents.evaluate_one(parents).chain([1.0, trend * trend, trend]);
+            logs[0] = functions.zip(weights).map(|(function, weight)| weight * function).sum();
+        } else {
+            for (function, &weight) in Self::functions(of_parents, *width, parents, means).iter().zip(weights) {
+                add_scaled(&mut logs, weight, function);
+            }
         }
         logs.into_iter().map(|log| self.deviation * f64::from(quick_exp(log as f32))).collect()
     }

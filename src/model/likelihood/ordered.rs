@@ -3,8 +3,9 @@
 //! A value stands for an interval of a hidden normal variable. The cut points are the normal
 //! quantiles of the column's own cumulative shares, so without parents the fit is exact.
 
-use super::Case;
-use super::glm::{self, Link};
+use super::glm::{self, Indices, InverseLink, Link};
+use super::{Case, Law, support};
+use crate::features::Design;
 use crate::model::Family;
 use crate::numeric::simd::dot;
 use crate::numeric::special::{normal_quantile, quick_exp, quick_ln, quick_normal};
@@ -20,31 +21,68 @@ pub(super) fn fit(case: &Case) -> Option<Family> {
         .map(|levels| glm::fit::<Ordered>(case, levels))
 }
 
+pub(super) fn law(design: &Design, family: &Family) -> Option<Law> {
+    let indices = Indices::of::<Ordered>(design, family)?;
+    let cut_points = CutPoints::new(&design.ties(family.child())?.counts);
+    Some(Law::Ordered(indices, cut_points, support(design, family.child())))
+}
+
+/// Each level's upper end, and what its probability never falls below, so that no single row rules the fit.
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(in crate::model) struct CutPoints(Vec<(f32, f32)>);
+
+impl CutPoints {
+    fn new(counts: &[f64]) -> Self {
+        let n: f64 = counts.iter().sum();
+        let mut levels = Vec::new();
+        let mut below = 0.0;
+        for (level, count) in counts.iter().enumerate() {
+            below += count;
+            let cut = if level + 1 < counts.len() { normal_quantile(below / n) as f32 } else { FAR };
+            levels.push((cut, (count / (n * n)) as f32));
+        }
+        Self(levels)
+    }
+}
+
+impl InverseLink for CutPoints {
+    fn levels(&self) -> usize {
+        self.0.len()
+    }
+
+    fn weigh(&self, indices: &[f64], weights: &mut [f64]) {
+        let precision = quick_exp((indices[1] as f32).min(MOST_LOG_PRECISION));
+        let mut above = 1.0;
+        for (weight, &(cut, least)) in weights.iter_mut().zip(&self.0) {
+            let beyond = if cut < FAR { quick_normal(precision * (cut - indices[0] as f32)).1 } else { 0.0 };
+            *weight = f64::from((above - beyond).max(0.0) + least);
+            above = beyond;
+        }
+    }
+
+    #[cfg(feature = "serde")]
+    fn is_valid(&self, indices: usize) -> bool {
+        indices == 2 && self.0.iter().all(|&(_, least)| least > 0.0)
+    }
+}
+
 /// The first index is the hidden variable's mean. The second, a constant, is minus the logarithm
 /// of its standard deviation.
 struct Ordered {
-    /// Each level's upper end, and what its chance never falls below.
-    levels: Vec<(f32, f32)>,
     weights: Vec<f32>,
     /// The ends of each row's interval.
     lower: Vec<f32>,
     upper: Vec<f32>,
-    /// What a row's chance never falls below, so that no single row rules the fit.
+    /// What each row's probability never falls below.
     least: Vec<f32>,
 }
 
 impl Link for Ordered {
     fn new(counts: &[f64], levels: &[u8], weights: Vec<f32>) -> Self {
-        let (n, mut below, mut cuts) = (counts.iter().sum::<f64>(), 0.0, vec![-FAR]);
-        for count in &counts[..counts.len() - 1] {
-            below += count;
-            cuts.push(normal_quantile(below / n) as f32);
-        }
-        cuts.push(FAR);
+        let (cuts, least): (Vec<f32>, Vec<f32>) = CutPoints::new(counts).0.into_iter().unzip();
         let by_row = |values: &[f32]| levels.iter().map(|&level| values[usize::from(level)]).collect();
-        let least: Vec<f32> = counts.iter().map(|count| (count / (n * n)) as f32).collect();
-        let levels = cuts[1..].iter().copied().zip(least.iter().copied()).collect();
-        Self { levels, weights, lower: by_row(&cuts), upper: by_row(&cuts[1..]), least: by_row(&least) }
+        Self { weights, lower: by_row(&[&[-FAR], &cuts[..]].concat()), upper: by_row(&cuts), least: by_row(&least) }
     }
 
     fn regressed(&self) -> usize {
@@ -80,15 +118,5 @@ impl Link for Ordered {
     /// The information that a row has on the mean is about 1 over the hidden variable's variance.
     fn variance_left(&self, residuals: &[Vec<f32>]) -> f64 {
         (residuals[0].len() as f64 / f64::from(dot(&residuals[0], &residuals[0]))).min(1.0)
-    }
-
-    fn chances(&self, indices: &[f64], chances: &mut [f64]) {
-        let (precision, mut above) = (quick_exp((indices[1] as f32).min(MOST_LOG_PRECISION)), 1.0);
-        for (chance, &(cut, least)) in chances.iter_mut().zip(&self.levels) {
-            let beyond = if cut < FAR { quick_normal(precision * (cut - indices[0] as f32)).1 } else { 0.0 };
-            (*chance, above) = (f64::from((above - beyond).max(0.0) + least), beyond);
-        }
-        let total: f64 = chances.iter().sum();
-        chances.iter_mut().for_each(|chance| *chance /= total);
     }
 }

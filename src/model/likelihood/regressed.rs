@@ -1,11 +1,14 @@
 //! A law around the predictions of any [`Regressor`]: normal noise for a number, and shares for labels.
 
+use std::sync::Arc;
+
 use nalgebra::DMatrix;
 
+use super::Law;
 use crate::data::{Frame, Kind};
 use crate::error::Result;
 use crate::features::{Input, LEAST_VARIANCE};
-use crate::model::law::{Law, Numbers, Parameters, Shape, Support};
+use crate::model::law::{Distribution, Given, Numbers, Shape, Support};
 use crate::numeric::stats::{Scale, mean_square, sorted, stretched};
 use crate::regress::{Fitted, Regressor, check_predictions};
 
@@ -56,10 +59,8 @@ impl Predictions {
         let Some(fitted) = &self.fitted else { return Ok(DMatrix::zeros(rows, targets.len())) };
         check_predictions(fitted.predict(&Coding::matrix(&self.parents, parents, rows))?, rows, &targets)
     }
-}
 
-impl Parameters for Predictions {
-    fn at(&self, parents: &[&[f64]], rows: usize) -> Result<DMatrix<f64>> {
+    fn at(&self, parents: &[impl AsRef<[f64]>], rows: usize) -> Result<DMatrix<f64>> {
         let standard = self.standard(parents, rows)?.transpose();
         if self.child.values.is_none() {
             return Ok(standard.insert_row(1, self.floor));
@@ -68,6 +69,21 @@ impl Parameters for Predictions {
             standard.map_with_location(|k, _, value| self.child.scales[k].restore(value).clamp(self.floor, 1.0));
         let totals = shares.row_sum();
         Ok(shares.map_with_location(|_, row, share| share / totals[row]))
+    }
+}
+
+pub(in crate::model) struct Regressed {
+    predictions: Predictions,
+    distribution: Box<dyn Distribution + Send + Sync>,
+}
+
+impl Regressed {
+    fn law(predictions: Predictions, distribution: impl Distribution + Send + Sync + 'static) -> Law {
+        Law::Regressed(Arc::new(Self { predictions, distribution: Box::new(distribution) }))
+    }
+
+    pub fn given(&self, parents: &[impl AsRef<[f64]>], rows: usize) -> Result<Given<'_>> {
+        Ok(Given::new(self.predictions.at(parents, rows)?, &*self.distribution))
     }
 }
 
@@ -85,10 +101,10 @@ pub(in crate::model) fn fit(frame: &Frame, child: usize, parents: &[usize], regr
     let mut predictions = Predictions { name: frame.name(child).to_owned(), child: coding, parents, fitted, floor };
     if predictions.child.values.is_some() {
         let counts: Vec<f64> = sorted(values.to_vec()).chunk_by(|a, b| a == b).map(|run| run.len() as f64).collect();
-        return Ok(Law::new(predictions, Support::new(values.to_vec(), &counts)));
+        return Ok(Regressed::law(predictions, Support::new(values.to_vec(), &counts)));
     }
     predictions.floor =
         mean_square((targets - predictions.standard(&causes, rows)?).as_slice()).max(LEAST_VARIANCE).sqrt();
     let scale = Input::Number(predictions.child.scales[0], None);
-    Ok(Law::new(predictions, Numbers::new(scale, Shape::standard_normal())))
+    Ok(Regressed::law(predictions, Numbers::new(scale, Shape::standard_normal())))
 }

@@ -6,11 +6,10 @@ use std::collections::HashMap;
 
 use nalgebra::DMatrix;
 
-use super::{Case, Cells};
-use crate::error::Result;
-use crate::features::{Design, Formula, Ties};
+use super::{Case, Cells, Law, support};
+use crate::features::{Design, Ties};
 use crate::model::family::{Estimate, Family};
-use crate::model::law::{Law, Parameters, Support};
+use crate::model::law::Support;
 use crate::numeric::dense::column_mut;
 use crate::numeric::stats::stretched;
 
@@ -103,41 +102,58 @@ fn log_rising(prior: f64, tally: &[(u32, u32)], weight: f64) -> f64 {
     sum
 }
 
-impl Estimate for Table {
-    fn law(&self, design: &Design, formula: &Formula) -> Law {
-        let support = |v: usize| Support::new(design.recorded(v), design.ties(v).map_or(&[][..], |ties| &ties.counts));
-        let ties: Vec<&Ties> = formula.parents.iter().chain([&formula.child]).filter_map(|&v| design.ties(v)).collect();
-        let (child, parents, n) = (ties[ties.len() - 1], &ties[..ties.len() - 1], design.sample().len());
-        let prior: Vec<f64> = child.counts.iter().map(|count| self.prior_rows * count / n as f64).collect();
-        let mut cells = HashMap::new();
-        for row in 0..n {
-            let cell =
-                cells.entry(parents.iter().map(|ties| ties.of_row[row]).collect()).or_insert_with(|| prior.clone());
-            cell[usize::from(child.of_row[row])] += 1.0;
-        }
-        let counts = Counts { parents: formula.parents.iter().copied().map(support).collect(), cells, prior };
-        Law::new(counts, support(formula.child))
+impl Estimate for Table {}
+
+pub(super) fn law(design: &Design, family: &Family) -> Option<Law> {
+    let prior_rows = family.estimate::<Table>()?.prior_rows;
+    let child = design.ties(family.child())?;
+    let parents: Vec<&Ties> = family.parents().iter().filter_map(|&v| design.ties(v)).collect();
+    let n = design.sample().len();
+    let prior: Vec<f64> = child.counts.iter().map(|count| prior_rows * count / n as f64).collect();
+    let mut cells: HashMap<Vec<u8>, Vec<f64>> = HashMap::new();
+    for row in 0..n {
+        let cell = cells.entry(parents.iter().map(|ties| ties.of_row[row]).collect()).or_insert_with(|| prior.clone());
+        cell[usize::from(child.of_row[row])] += 1.0;
     }
+    let mut cells = Vec::from_iter(cells);
+    cells.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    let counts = Counts { parents: family.parents().iter().map(|&v| support(design, v)).collect(), cells, prior };
+    Some(Law::Table(counts, support(design, family.child())))
 }
 
 /// The rows at each level, with the prior's, by the levels of the parents.
-struct Counts {
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(in crate::model) struct Counts {
     parents: Vec<Support>,
-    cells: HashMap<Vec<u8>, Vec<f64>>,
+    /// Sorted by the parents' levels.
+    cells: Vec<(Vec<u8>, Vec<f64>)>,
     prior: Vec<f64>,
 }
 
-impl Parameters for Counts {
-    fn at(&self, parents: &[&[f64]], rows: usize) -> Result<DMatrix<f64>> {
-        let parents: Vec<_> = parents.iter().map(|values| stretched(values, rows)).collect();
+impl Counts {
+    #[cfg(feature = "serde")]
+    pub fn is_valid(&self, parents: usize, levels: usize) -> bool {
+        let are_counts = |counts: &[f64]| counts.len() == levels && counts.iter().all(|&count| count > 0.0);
+        self.parents.len() == parents
+            && self.parents.iter().all(|support| support.is_valid(f64::is_finite))
+            && are_counts(&self.prior)
+            && self.cells.iter().all(|(cell, counts)| cell.len() == parents && are_counts(counts))
+            && self.cells.is_sorted_by(|a, b| a.0 < b.0)
+    }
+
+    /// A column of the levels' probabilities for each row.
+    pub fn at(&self, parents: &[impl AsRef<[f64]>], rows: usize) -> DMatrix<f64> {
+        let parents: Vec<_> = parents.iter().map(|values| stretched(values.as_ref(), rows)).collect();
         let (mut chances, mut cell) = (DMatrix::zeros(self.prior.len(), rows), Vec::new());
         for row in 0..rows {
             cell.clear();
             cell.extend(self.parents.iter().zip(&parents).map(|(support, values)| support.level_of(values[row]) as u8));
-            let counts = self.cells.get(&cell).unwrap_or(&self.prior);
+            let place = self.cells.binary_search_by(|other| other.0.iter().cmp(&cell));
+            let counts = place.map_or(&self.prior, |place| &self.cells[place].1);
             let total: f64 = counts.iter().sum();
             column_mut(&mut chances, row).iter_mut().zip(counts).for_each(|(chance, count)| *chance = count / total);
         }
-        Ok(chances)
+        chances
     }
 }

@@ -11,10 +11,8 @@ use nalgebra::DMatrix;
 use problem::Problem;
 
 use super::Case;
-use crate::error::Result;
 use crate::features::{Design, Formula, Function, Functions, Residuals, Term, Ties};
 use crate::model::family::{Estimate, Family};
-use crate::model::law::{Law, Parameters, Support};
 use crate::numeric::dense::column;
 
 /// Wald's test is rough, so a term is in doubt until it seems to gain this many times its cost.
@@ -38,9 +36,18 @@ pub(super) trait Link: Send + Sync + 'static {
 
     /// The share of the variable's variance that those derivatives show to be left.
     fn variance_left(&self, residuals: &[Vec<f32>]) -> f64;
+}
 
-    /// Writes the chance of each level in a row with these indices.
-    fn chances(&self, indices: &[f64], chances: &mut [f64]);
+/// The inverse of a [`Link`], which is all that a law keeps of it.
+pub(super) trait InverseLink {
+    fn levels(&self) -> usize;
+
+    /// Writes numbers that are proportional to the levels' probabilities in a row with these indices.
+    fn weigh(&self, indices: &[f64], weights: &mut [f64]);
+
+    /// Whether one that was read from a file is safe to use with this number of indices.
+    #[cfg(feature = "serde")]
+    fn is_valid(&self, indices: usize) -> bool;
 }
 
 struct Coefficients<L> {
@@ -53,17 +60,6 @@ struct Coefficients<L> {
 }
 
 impl<L: Link> Estimate for Coefficients<L> {
-    fn law(&self, design: &Design, formula: &Formula) -> Law {
-        let (terms, counts) = (design.terms(formula), design.ties(formula.child).map_or(&[][..], |ties| &ties.counts));
-        let function = |index: usize| {
-            let coefficients = self.spans.iter().map(|span| &column(&self.of_terms, index)[span.clone()]);
-            design.sum_of_terms(formula, terms.iter().copied().zip(coefficients))
-        };
-        let (constants, functions) = (self.constants.clone(), (0..self.of_terms.ncols()).map(function).collect());
-        let chances = Chances { link: L::new(counts, &[], Vec::new()), levels: counts.len(), constants, functions };
-        Law::new(chances, Support::new(design.recorded(formula.child), counts))
-    }
-
     fn residuals(&self, design: &Design, formula: &Formula) -> Vec<Residuals> {
         let Case { levels: Some(levels), cells, .. } = Case::new(design, formula) else { return Vec::new() };
         let terms = terms_of(design, formula);
@@ -74,24 +70,56 @@ impl<L: Link> Estimate for Coefficients<L> {
     }
 }
 
-struct Chances<L> {
-    link: L,
-    levels: usize,
+/// The indices as functions of new rows. Those past the last function are constants.
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(in crate::model) struct Indices {
     constants: Vec<f64>,
     functions: Vec<Function>,
 }
 
-impl<L: Link> Parameters for Chances<L> {
-    fn at(&self, parents: &[&[f64]], rows: usize) -> Result<DMatrix<f64>> {
+impl Indices {
+    /// Those of a family, if it was fitted with this link.
+    pub(super) fn of<L: Link>(design: &Design, family: &Family) -> Option<Self> {
+        let estimate = family.estimate::<Coefficients<L>>()?;
+        let terms = design.terms(&family.formula);
+        let function = |index: usize| {
+            let coefficients = estimate.spans.iter().map(|span| &column(&estimate.of_terms, index)[span.clone()]);
+            design.sum_of_terms(&family.formula, terms.iter().copied().zip(coefficients))
+        };
+        Some(Self {
+            constants: estimate.constants.clone(),
+            functions: (0..estimate.of_terms.ncols()).map(function).collect(),
+        })
+    }
+
+    #[cfg(feature = "serde")]
+    pub(super) fn is_valid(&self, link: &impl InverseLink, parents: usize, levels: usize) -> bool {
+        link.levels() == levels
+            && link.is_valid(self.constants.len())
+            && self.functions.len() <= self.constants.len()
+            && self.functions.iter().all(|function| function.is_valid(parents))
+    }
+
+    /// A column of the levels' probabilities for each row.
+    pub(super) fn probabilities(
+        &self,
+        link: &impl InverseLink,
+        parents: &[impl AsRef<[f64]>],
+        rows: usize,
+    ) -> DMatrix<f64> {
         let sums: Vec<Vec<f64>> = self.functions.iter().map(|function| function.predict(parents, rows)).collect();
-        let (mut chances, mut indices) = (DMatrix::zeros(self.levels, rows), self.constants.clone());
-        for (row, chances) in chances.as_mut_slice().chunks_mut(self.levels).enumerate() {
+        let mut probabilities = DMatrix::zeros(link.levels(), rows);
+        let mut indices = self.constants.clone();
+        for (row, weights) in probabilities.as_mut_slice().chunks_mut(link.levels()).enumerate() {
             for ((index, constant), sums) in indices.iter_mut().zip(&self.constants).zip(&sums) {
                 *index = constant + sums[row];
             }
-            self.link.chances(&indices, chances);
+            link.weigh(&indices, weights);
+            let total: f64 = weights.iter().sum();
+            weights.iter_mut().for_each(|weight| *weight /= total);
         }
-        Ok(chances)
+        probabilities
     }
 }
 

@@ -13,6 +13,7 @@ const KNOTS: usize = 128;
 const SPLITS: u32 = 16;
 
 /// The ordinary noises' own law, with an exponential tail at each end.
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Tails {
     knots: Vec<f64>,
     /// The share of the rows beyond each outer knot, and their mean distance from it, below and above.
@@ -33,6 +34,15 @@ impl Tails {
         Self { share: (tail + 1) as f64 / (rows + 1) as f64, excess, knots }
     }
 
+    #[cfg(feature = "serde")]
+    pub fn is_valid(&self) -> bool {
+        self.knots.len() == KNOTS + 1
+            && self.knots.is_sorted()
+            && self.share > 0.0
+            && self.share <= 0.5
+            && self.excess.iter().all(|&excess| excess >= STEEPEST)
+    }
+
     pub fn median(&self) -> f64 {
         self.knots[KNOTS / 2]
     }
@@ -43,8 +53,8 @@ impl Tails {
         if beyond > 0.0 {
             return (beyond - (2.0 * self.share).min(1.0).ln()).min(f64::MAX);
         }
-        let (below, above) =
-            (self.knots.partition_point(|&knot| knot < noise), self.knots.partition_point(|&knot| knot <= noise));
+        let below = self.knots.partition_point(|&knot| knot < noise);
+        let above = below + self.knots[below..].iter().take_while(|&&knot| knot == noise).count();
         let outside = (above.min(KNOTS + 1 - below) as f64 - 0.5) / KNOTS as f64;
         -(2.0 * (self.share + (1.0 - 2.0 * self.share) * outside)).min(1.0).ln()
     }

@@ -1,0 +1,102 @@
+//! The commands that a saved model answers by itself.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::arguments::{Asking, Explain, Predict, Sample};
+use super::failure::{Outcome, about};
+use super::terminal::{Bar, say};
+use super::{files, inputs, output, questions};
+use crate::io::{Encoding, JsonError, ReadError, decode, open};
+use crate::report::{Format, Report};
+use crate::{CausalModel, Intervention, Options};
+
+/// The start of a file, in which a model shows itself.
+const HEAD_BYTES: u64 = 256;
+
+pub fn predict(options: &Predict) -> Outcome {
+    check_csv_output(options.output.as_ref(), &[&options.model, &options.rows])?;
+    let model = load(&options.model)?;
+    let rows = inputs::rows(&options.rows, &model, Some(&options.on), &options.reading)?;
+    let predictions = model.predictions(&rows, &options.on)?;
+    files::write(options.output.as_ref(), |out| predictions.write_csv(out))?;
+    let missing = predictions.summary().columns[0].missing;
+    if missing > 0 {
+        let (on, count) = (&options.on, rows.nrows());
+        let reason = format!("a parent of {on} is missing there, or has a category that the model has not seen");
+        say("note", format!("The prediction is NA in {missing} of the {count} rows, since {reason}."));
+    }
+    Ok(())
+}
+
+pub fn sample(options: &Sample) -> Outcome {
+    check_csv_output(options.output.as_ref(), &[&options.model])?;
+    let model = load(&options.model)?;
+    let mut intervention = Intervention::new();
+    for setting in &options.set {
+        let (name, value) =
+            inputs::assignment(setting, model.variables()).ok_or("--set takes a name, = and a value, as in heat=2")?;
+        intervention = intervention.set(name, value);
+    }
+    let rows = model.sample_if(&intervention, options.rows, options.seed)?;
+    files::write(options.output.as_ref(), |out| rows.write_csv(out))
+}
+
+pub fn explain(Explain { asking, rows: path }: &Explain, line: &str) -> Outcome {
+    let run = &asking.learning.run;
+    let bar = Bar::new();
+    let format = output::format(run, asking.format, &[Format::Table, Format::Json, Format::Html])?;
+    let (model, table) = if holds_json(&run.table) {
+        refuse_learning(asking)?;
+        files::check_outputs(run.output.iter().chain(&run.report), &[&run.table, path])?;
+        (load(&run.table)?.observer(bar.clone()), None)
+    } else {
+        let (discover, table) = questions::read(asking, Some(path))?;
+        (questions::model(asking, discover, &table, &bar)?, Some(table))
+    };
+    let rows = inputs::rows(path, &model, None, &run.reading)?;
+    let answer = inputs::blame(model.explain(&rows), &bar, run, None)?;
+    let report = table.map_or_else(|| Report::without_table(&model), |table| Report::new(&model, &table));
+    output::write(run, &output::report(report, run, line).explanation(&answer), format, &answer.diagnostics)
+}
+
+fn check_csv_output(path: Option<&PathBuf>, inputs: &[&PathBuf]) -> Outcome {
+    output::named(path, None, &[Format::Csv])?;
+    files::check_outputs(path, inputs)
+}
+
+fn load(path: &Path) -> Outcome<CausalModel> {
+    match files::read(path, |source| Ok(CausalModel::load(decode(source, Encoding::default())?)))? {
+        Err(JsonError::NoModel) => {
+            about(path, Err("this holds only a graph; write the whole model with discover --save"))
+        }
+        Err(JsonError::Syntax(fault)) => about(path, Err(&format!("not a model that --save wrote: {fault}")[..])),
+        model => about(path, model.map_err(ReadError::Json)),
+    }
+}
+
+/// Whether a file starts as a JSON object does. A pipe cannot be looked into twice, and is taken for a table.
+fn holds_json(path: &Path) -> bool {
+    let mut head = Vec::new();
+    if path.is_file()
+        && let Ok(text) = open(path).and_then(|file| decode(file, Encoding::default()))
+    {
+        // The reader that follows reports any fault.
+        _ = text.take(HEAD_BYTES).read_to_end(&mut head);
+    }
+    head.retain(|byte| !byte.is_ascii_whitespace());
+    head.starts_with(b"{\"")
+}
+
+/// A saved model is fitted already, so no option of learning could have any effect.
+fn refuse_learning(Asking { graph, learning, .. }: &Asking) -> Outcome {
+    let run = &learning.run;
+    let has_knowledge = graph.is_some() || run.knowledge.is_some() || !run.first.is_empty() || !run.last.is_empty();
+    let has_kinds = !learning.categorical.is_empty() || !learning.ordinal.is_empty();
+    if has_knowledge || has_kinds || learning.options != Options::default() {
+        return Err(
+            "a saved model takes no options of learning, such as --graph or --group; give them with --save".into()
+        );
+    }
+    Ok(())
+}
