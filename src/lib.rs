@@ -35,8 +35,9 @@
 //! | `rayon` (default) | threads, on the caller's pool; results do not depend on their number |
 //! | `csv` | readers of tables, knowledge files and graphs; CSV output |
 //! | `parquet`, `xlsx` | those two kinds of table |
-//! | `serde` | JSON, in and out |
+//! | `serde` | graphs, results and whole models, in and out |
 //! | `report` | the graph as SVG, and a result as one HTML page |
+//! | `ndarray`, `arrow` | an `Array2` (0.17) and a `RecordBatch` (60) as tables; polars goes through Arrow |
 //! | `petgraph` | conversions to and from `DiGraph` |
 //! | `proptest` | strategies for graphs and samples |
 //! | `cli` | the `npvar` command |
@@ -75,5 +76,7 @@ pub use layering::Npvar;
 pub use model::{AnomalyScorer, CausalModel, Discovery, Edge, Mechanisms, Reason, Sign};
 pub use options::{Noise, Options};
 pub use query::{Intervention, Question, check, drivers, effect, explain, what_if};
-pub use regress::{Fitted, KernelRidge, Knn, LeastSquares, LocalPolynomial, NadarayaWatson, Regressor, Spline};
+pub use regress::{
+    BoostedTrees, Fitted, KernelRidge, Knn, LeastSquares, LocalPolynomial, NadarayaWatson, Regressor, Spline,
+};
 pub use select::EdgeSelector;

@@ -29,6 +29,9 @@ pub enum Noise {
 }
 
 /// Every option of learning. [`Discover`](crate::Discover) has a method for each, and takes them all with `options`.
+///
+/// [`Npvar`](crate::Npvar) and [`EdgeSelector`](crate::EdgeSelector) take the seed and the knowledge, always keep outliers, and
+/// refuse the rest.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
@@ -61,9 +64,6 @@ pub struct Options {
     /// What is known of the graph beforehand.
     #[cfg_attr(feature = "cli", arg(skip))]
     pub knowledge: Knowledge,
-    /// Goes ahead when a regressor would take more than a few minutes on the table.
-    #[cfg_attr(feature = "cli", arg(skip))]
-    pub allow_slow: bool,
     #[cfg_attr(feature = "serde", serde(skip))]
     #[cfg_attr(feature = "cli", arg(skip))]
     pub(crate) observer: SharedObserver,
@@ -81,7 +81,6 @@ impl Default for Options {
             lags: 0,
             seed: 0,
             knowledge: Knowledge::new(),
-            allow_slow: false,
             observer: SharedObserver::default(),
         }
     }
@@ -96,6 +95,19 @@ impl Options {
             self.lags,
             "0 here: series have only a learned graph, and its effects over time",
         )
+    }
+
+    /// Refuses the options that only `discover` has, for NPVAR and its selector.
+    pub(crate) fn check_for_npvar(&self) -> Result<()> {
+        let expected = "left at its default, since only `Discover` takes it";
+        check_option(self.noise != Noise::Free, Setting::Noise, self.noise, expected)?;
+        check_option(self.penalty == 1.0, Setting::Penalty, self.penalty, expected)?;
+        check_option(self.bootstrap == 0, Setting::Bootstrap, self.bootstrap, expected)?;
+        check_option(self.lags == 0, Setting::Lags, self.lags, expected)?;
+        for (setting, column) in [(Setting::Group, &self.group), (Setting::Intervened, &self.intervened)] {
+            check_option(column.is_none(), setting, format!("{:?}", column.as_deref().unwrap_or_default()), expected)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
@@ -130,12 +142,6 @@ macro_rules! common_setters {
         /// Sees the progress, and may cancel the run.
         pub fn observer(mut self, observer: impl $crate::progress::Observer + 'static) -> Self {
             self.options.observer = $crate::progress::SharedObserver::new(observer);
-            self
-        }
-
-        /// Whether to go ahead when a regressor would take more than a few minutes on the table.
-        pub fn allow_slow(mut self, allow_slow: bool) -> Self {
-            self.options.allow_slow = allow_slow;
             self
         }
 

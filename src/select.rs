@@ -42,6 +42,7 @@ pub struct EdgeSelector {
     regressor: Arc<dyn Regressor>,
     within_layers: bool,
     options: Options,
+    allow_slow: bool,
 }
 
 /// A selector with the [`Spline`] model.
@@ -54,13 +55,19 @@ impl Default for EdgeSelector {
 impl EdgeSelector {
     /// A selector that judges parents by this regressor's held-out error.
     pub fn new(regressor: impl Regressor + 'static) -> Self {
-        Self { regressor: Arc::new(regressor), within_layers: true, options: Options::default() }
+        Self { regressor: Arc::new(regressor), within_layers: true, options: Options::default(), allow_slow: false }
     }
 
     /// Whether an earlier member of the same layer may be a parent. On by default, since a wide η
     /// can put a weak parent in its child's layer.
     pub fn within_layers(mut self, within_layers: bool) -> Self {
         self.within_layers = within_layers;
+        self
+    }
+
+    /// Whether to go ahead when the regressor would take more than a few minutes on the table.
+    pub fn allow_slow(mut self, allow_slow: bool) -> Self {
+        self.allow_slow = allow_slow;
         self
     }
 
@@ -79,7 +86,7 @@ impl EdgeSelector {
             let start = reach.len();
             reach.extend((0..layer.len()).map(|place| if self.within_layers { start + place } else { start }));
         }
-        with_regressor(data, &self.regressor, &self.options, |workspace| {
+        with_regressor(data, &self.regressor, &self.options, self.allow_slow, |workspace| {
             let frame = workspace.frame;
             let (columns, variables) = (frame.names().align(&order.names, "the order")?, frame.variables());
             let variables: Vec<usize> = order.indices().map(|j| variables[columns[j]]).collect();

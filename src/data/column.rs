@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use unicode_normalization::UnicodeNormalization;
 
 use super::dates::Clock;
+use super::{Label, Number};
 use crate::error::{Error, Result};
 
 /// A label with fewer rows than this is rare: the usual least count for a cell of a contingency table.
@@ -91,22 +92,22 @@ fn case_has_meaning(spellings: &[(&str, usize)]) -> bool {
 }
 
 impl Column {
-    /// Numbers, as `f64` or `Option<f64>`. `None` and NaN are gaps.
-    pub fn numbers(values: impl IntoIterator<Item = impl Into<Option<f64>>>) -> Self {
-        let values = values.into_iter().map(|value| value.into().unwrap_or(f64::NAN)).collect();
+    /// Numbers of any primitive type, `bool`s, or `Option`s of those. `None` and NaN are missing values.
+    pub fn numbers(values: impl IntoIterator<Item = impl Number>) -> Self {
+        let values = values.into_iter().map(|value| value.to_f64()).collect();
         Self { levels: Levels::NUMBER, values }
     }
 
     /// Dates and times, as days since the start of 1970. `None` and NaN are gaps.
-    pub fn dates(days: impl IntoIterator<Item = impl Into<Option<f64>>>) -> Self {
+    pub fn dates(days: impl IntoIterator<Item = impl Number>) -> Self {
         Self { levels: Levels { clock: Some(Clock::Days), ..Levels::NUMBER }, ..Self::numbers(days) }
     }
 
-    /// Labels with no order. An empty one is a gap.
-    pub fn labels(values: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+    /// Categories with no order, as text or `Option`s of it. `None` and empty text are missing values.
+    pub fn labels<Form>(values: impl IntoIterator<Item = impl Label<Form>>) -> Self {
         let mut spellings = Spellings::default();
         let mut code = |label: &str| if label.trim().is_empty() { f64::NAN } else { spellings.code(label) as f64 };
-        let values = values.into_iter().map(|label| code(label.as_ref())).collect();
+        let values = values.into_iter().map(|label| code(label.text())).collect();
         spellings.into_column(values)
     }
 
@@ -115,8 +116,8 @@ impl Column {
     /// # Errors
     ///
     /// If a label is not among the levels, or a level is given twice.
-    pub fn ordered(
-        values: impl IntoIterator<Item = impl AsRef<str>>,
+    pub fn ordered<Form>(
+        values: impl IntoIterator<Item = impl Label<Form>>,
         levels: impl IntoIterator<Item = impl Into<String>>,
     ) -> Result<Self> {
         Self::labels(values).into_ordered(levels.into_iter().map(Into::into).collect())

@@ -2,7 +2,7 @@
 
 use nalgebra::DMatrix;
 
-use super::{DataTable, Kind, Names};
+use super::{DataTable, Kind, Names, Number};
 use crate::error::{Error, Result, check_size};
 
 /// A [`DataTable`] of complete numbers: every value is finite, and every column varies and is a variable.
@@ -44,14 +44,15 @@ impl Dataset {
         Self::validate(Names::numbered(values.ncols()), values)
     }
 
-    /// A table from named columns of one length. Fails as [`Dataset::new`] does.
-    pub fn from_columns(columns: impl IntoIterator<Item = (impl Into<String>, Vec<f64>)>) -> Result<Self> {
+    /// A table from named columns of one length, and of any one type of number. Fails as [`Dataset::new`] does.
+    pub fn from_columns(columns: impl IntoIterator<Item = (impl Into<String>, Vec<impl Number>)>) -> Result<Self> {
         let (names, columns): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
         let rows = columns.first().map_or(0, Vec::len);
         for column in &columns {
             check_size("rows in every column", rows, column.len())?;
         }
-        Self::new(names, DMatrix::from_vec(rows, columns.len(), columns.concat()))
+        Self::check_limits(rows, columns.len())?;
+        Self::new(names, DMatrix::from_iterator(rows, columns.len(), columns.iter().flatten().map(Number::to_f64)))
     }
 
     /// A table from rows, each with one value for each name. Fails as [`Dataset::new`] does.

@@ -1,5 +1,8 @@
 //! Validated tables with names, and what can be said of them before any graph is learned.
 
+#[cfg(feature = "arrow")]
+mod arrow;
+mod cell;
 mod column;
 mod dataset;
 #[cfg_attr(not(feature = "csv"), allow(dead_code, reason = "the readers need the feature"))]
@@ -11,6 +14,8 @@ mod frame;
 mod infer;
 mod inspect;
 mod names;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 mod schema;
 mod study;
 mod summary;
@@ -20,6 +25,7 @@ mod value;
 
 use std::borrow::Cow;
 
+pub use cell::{Label, Number};
 pub use column::{Column, Kind};
 pub(crate) use column::{Levels, RARE, tally};
 #[cfg(feature = "csv")]

@@ -6,7 +6,7 @@ use nalgebra::DMatrix;
 
 use super::column::{Column, Kind, Levels};
 use super::summary::{ColumnSummary, LeftOut, TableSummary, why_left_out};
-use super::{Dataset, Names};
+use super::{Dataset, Names, Number};
 use crate::error::{Error, Result, check_size};
 use crate::numeric::stats::Scale;
 use crate::numeric::{dense, hash, parallel};
@@ -228,7 +228,8 @@ impl PartialEq for DataTable {
     }
 }
 
-/// What every method takes: a [`DataTable`], a [`Dataset`], or a plain `DMatrix<f64>` with a variable in each column.
+/// What every method takes: a [`DataTable`], a [`Dataset`], or a plain `DMatrix` with a variable in each column.
+/// The features `ndarray` and `arrow` add an `Array2` or a view of one, and a `RecordBatch`.
 pub trait AsTable {
     /// The validated table. A matrix is copied, and its columns are named `x0`, `x1` and so on.
     fn as_table(&self) -> Result<DataTable>;
@@ -246,10 +247,10 @@ impl AsTable for Dataset {
     }
 }
 
-impl AsTable for DMatrix<f64> {
+impl<T: Number + nalgebra::Scalar> AsTable for DMatrix<T> {
     fn as_table(&self) -> Result<DataTable> {
         Dataset::check_limits(self.nrows(), self.ncols())?;
-        Dataset::from_matrix(self.clone())?.as_table()
+        Dataset::from_matrix(self.map(|cell| cell.to_f64()))?.as_table()
     }
 }
 

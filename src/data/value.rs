@@ -15,18 +15,6 @@ pub enum Value {
     Label(String),
 }
 
-macro_rules! from_numbers {
-    ($($number:ty),*) => {$(
-        impl From<$number> for Value {
-            fn from(number: $number) -> Self {
-                Self::Number(number as f64)
-            }
-        }
-    )*};
-}
-
-from_numbers!(f64, f32, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
-
 /// The label `true` or `false`, which a column of numbers takes for 1 or 0.
 impl From<bool> for Value {
     fn from(truth: bool) -> Self {

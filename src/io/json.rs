@@ -192,11 +192,8 @@ impl Stored {
                 check_value(edge.from != edge.to, "an edge's effect", &edge.to, "another series than its cause")
             })?;
         }
-        let order = Order::from_layers(self.layers.iter().map(|layer| &layer.variables))?;
-        check_size("edges against the order", 0, metrics::edges_against_order(&order, &dag)?)?;
-        for layer in &self.layers {
-            check_size("residual variances in a layer", layer.variables.len(), layer.residual_variances.len())?;
-        }
+        let layering = StoredLayering { layers: self.layers, diagnostics: self.diagnostics }.validate()?;
+        check_size("edges against the order", 0, metrics::edges_against_order(layering.order(), &dag)?)?;
         let of_edges = self
             .edges
             .iter()
@@ -207,7 +204,7 @@ impl Stored {
         Ok(Discovery {
             dag,
             edges: self.edges.into_iter().map(Edge::from).collect(),
-            layering: Layering { order, layers: self.layers, diagnostics: self.diagnostics },
+            layering,
             noise: self.noise,
             reason: self.noise_reason,
             frequencies: self.frequencies,
@@ -313,6 +310,35 @@ impl Serialize for Order {
 impl<'de> Deserialize<'de> for Order {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Self::from_layers(Vec::<Vec<String>>::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredLayering {
+    layers: Vec<Layer>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl StoredLayering {
+    fn validate(self) -> Result<Layering> {
+        let order = Order::from_layers(self.layers.iter().map(|layer| &layer.variables))?;
+        for layer in &self.layers {
+            check_size("residual variances in a layer", layer.variables.len(), layer.residual_variances.len())?;
+        }
+        Ok(Layering { order, layers: self.layers, diagnostics: self.diagnostics })
+    }
+}
+
+/// As its `layers` and its `diagnostics`.
+impl Serialize for Layering {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        StoredLayering { layers: self.layers.clone(), diagnostics: self.diagnostics.clone() }.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Layering {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        StoredLayering::deserialize(deserializer)?.validate().map_err(serde::de::Error::custom)
     }
 }
 

@@ -55,6 +55,7 @@ use crate::score::{Workspace, with_regressor};
 pub struct Npvar {
     pub(crate) variant: Variant,
     pub(crate) options: Options,
+    allow_slow: bool,
 }
 
 /// [`Npvar::tuned`] with the [`Spline`] model.
@@ -76,7 +77,7 @@ impl Npvar {
             screening: false,
             one_at_a_time: false,
         };
-        Self { variant, options: Options::default() }
+        Self { variant, options: Options::default(), allow_slow: false }
     }
 
     /// The same loop with the settings that measure best.
@@ -120,6 +121,12 @@ impl Npvar {
         self
     }
 
+    /// Whether to go ahead when the regressor would take more than a few minutes on the table.
+    pub fn allow_slow(mut self, allow_slow: bool) -> Self {
+        self.allow_slow = allow_slow;
+        self
+    }
+
     common_setters!();
 
     /// Checks the settings, and runs `stages` on the table, with the faults that show without a graph.
@@ -134,7 +141,7 @@ impl Npvar {
         if let Split::CrossFit(folds) = self.variant.split {
             check_value(folds >= 2, "the number of folds", folds, "at least 2")?;
         }
-        with_regressor(data, &self.variant.regressor, &self.options, |workspace| {
+        with_regressor(data, &self.variant.regressor, &self.options, self.allow_slow, |workspace| {
             let (mut diagnostics, built) =
                 parallel::alongside(|| inspect(workspace.frame), || workspace.build_columns());
             diagnostics.extend(workspace.allowed.diagnostic());

@@ -202,7 +202,7 @@ mod tests {
             let mechanism = if seed % 2 == 0 { Mechanism::AdditiveGp } else { Mechanism::Linear };
             let data = Simulation::erdos_renyi(10, 25).mechanism(mechanism).seed(seed).sample(1000).unwrap().data;
             let both = |workspace: &Workspace| Ok((peel(workspace, true)?, peel(workspace, false)?));
-            let (waiting, eager) = with_regressor(&data, &Spline::default(), &Options::default(), both).unwrap();
+            let (waiting, eager) = with_regressor(&data, &Spline::default(), &Options::default(), false, both).unwrap();
             assert!(waiting.iter().zip(&eager).all(|(a, b)| (a / b - 1.0).abs() < 0.05), "{waiting:?}, {eager:?}");
         }
     }

@@ -97,12 +97,14 @@ pub(crate) fn with_regressor<T>(
     data: &impl AsTable,
     regressor: &dyn Regressor,
     options: &Options,
+    allow_slow: bool,
     stages: impl FnOnce(&Workspace) -> Result<T>,
 ) -> Result<T> {
+    options.check_for_npvar()?;
     let frame = Frame::new(data.as_table()?.to_dataset()?.as_table()?)?;
     let allowed = Allowed::new(&options.knowledge, &frame)?;
     let comparisons = regressor.comparisons(frame.height()) * REGRESSIONS * frame.width() as f64;
-    if comparisons > MOST_MINUTES * COMPARISONS_PER_MINUTE && !options.allow_slow {
+    if comparisons > MOST_MINUTES * COMPARISONS_PER_MINUTE && !allow_slow {
         return Err(Error::TooSlow { comparisons });
     }
     regressor.validate()?;

@@ -15,6 +15,7 @@ mod effect_kinds;
 mod effects;
 #[cfg(all(feature = "csv", feature = "serde", feature = "report", feature = "petgraph"))]
 mod exports;
+mod first_tries;
 mod graphs;
 mod invariance;
 mod knowledge;
