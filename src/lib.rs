@@ -61,6 +61,7 @@ pub mod query;
 pub mod regress;
 #[cfg(feature = "report")]
 pub mod report;
+pub mod result;
 mod score;
 mod search;
 mod select;

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use super::evidence::Examiner;
 use crate::error::Result;
 use crate::graph::{Pattern, reach};
-use crate::model::{Edge, Evidence, Reason};
+use crate::model::{Edge, Evidence, Likelihood, Reason};
 use crate::numeric::link::Link;
 use crate::numeric::memo::Memo;
 use crate::numeric::parallel;
 use crate::numeric::stats::least_by;
 use crate::progress::Stage;
-use crate::score::{Arrangement, FIRM, Likelihood, Workspace};
+use crate::score::{Arrangement, FIRM, Workspace};
 
 /// The log odds that equal variances give. They are tested at an error rate of one in a thousand.
 const OF_VARIANCES: f64 = 6.9;

@@ -8,9 +8,9 @@ use crate::data::RARE;
 use crate::error::Result;
 use crate::features::Transformation;
 use crate::graph::Allowed;
-use crate::model::{Evidence, Reason};
+use crate::model::{Evidence, Likelihood, Reason};
 use crate::numeric::parallel;
-use crate::score::{Arrangement, DECISIVE, FIRM, Family, Formula, Likelihood, Reversal, Score, Workspace};
+use crate::score::{Arrangement, DECISIVE, FIRM, Family, Formula, Reversal, Score, Workspace};
 use crate::search::neighbourhoods;
 
 /// Fewer distinct values than this say no more.

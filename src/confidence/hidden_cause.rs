@@ -5,10 +5,10 @@ use crate::data::{Diagnostic, Study};
 use crate::error::Result;
 use crate::features::{LEAST_VARIANCE, Transformation, widened};
 use crate::graph::Allowed;
-use crate::model::Reason;
+use crate::model::{Likelihood, Reason};
 use crate::numeric::parallel;
 use crate::numeric::simd::{add_scaled, dot, vectorised};
-use crate::score::{Arrangement, DECISIVE, Formula, Likelihood, Score, Workspace};
+use crate::score::{Arrangement, DECISIVE, Formula, Score, Workspace};
 
 /// A parent's residual gets an exact fit only if, as a line, it explains this share of what the parent does.
 const GOOD_PART: f64 = 0.5;

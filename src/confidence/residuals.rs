@@ -2,10 +2,11 @@
 
 use crate::data::Diagnostic;
 use crate::graph::Allowed;
+use crate::model::Likelihood;
 use crate::numeric::parallel;
 use crate::numeric::simd::vectorised;
 use crate::numeric::special::critical_value;
-use crate::score::{Arrangement, Likelihood, Residuals, Score};
+use crate::score::{Arrangement, Residuals, Score};
 
 /// One table in so many gets a false alarm.
 const ERROR_RATE: f64 = 0.001;

@@ -1,8 +1,9 @@
 //! What a column's own values suggest of its place in the order, and of how well a model can fit it. Its name is never used.
 
 use crate::data::observed;
+use crate::model::Likelihood;
 use crate::numeric::stats::sorted;
-use crate::score::{Arrangement, Likelihood};
+use crate::score::Arrangement;
 
 /// A designed factor has at most so many levels, and their entropy is at least this share of the most that it could be.
 const MOST_LEVELS: usize = 30;

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::features::LEAST_VARIANCE;
 use crate::graph::{depths, group_by_depth, positions};
 use crate::layering::{NoiseEstimate, Peel, Peeling, Spread};
-use crate::model::{Discovery, Edge, NoiseReason, Prepared, Reason, Settings, deciles};
+use crate::model::{Discovery, Edge, Mechanisms, NoiseReason, Prepared, Reason, Settings, deciles};
 use crate::numeric::parallel;
 use crate::options::{Noise, Options};
 use crate::score::{Arrangement, FIRM, Interactions, Workspace};
@@ -129,7 +129,7 @@ impl Finding {
         options: &Options,
     ) -> Result<TableFit> {
         let (frame, families) = (workspace.frame, &self.graph.families);
-        let mechanisms = workspace.mechanisms(families)?;
+        let mechanisms = Mechanisms::of_families(workspace.score, families)?;
         let shares = parallel::try_map(families, |family| workspace.score.unexplained(&family.formula))?;
         let free_layers;
         let peeling = match &self.peeling {

@@ -8,11 +8,11 @@ use crate::data::Frame;
 use crate::error::Result;
 use crate::graph::{Allowed, MixedGraph, children_of, directed, reach};
 use crate::model::gaps::{Sampler, fill_at_random, rounds_to_leave};
-use crate::model::{Mechanisms, Prepared};
+use crate::model::{Likelihood, Mechanisms, Prepared};
 use crate::numeric::parallel;
 use crate::options::Options;
 use crate::progress::Watch;
-use crate::score::{Arrangement, Formula, Interactions, Likelihood, Score, Workspace};
+use crate::score::{Arrangement, Formula, Interactions, Score, Workspace};
 
 /// The sweeps of Gibbs sampling in each round.
 const SWEEPS: usize = 2;
@@ -55,7 +55,7 @@ impl<'a> Learner<'a> {
         let start = Likelihood::new(&fill_at_random(frame, rng), self.study, self.penalty);
         self.impute(start, rounds, rng, |score, _| {
             let workspace = self.workspace(score);
-            workspace.mechanisms(&fit_parents(&workspace, parents, Interactions::Pairs)?.families)
+            Mechanisms::of_families(score, &fit_parents(&workspace, parents, Interactions::Pairs)?.families)
         })
     }
 }
@@ -98,7 +98,7 @@ impl MultipleImputation<'_> {
         let fit_to_half = |score: &Likelihood, rng: &mut ChaCha8Rng| {
             let half = Likelihood::new(&self.prepared.random_half(score.frame(), rng), learner.study, 1.0);
             let families = parallel::try_map(&formulas, |formula| watch.check().and_then(|()| half.fit(formula)))?;
-            learner.workspace(&half).mechanisms(&families)
+            Mechanisms::of_families(&half, &families)
         };
         score = learner.impute(score, BURN_IN * rounds, &mut rng, fit_to_half)?;
         let mut imputations = Vec::new();

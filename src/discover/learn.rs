@@ -10,12 +10,12 @@ use crate::error::{Error, Result, Setting};
 use crate::graph::Allowed;
 use crate::layering::Npvar;
 use crate::model::gaps::{fill_at_random, rounds_to_leave};
-use crate::model::{NoiseReason, Prepared};
+use crate::model::{Likelihood, Mechanisms, NoiseReason, Prepared};
 use crate::numeric::parallel;
 use crate::numeric::stats::spread_rows;
 use crate::options::{Noise, Options};
 use crate::progress::{Stage, Watch};
-use crate::score::{Arrangement, DECISIVE, Interactions, Likelihood, Score, Workspace};
+use crate::score::{Arrangement, DECISIVE, Interactions, Score, Workspace};
 use crate::search::{self, Associations};
 use crate::select::{drop_slight_parents, select};
 
@@ -92,7 +92,7 @@ impl<'a> Learner<'a> {
             let mut filled = fill_at_random(frame, &mut rng);
             if has_gaps {
                 filled =
-                    self.draw_missing(&self.workspace(&score).mechanisms(&finding.graph.families)?, &filled, &mut rng)?;
+                    self.draw_missing(&Mechanisms::of_families(&score, &finding.graph.families)?, &filled, &mut rng)?;
             }
             let on_all_rows = score.on(&filled);
             searched = Some(std::mem::replace(&mut score, on_all_rows));
@@ -121,7 +121,7 @@ impl<'a> Learner<'a> {
             // Random values blur the first round's scores too much for a better order to be worth finding.
             let found = if graph.is_none() { start } else { search::descend(&workspace, &associations, &start)? };
             let found = graph.insert(keep_observed_edges(&workspace, score, &found)?);
-            workspace.mechanisms(&found.families)
+            Mechanisms::of_families(score, &found.families)
         })?;
         Ok((score, graph))
     }

@@ -1,9 +1,10 @@
 //! An edge is kept only if the rows that have both of its ends call for it.
 
 use crate::error::Result;
+use crate::model::Likelihood;
 use crate::numeric::parallel;
 use crate::numeric::simd::sum_by;
-use crate::score::{Arrangement, Family, Likelihood, Residuals, Score, Workspace};
+use crate::score::{Arrangement, Family, Residuals, Score, Workspace};
 
 /// An edge that gains this many times its price in the observed rows needs no fresh fit there. A
 /// curve's coefficients, which were fitted with the filled-in values, could explain twice the price.

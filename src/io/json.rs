@@ -5,10 +5,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::data::{Diagnostic, TableSummary};
 use crate::error::{Error, Result, check_size, check_value};
 use crate::graph::{Dag, Link, MixedGraph, Order, metrics};
-use crate::model::{
-    Discovery, Edge, Evidence, Frequency, Layer, Layering, NoiseReason, Reason, Removed, Series, Settings, Sign,
-};
+use crate::layering::{Layer, Layering};
 use crate::options::Noise;
+use crate::result::{Discovery, Edge, Evidence, Frequency, NoiseReason, Reason, Removed, Series, Settings, Sign};
 
 /// The `format_version` that [`Discovery::to_json`] writes. Every later release reads it.
 pub const JSON_FORMAT_VERSION: u32 = 1;

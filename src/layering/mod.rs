@@ -5,6 +5,7 @@ mod close_calls;
 mod estimator;
 mod grouping;
 mod if_equal;
+mod layers;
 mod peel;
 mod peeling;
 mod screening;
@@ -13,6 +14,7 @@ mod variant;
 use std::sync::Arc;
 
 pub(crate) use assumption::{Noise as NoiseEstimate, Spread};
+pub use layers::{Layer, Layering};
 pub(crate) use peeling::{Peel, Peeling};
 pub use variant::Estimate;
 use variant::Variant;

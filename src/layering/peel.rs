@@ -2,10 +2,9 @@
 
 use super::estimator::Estimator;
 use super::peeling::ETA_IN_STANDARD_ERRORS;
-use super::{Npvar, Peeling};
+use super::{Layering, Npvar, Peeling};
 use crate::data::AsTable;
 use crate::error::Result;
-use crate::model::Layering;
 use crate::progress::Stage;
 use crate::score::Workspace;
 

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use super::Spread;
+use super::{Layer, Layering, Spread};
 use crate::data::{Diagnostic, Frame, looks_standardised};
 use crate::graph::Order;
-use crate::model::{Layer, Layering};
 use crate::score::Family;
 
 /// One layer, with variances in the frame's unit.

@@ -4,11 +4,12 @@ use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 
 use super::likelihood::{each_fit, regressed};
-use super::{Family, Given, Mechanism};
+use super::{Given, Mechanism};
 use crate::data::{Column, DataTable, Frame};
 use crate::features::{Design, FitSettings, Formula, Transformation};
 use crate::numeric::stats::{Scale, range, sorted};
 use crate::regress::Spline;
+use crate::score::Family;
 use crate::simulate::{NoiseLaw, Simulation};
 
 /// Tables of two columns, with numbers of each noise, a skewed scale, uneven noise, counts and labels.

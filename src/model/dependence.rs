@@ -5,12 +5,13 @@ use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
 
 use super::mechanism::mean_or_mode;
-use super::{Family, Given, Mechanism, Sign};
+use super::{Given, Mechanism, Sign};
 use crate::data::{Frame, Kind};
 use crate::error::{Error, Result};
 use crate::features::Design;
 use crate::numeric::simd::add_scaled;
 use crate::numeric::stats::{quantile, range, sorted, spread_rows};
+use crate::score::Family;
 
 /// The points on a curve.
 const CURVE_POINTS: usize = 48;

@@ -7,7 +7,6 @@ use nalgebra::DMatrix;
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 
-use super::Family;
 use super::law::Given;
 use super::likelihood::Law;
 use super::summary::Summary;
@@ -16,6 +15,7 @@ use crate::error::{Error, Result, check_size, check_value};
 use crate::features::Design;
 use crate::numeric::dense::column;
 use crate::numeric::stats::least_by;
+use crate::score::Family;
 
 /// How one variable follows from its parents: a density, a mean, a draw, and the noise behind a value.
 ///

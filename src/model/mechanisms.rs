@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::graph::{Dag, topological_order};
 use crate::numeric::parallel;
 use crate::regress::Regressor;
+use crate::score::{Family, Score};
 
 /// A [`Mechanism`] for each variable of a graph. A [`CausalModel`](super::CausalModel) has its own.
 #[derive(Debug, Clone)]
@@ -46,8 +47,13 @@ impl Mechanisms {
         Ok(Self { names: dag.names.clone(), mechanisms: mechanisms.into(), order: Arc::default() })
     }
 
+    /// From a family for each variable, which this score fitted.
+    pub(crate) fn of_families(score: &dyn Score, families: &[Arc<Family>]) -> Result<Self> {
+        Self::of_variables(parallel::map(families, |family| Mechanism::of_family(score.design(family.child()), family)))
+    }
+
     /// From one for each of a schema's variables, by variable. Fails if their parents form a cycle.
-    pub(crate) fn of_variables(mut mechanisms: Vec<Mechanism>) -> Result<Self> {
+    pub(super) fn of_variables(mut mechanisms: Vec<Mechanism>) -> Result<Self> {
         let schema = Arc::clone(&mechanisms[0].schema);
         let parents: Vec<Vec<usize>> = mechanisms.iter().map(|mechanism| mechanism.causes.clone()).collect();
         let order = topological_order(&parents).map_err(|cycle| schema.cycle(cycle))?;

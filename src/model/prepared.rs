@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::index;
 
-use crate::data::{Diagnostic, Frame, Study};
+use crate::data::{DataTable, Diagnostic, Frame, Study, Timeline};
 use crate::graph::{Allowed, group_by_depth};
+use crate::result::Removed;
 
 /// Which rows belong together: a number for each of the table's rows.
 pub(crate) type Clusters = Vec<usize>;
@@ -42,4 +43,18 @@ impl Prepared {
         rows.sort_unstable();
         frame.with_rows(&rows)
     }
+}
+
+/// How an unrolled table was made from one of series.
+pub(crate) struct Unrolling {
+    /// As it came.
+    pub table: DataTable,
+    pub timeline: Timeline,
+    /// Only the series, with what was removed taken out.
+    pub series: DataTable,
+    pub removed: Removed,
+    /// For each unrolled row, the row of its present.
+    pub rows: Vec<usize>,
+    /// For each unrolled column that is a variable, its column in `series`, and its lag unless it is a baseline.
+    pub origins: Vec<(usize, Option<usize>)>,
 }

@@ -7,12 +7,12 @@ use crate::data::{AsTable, Diagnostic};
 use crate::discover::TableFit;
 use crate::error::Result;
 use crate::graph::{Allowed, Link, reach};
-use crate::model::{CausalModel, Reason};
+use crate::model::{CausalModel, Likelihood, Reason};
 use crate::numeric::parallel;
 use crate::numeric::special::critical_value;
 use crate::numeric::stats::least_by;
 use crate::progress::Stage;
-use crate::score::{Arrangement, DECISIVE, Family, Interactions, Likelihood, Request, Reversal, Score, Workspace};
+use crate::score::{Arrangement, DECISIVE, Family, Interactions, Request, Reversal, Score, Workspace};
 
 /// A drawn edge was not picked from among many, so it need only pass a test of its own, at this level.
 const LEVEL: f64 = 0.01;

@@ -1,11 +1,12 @@
 //! The cost of a variable given parents, and the greedy choice of those parents.
 //!
-//! Two scores implement [`Score`]. `likelihood` serves `discover`, and `regressor` serves NPVAR.
+//! Two scores implement [`Score`]. `regressor` serves NPVAR, and the `Likelihood` of `model` serves `discover`.
 
 mod arrangement;
 mod elimination;
+mod family;
 mod greedy;
-mod likelihood;
+pub(crate) mod noise;
 mod regressor;
 mod reversal;
 mod workspace;
@@ -13,8 +14,8 @@ mod workspace;
 use std::sync::Arc;
 
 pub(crate) use arrangement::Arrangement;
+pub(crate) use family::{Estimate, Family};
 pub(crate) use greedy::{Interactions, Request};
-pub(crate) use likelihood::Likelihood;
 pub(crate) use regressor::RegressorScore;
 pub(crate) use reversal::Reversal;
 pub(crate) use workspace::{Workspace, with_regressor};
@@ -22,7 +23,6 @@ pub(crate) use workspace::{Workspace, with_regressor};
 use crate::error::Result;
 use crate::features::Design;
 pub(crate) use crate::features::{Candidates, Formula, Proposal, Residuals};
-pub(crate) use crate::model::Family;
 
 /// The lead, in cost, that settles a choice between two models: odds of 20 to 1.
 pub(crate) const DECISIVE: f64 = 6.0;
@@ -80,7 +80,7 @@ pub(crate) trait Score: Sync {
 }
 
 /// Ranks candidates by a score test of the residuals, or by `other` if that expects more.
-fn screen(
+pub(crate) fn screen(
     score: &(impl Score + ?Sized),
     family: &Family,
     candidates: Candidates,
@@ -99,7 +99,7 @@ fn screen(
     })
 }
 
-fn usual_changes(
+pub(crate) fn usual_changes(
     score: &(impl Score + ?Sized),
     family: &Family,
     change: Change,

@@ -33,7 +33,7 @@ impl<'a> RegressorScore<'a> {
     }
 
     /// That of the spline model, on cross-products that are at hand.
-    pub(super) fn of_splines(design: Arc<Design>) -> Self {
+    pub fn of_splines(design: Arc<Design>) -> Self {
         let subsets = Box::new(CrossProducts(Arc::clone(&design)));
         Self { families: Memo::new(design.cache_capacity(1)), design, subsets, watch: Watch::default() }
     }

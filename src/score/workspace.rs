@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Family, Formula, Interactions, RegressorScore, Request, Score};
+use super::{Family, Formula, Interactions, RegressorScore, Request, Score, noise};
 use crate::data::{AsTable, Frame};
 use crate::error::{COMPARISONS_PER_MINUTE, Error, Result};
 use crate::features::Transformation;
 use crate::graph::Allowed;
-use crate::model::likelihood::noise;
-use crate::model::{Mechanism, Mechanisms};
 use crate::numeric::parallel;
 use crate::options::Options;
 use crate::progress::{Stage, Watch};
@@ -76,12 +74,6 @@ impl Workspace<'_> {
             .iter()
             .map(|residuals| noise::fit(design, &family.formula, residuals, 0.0).gain)
             .sum()
-    }
-
-    /// The mechanisms of a family for each variable.
-    pub fn mechanisms(&self, families: &[Arc<Family>]) -> Result<Mechanisms> {
-        let of_family = |family: &Arc<Family>| Mechanism::of_family(self.score.design(family.child()), family);
-        Mechanisms::of_variables(parallel::map(families, of_family))
     }
 
     /// Builds every variable's basis, in parallel.

@@ -3,8 +3,9 @@
 use super::{Associations, Search, first_guess, search};
 use crate::data::{AsTable, Frame, Study};
 use crate::graph::Allowed;
+use crate::model::Likelihood;
 use crate::progress::Watch;
-use crate::score::{Formula, Interactions, Likelihood, Request, Workspace};
+use crate::score::{Formula, Interactions, Request, Workspace};
 use crate::simulate::{Mechanism, Simulation};
 
 const WIDTH: usize = 5;

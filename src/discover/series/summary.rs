@@ -6,9 +6,9 @@ use std::sync::Arc;
 use crate::data::Diagnostic;
 use crate::discover::TableFit;
 use crate::error::Result;
-use crate::model::{Edge, Reason, Series, Sign, Unrolling};
+use crate::model::{Edge, Likelihood, Reason, Series, Sign, Unrolling};
 use crate::numeric::parallel;
-use crate::score::{Likelihood, Score};
+use crate::score::Score;
 
 /// Gives the model of an unrolled table one edge for each ordered pair of series.
 pub(in crate::discover) fn summarise(mut model: TableFit, unrolling: Unrolling) -> Result<TableFit> {

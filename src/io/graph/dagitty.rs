@@ -4,7 +4,7 @@ use super::listed::Listed;
 use super::statements::{opening, parse};
 use crate::graph::MixedGraph;
 use crate::io::ReadError;
-use crate::model::Discovery;
+use crate::result::Discovery;
 
 /// The words of the grammar, which a variable must not be taken for.
 const KEYWORDS: [&str; 9] = ["node", "edge", "graph", "digraph", "subgraph", "dag", "pdag", "mag", "pag"];

@@ -4,7 +4,7 @@ use super::listed::{Diagram, Listed, visible};
 use super::statements::{Joined, Statements, opening, parse};
 use crate::graph::Dag;
 use crate::io::ReadError;
-use crate::model::Discovery;
+use crate::result::Discovery;
 
 /// The width of an edge, in points, from its strength.
 pub(crate) fn stroke_width(strength: f64) -> f64 {

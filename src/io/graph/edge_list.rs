@@ -7,7 +7,7 @@ use crate::io::cell::{self, guard};
 use crate::io::error::excerpt;
 use crate::io::note::Note;
 use crate::io::records::{Delimiter, Row, to_text};
-use crate::model::Discovery;
+use crate::result::Discovery;
 
 /// The names under which the two ends of an edge go.
 const HEADERS: [[&str; 2]; 4] = [["from", "to"], ["source", "target"], ["cause", "effect"], ["parent", "child"]];

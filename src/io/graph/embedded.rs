@@ -6,7 +6,7 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use super::dot;
 use super::listed::Listed;
 use crate::io::ReadError;
-use crate::model::Discovery;
+use crate::result::Discovery;
 
 const OPENING: &str = "<metadata class=\"npvar-graph\">";
 

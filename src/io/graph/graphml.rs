@@ -2,7 +2,7 @@
 
 use super::listed::{Diagram, MEASUREMENTS, visible};
 use crate::graph::Dag;
-use crate::model::{Discovery, Edge};
+use crate::result::{Discovery, Edge};
 #[cfg(feature = "csv")]
 use {
     super::listed::{Listed, truth},

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use crate::data::Dataset;
 use crate::error::Result;
 use crate::graph::{Dag, Link, MixedGraph};
-use crate::model::{Discovery, Edge};
+use crate::result::{Discovery, Edge};
 
 /// What a file says, before it is checked.
 #[derive(Default)]

@@ -9,7 +9,7 @@ use crate::io::ReadError;
 use crate::io::cell::{self, guard};
 use crate::io::error::excerpt;
 use crate::io::records::{Delimiter, Row, to_text};
-use crate::model::Discovery;
+use crate::result::Discovery;
 
 /// The rows in which a matrix's start is looked for.
 const SAMPLE_ROWS: usize = 200;

@@ -5,7 +5,7 @@ use crate::graph::Dag;
 use crate::io::ReadError;
 use crate::io::error::excerpt;
 use crate::io::lines::lines;
-use crate::model::Discovery;
+use crate::result::Discovery;
 
 /// The edges that Mermaid draws, unless its `maxEdges` is raised.
 pub const MERMAID_EDGES: usize = 500;

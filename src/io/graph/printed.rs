@@ -5,7 +5,8 @@ use std::fmt;
 use super::listed::Listed;
 use crate::io::ReadError;
 use crate::io::summary::{short, without_empty_columns, write_columns};
-use crate::model::{Discovery, Edge, Layering};
+use crate::layering::Layering;
+use crate::result::{Discovery, Edge};
 
 /// How the text starts.
 const OF_TABLE: &str = "Noise variances: ";

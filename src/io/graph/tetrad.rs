@@ -6,7 +6,7 @@ use crate::graph::MixedGraph;
 use crate::io::ReadError;
 use crate::io::error::excerpt;
 use crate::io::lines::lines;
-use crate::model::Discovery;
+use crate::result::Discovery;
 
 /// What stands between two nodes that only some of a bootstrap's graphs join.
 const NO_EDGE: &str = "...";

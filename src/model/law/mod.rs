@@ -8,7 +8,6 @@ mod shape;
 pub(crate) use given::Given;
 pub(super) use levels::Support;
 pub(super) use numbers::Numbers;
-pub(super) use shape::Shape;
 
 use rand::rngs::ChaCha8Rng;
 

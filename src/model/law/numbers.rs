@@ -4,9 +4,11 @@ use std::sync::OnceLock;
 
 use rand::rngs::ChaCha8Rng;
 
-use super::{Distribution, Shape};
+use super::Distribution;
+use super::shape::GeneralisedNormal;
 use crate::features::Input;
 use crate::numeric::special::normal_tail;
+use crate::score::noise::NoiseShape;
 
 /// A mean is summed over the noise's quantiles at normal scores this far apart, out to this many steps.
 const STEP: f64 = 0.4;
@@ -17,15 +19,15 @@ const STEPS: i32 = 10;
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Numbers {
     scale: Input,
-    shape: Shape,
+    shape: GeneralisedNormal,
     /// Values of the noise, each with its weight.
     #[cfg_attr(feature = "serde", serde(skip))]
     quadrature: OnceLock<Vec<(f64, f64)>>,
 }
 
 impl Numbers {
-    pub fn new(scale: Input, shape: Shape) -> Self {
-        Self { scale, shape, quadrature: OnceLock::new() }
+    pub fn new(scale: Input, shape: NoiseShape) -> Self {
+        Self { scale, shape: GeneralisedNormal::new(shape), quadrature: OnceLock::new() }
     }
 
     #[cfg(feature = "serde")]

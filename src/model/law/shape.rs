@@ -4,10 +4,12 @@ use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use statrs::distribution::{ContinuousCDF, Gamma};
 
+use crate::score::noise::NoiseShape;
+
 /// A density proportional to exp(−|(x − mode) / width|^power), whose mean is 0.
 #[derive(Debug, Clone, Copy)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) struct Shape {
+pub(crate) struct GeneralisedNormal {
     power: f64,
     mode: f64,
     /// Below the mode, and above it.
@@ -15,14 +17,10 @@ pub(crate) struct Shape {
     log_peak: f64,
 }
 
-impl Shape {
-    pub fn new(power: f64, widths @ [below, above]: [f64; 2]) -> Self {
+impl GeneralisedNormal {
+    pub fn new(NoiseShape { power, widths: widths @ [below, above] }: NoiseShape) -> Self {
         let mode = (below - above) * (libm::lgamma(2.0 / power) - libm::lgamma(1.0 / power)).exp();
         Self { power, mode, widths, log_peak: -(below + above).ln() - libm::lgamma(1.0 + 1.0 / power) }
-    }
-
-    pub fn standard_normal() -> Self {
-        Self::new(2.0, [std::f64::consts::SQRT_2; 2])
     }
 
     /// Every fitted shape is far inside these bounds.

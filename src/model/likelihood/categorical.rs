@@ -3,10 +3,10 @@
 use super::glm::{self, Indices, InverseLink, Link};
 use super::{Case, Law, support};
 use crate::features::Design;
-use crate::model::Family;
 use crate::numeric::simd::{dot, sum_by};
 use crate::numeric::special::{quick_exp, quick_ln};
 use crate::numeric::stats::greater;
+use crate::score::Family;
 
 /// Each class but the commonest takes a pass over the rows. So while a search compares thousands of formulas, the
 /// classes from this rank on are one. The law that is kept tells them all apart.

@@ -3,11 +3,11 @@
 
 use nalgebra::DMatrix;
 
-use super::noise::{self, Spread};
+use super::spread::Spread;
 use super::{Case, Law};
 use crate::features::{Design, Fit, Formula, Function, Proposal, Transformation};
-use crate::model::Family;
 use crate::model::law::Numbers;
+use crate::score::{Family, noise};
 
 /// A fit that leaves less than this many times the variance of its rounding is an exact formula.
 const EXACT: f64 = 2.0;

@@ -5,21 +5,21 @@ mod categorical;
 mod cells;
 mod continuous;
 mod glm;
-pub(crate) mod noise;
 mod ordered;
 pub(crate) mod regressed;
+mod score;
+mod spread;
 mod table;
 
 pub(crate) use cells::Cells;
-pub(crate) use continuous::other_scales;
-pub(crate) use table::cost_of_table;
+pub(crate) use score::Likelihood;
 
-use super::Family;
 use super::law::{Given, Numbers, Support};
 #[cfg(feature = "serde")]
 use crate::data::Schema;
 use crate::error::Result;
 use crate::features::{Design, Formula, Ties, Transformation};
+use crate::score::Family;
 
 /// A variable takes whichever of these suits it and costs least.
 pub(super) const LIKELIHOODS: &[fn(&Case) -> Option<Family>] =

@@ -6,9 +6,9 @@
 use super::glm::{self, Indices, InverseLink, Link};
 use super::{Case, Law, support};
 use crate::features::Design;
-use crate::model::Family;
 use crate::numeric::simd::dot;
 use crate::numeric::special::{normal_quantile, quick_exp, quick_ln, quick_normal};
+use crate::score::Family;
 
 /// The outer cut points, which are as good as infinite.
 const FAR: f32 = 1e3;

@@ -8,9 +8,10 @@ use super::Law;
 use crate::data::{Frame, Kind};
 use crate::error::Result;
 use crate::features::{Input, LEAST_VARIANCE};
-use crate::model::law::{Distribution, Given, Numbers, Shape, Support};
+use crate::model::law::{Distribution, Given, Numbers, Support};
 use crate::numeric::stats::{Scale, mean_square, sorted, stretched};
 use crate::regress::{Fitted, Regressor, check_predictions};
+use crate::score::noise::NoiseShape;
 
 /// A variable as the columns that a regressor sees, in standard units: itself, or 0/1 for each of some values.
 pub(crate) struct Coding {
@@ -106,5 +107,5 @@ pub(in crate::model) fn fit(frame: &Frame, child: usize, parents: &[usize], regr
     predictions.floor =
         mean_square((targets - predictions.standard(&causes, rows)?).as_slice()).max(LEAST_VARIANCE).sqrt();
     let scale = Input::Number(predictions.child.scales[0], None);
-    Ok(Regressed::law(predictions, Numbers::new(scale, Shape::standard_normal())))
+    Ok(Regressed::law(predictions, Numbers::new(scale, NoiseShape::STANDARD_NORMAL)))
 }

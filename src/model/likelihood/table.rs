@@ -8,10 +8,10 @@ use nalgebra::DMatrix;
 
 use super::{Case, Cells, Law, support};
 use crate::features::{Design, Ties};
-use crate::model::family::{Estimate, Family};
 use crate::model::law::Support;
 use crate::numeric::dense::column_mut;
 use crate::numeric::stats::stretched;
+use crate::score::{Estimate, Family};
 
 /// The rows that the prior is worth in each cell, from nearly pure cells to nearly equal ones.
 const CONCENTRATIONS: [f64; 4] = [0.3, 1.5, 8.0, 40.0];

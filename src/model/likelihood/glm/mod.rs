@@ -12,8 +12,8 @@ use problem::Problem;
 
 use super::Case;
 use crate::features::{Design, Formula, Function, Functions, Residuals, Term, Ties};
-use crate::model::family::{Estimate, Family};
 use crate::numeric::dense::column;
+use crate::score::{Estimate, Family};
 
 /// Wald's test is rough, so a term is in doubt until it seems to gain this many times its cost.
 const CLEAR_RATIO: f64 = 1.3;

@@ -8,7 +8,7 @@ use crate::numeric::memo::LazyNumbers;
 
 /// A likelihood's parameters, in the form that is quickest to find. A search fits thousands of
 /// families, and only those that it keeps become laws.
-pub(super) trait Estimate: Any + Send + Sync {
+pub(crate) trait Estimate: Any + Send + Sync {
     /// What it leaves in the sample's rows, if that can be found again.
     fn residuals(&self, design: &Design, _: &Formula) -> Vec<Residuals> {
         self.least_squares().iter().map(|fit| design.residuals(fit)).collect()
@@ -43,7 +43,7 @@ pub(crate) struct Family {
 
 impl Family {
     /// Every parent is in doubt, until the caller says otherwise.
-    pub(super) fn new(formula: Formula, cost: f64, variance: f64, estimate: impl Estimate + 'static) -> Self {
+    pub fn new(formula: Formula, cost: f64, variance: f64, estimate: impl Estimate + 'static) -> Self {
         let in_doubt = if estimate.least_squares().is_some() { &[] } else { &formula.parents[..] };
         Self {
             doubtful: in_doubt.iter().map(|&parent| formula.without(parent)).collect(),
@@ -69,12 +69,12 @@ impl Family {
         Self { is_joint, ..Self::new(formula, cost, variance, HeldOut) }.with_residuals(vec![errors])
     }
 
-    pub(super) fn with_residuals(self, residuals: Vec<Residuals>) -> Self {
+    pub fn with_residuals(self, residuals: Vec<Residuals>) -> Self {
         Self { residuals: residuals.into(), ..self }
     }
 
     /// Whichever costs less. Candidates are screened by the first one's residuals in either case.
-    pub(super) fn or_cheaper(self, other: Self) -> Self {
+    pub fn or_cheaper(self, other: Self) -> Self {
         match other.cost < self.cost {
             true => Self { for_screens: Some(self.estimate), residuals: self.residuals, work: self.work, ..other },
             false => self,
@@ -82,7 +82,7 @@ impl Family {
     }
 
     /// The estimate, if it is of this kind.
-    pub(super) fn estimate<E: Estimate>(&self) -> Option<&E> {
+    pub fn estimate<E: Estimate>(&self) -> Option<&E> {
         (&*self.estimate as &dyn Any).downcast_ref()
     }
 

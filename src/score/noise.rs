@@ -5,10 +5,8 @@
 //! their two-piece forms, which have another `a` on each side of the mode. For a given β and mode
 //! the best scales have a closed form, so one pass over the residuals scores every β.
 
-use crate::features::{Design, Formula, Residuals, SmoothFunctions, widened};
-use crate::model::law::Shape;
+use crate::features::{Design, Formula, Residuals};
 use crate::numeric::lanes::LANES;
-use crate::numeric::ridge::ridge;
 use crate::numeric::simd::{add_scaled, dot, sum_by, vectorised};
 use crate::numeric::single::cross_products;
 use crate::numeric::special::quick_exp;
@@ -33,17 +31,28 @@ const NEAREST: f32 = 1e-4;
 /// The steps that Fisher scoring may take after its last new function.
 const LAST_STEPS: usize = 6;
 /// A function with less variance than this is nothing but rounding.
-const NEGLIGIBLE: f32 = 1e-4;
+pub(crate) const NEGLIGIBLE: f32 = 1e-4;
+
+/// A two-piece generalised normal shape: its β, and its widths below and above the mode.
+#[derive(Clone, Copy)]
+pub(crate) struct NoiseShape {
+    pub power: f64,
+    pub widths: [f64; 2],
+}
+
+impl NoiseShape {
+    pub const STANDARD_NORMAL: Self = Self { power: 2.0, widths: [std::f64::consts::SQRT_2; 2] };
+}
 
 /// The best noise for some residuals.
 pub(crate) struct NoiseFit {
     /// The fall in the cost, after paying for the spread and the shape.
     pub gain: f64,
     /// In units of `deviation` times the spread.
-    pub(super) shape: Shape,
-    deviation: f64,
+    pub shape: NoiseShape,
+    pub deviation: f64,
     /// In each row of the sample, unless the spread is even.
-    log_spread: Option<Vec<f32>>,
+    pub log_spread: Option<Vec<f32>>,
 }
 
 /// A residual is not known more closely than to within `least_variance`.
@@ -65,7 +74,7 @@ pub(crate) fn fit(design: &Design, formula: &Formula, residuals: &Residuals, lea
                 gain if gain > 0.0 => {
                     NoiseFit { gain, shape, deviation: even.mean_square.sqrt(), log_spread: Some(log_spread) }
                 }
-                _ => NoiseFit { gain: 0.0, shape: Shape::standard_normal(), deviation, log_spread: None },
+                _ => NoiseFit { gain: 0.0, shape: NoiseShape::STANDARD_NORMAL, deviation, log_spread: None },
             }
         },
     )
@@ -75,66 +84,6 @@ pub(crate) fn fit(design: &Design, formula: &Formula, residuals: &Residuals, lea
 pub(crate) fn unevenness(design: &Design, formula: &Formula, residuals: &Residuals) -> f64 {
     even_out(design, formula, residuals, 10.0 * NEAREST)
         .map_or(0.0, |uneven| (residuals.mean_square / uneven.even.mean_square).ln().max(0.0))
-}
-
-/// The noise's spread as a function of new rows.
-#[derive(Clone)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Spread {
-    deviation: f64,
-    /// The parents' functions, the mean's [`squashing`], and the weights of [`Spread::functions`].
-    uneven: Option<(SmoothFunctions, f32, Vec<f64>)>,
-}
-
-impl Spread {
-    /// The logarithm of the fitted spread is a sum of the functions, so least squares gives their weights exactly.
-    pub fn new(design: &Design, formula: &Formula, residuals: &Residuals, noise: &NoiseFit) -> Self {
-        let Some(log_spread) = &noise.log_spread else { return Self { deviation: noise.deviation, uneven: None } };
-        let means = fitted_means(design, formula, residuals);
-        let (of_parents, width) = (design.smooth_functions(formula), squashing(&means));
-        let parents: Vec<Vec<f64>> = formula.parents.iter().map(|&parent| design.recorded(parent)).collect();
-        let means = widened(&means);
-        let weights =
-            ridge(Self::functions(&of_parents, width, &parents, &means), widened(log_spread), NEGLIGIBLE.into());
-        Self { deviation: noise.deviation, uneven: Some((of_parents, width, weights)) }
-    }
-
-    #[cfg(feature = "serde")]
-    pub fn is_valid(&self, parents: usize) -> bool {
-        (1e-100..1e100).contains(&self.deviation)
-            && self.uneven.as_ref().is_none_or(|(of_parents, width, _)| of_parents.is_valid(parents) && *width > 0.0)
-    }
-
-    fn functions(
-        of_parents: &SmoothFunctions,
-        width: f32,
-        parents: &[impl AsRef<[f64]>],
-        means: &[f64],
-    ) -> Vec<Vec<f64>> {
-        let trend: Vec<f64> = means.iter().map(|&mean| Self::trend(width, mean)).collect();
-        let mut functions = of_parents.evaluate(parents, means.len());
-        functions.extend([vec![1.0; means.len()], trend.iter().map(|trend| trend * trend).collect(), trend]);
-        functions
-    }
-
-    fn trend(width: f32, mean: f64) -> f64 {
-        mean / (f64::from(width) + mean * mean).sqrt()
-    }
-
-    pub fn at(&self, parents: &[impl AsRef<[f64]>], means: &[f64]) -> Vec<f64> {
-        let Some((of_parents, width, weights)) = &self.uneven else { return vec![self.deviation; means.len()] };
-        let mut logs = vec![0.0; means.len()];
-        if let [mean] = *means {
-            let trend = Self::trend(*width, mean);
-            let functions = of_parents.evaluate_one(parents).chain([1.0, trend * trend, trend]);
-            logs[0] = functions.zip(weights).map(|(function, weight)| weight * function).sum();
-        } else {
-            for (function, &weight) in Self::functions(of_parents, *width, parents, means).iter().zip(weights) {
-                add_scaled(&mut logs, weight, function);
-            }
-        }
-        logs.into_iter().map(|log| self.deviation * f64::from(quick_exp(log as f32))).collect()
-    }
 }
 
 struct Uneven {
@@ -199,7 +148,7 @@ fn even_out(design: &Design, formula: &Formula, residuals: &Residuals, nearest: 
 }
 
 #[inline(always)]
-fn fitted_means(design: &Design, formula: &Formula, residuals: &Residuals) -> Vec<f32> {
+pub(crate) fn fitted_means(design: &Design, formula: &Formula, residuals: &Residuals) -> Vec<f32> {
     let mut means = design.variable(formula.child, formula.transformation).line.clone();
     add_scaled(&mut means, -1.0, &residuals.values);
     means
@@ -207,7 +156,7 @@ fn fitted_means(design: &Design, formula: &Formula, residuals: &Residuals) -> Ve
 
 /// The square of the mean at which its trend is half way to its bound.
 #[inline(always)]
-fn squashing(means: &[f32]) -> f32 {
+pub(crate) fn squashing(means: &[f32]) -> f32 {
     2.0 * dot(means, means) / means.len() as f32 + NEGLIGIBLE * NEGLIGIBLE
 }
 
@@ -241,7 +190,7 @@ fn orthonormal(mut function: Vec<f32>, others: &[Vec<f32>]) -> Vec<f32> {
 /// The best shape in units of the residuals' standard deviation, and its gain over a normal one. `weighed`
 /// takes a gain in −2 log likelihood for each row, and the parameters that it took, to a fall in the cost.
 #[inline(always)]
-fn best_shape(residuals: &Residuals, nearest: f32, weighed: impl Fn(f64, f64) -> f64) -> (f64, Shape) {
+fn best_shape(residuals: &Residuals, nearest: f32, weighed: impl Fn(f64, f64) -> f64) -> (f64, NoiseShape) {
     let (r, per_deviation) = (&residuals.values, residuals.mean_square.sqrt().recip() as f32);
     let (n, nearest) = (r.len() as f64, nearest.max(NEAREST));
     let gaussian = 0.5 * (std::f64::consts::TAU * std::f64::consts::E).ln();
@@ -282,7 +231,7 @@ fn best_shape(residuals: &Residuals, nearest: f32, weighed: impl Fn(f64, f64) ->
         }
     }
     let (gain, beta, log_width, upper) = best;
-    (gain, Shape::new(beta, [1.0 - upper, upper].map(|share| share * log_width.exp())))
+    (gain, NoiseShape { power: beta, widths: [1.0 - upper, upper].map(|share| share * log_width.exp()) })
 }
 
 /// The mean of `distance(r)` to each power β.

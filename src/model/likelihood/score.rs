@@ -2,15 +2,17 @@
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use super::{Candidates, Change, Family, Formula, Proposal, RegressorScore, Score, screen, usual_changes};
+use super::continuous::other_scales;
+use super::table::cost_of_table;
+use super::{Cells, SCALE_FOR_LEVELS};
 use crate::data::{Dataset, Frame, Study};
 use crate::error::Result;
 use crate::features::{Design, FitSettings, Ties, Transformation};
-use crate::model::likelihood::{self, Cells, SCALE_FOR_LEVELS, cost_of_table, other_scales};
 use crate::numeric::memo::Memo;
 use crate::numeric::parallel;
 use crate::numeric::stats::spread_rows;
 use crate::progress::{Stage, Watch};
+use crate::score::{Candidates, Change, Family, Formula, Proposal, RegressorScore, Score, screen, usual_changes};
 
 /// However dependent the rows, a model needs a few to be fitted at all.
 const LEAST_ROWS: f64 = (Dataset::MIN_ROWS / 2) as f64;
@@ -119,7 +121,7 @@ impl<'a> Likelihood<'a> {
         let cache = if formula.parents.is_empty() { &self.without_parents } else { &self.families };
         cache.get_or(formula, || {
             let formula = &if levels.is_some() { formula.with_terms_only() } else { formula.clone() };
-            let mut family = likelihood::fit(self.design(formula.child), formula);
+            let mut family = super::fit(self.design(formula.child), formula);
             family.cost += self.surcharge(formula);
             family
         })

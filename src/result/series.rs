@@ -3,7 +3,6 @@
 use std::fmt;
 
 use super::Edge;
-use crate::data::{DataTable, Timeline};
 
 /// The part of a [`Discovery`](super::Discovery) that only series have.
 #[derive(Debug, Clone, PartialEq)]
@@ -44,18 +43,4 @@ impl fmt::Display for Removed {
         let parts: Vec<&str> = parts.into_iter().filter(|part| part.0).map(|part| part.1).collect();
         f.write_str(&if parts.is_empty() { "nothing".to_owned() } else { parts.join("; ") })
     }
-}
-
-/// How an unrolled table was made from one of series.
-pub(crate) struct Unrolling {
-    /// As it came.
-    pub table: DataTable,
-    pub timeline: Timeline,
-    /// Only the series, with what was removed taken out.
-    pub series: DataTable,
-    pub removed: Removed,
-    /// For each unrolled row, the row of its present.
-    pub rows: Vec<usize>,
-    /// For each unrolled column that is a variable, its column in `series`, and its lag unless it is a baseline.
-    pub origins: Vec<(usize, Option<usize>)>,
 }

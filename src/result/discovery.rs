@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::{Edge, Frequency, Layer, Layering, Series, Sign};
+use super::{Edge, Frequency, Series, Sign};
 use crate::data::{Diagnostic, Kind, TableSummary};
 use crate::graph::{Dag, Knowledge, MixedGraph, Order};
+use crate::layering::{Layer, Layering};
 use crate::options::{Noise, Options};
 
 /// Why a result takes the noise variances to be equal, or free. It prints as a clause.
@@ -89,8 +90,8 @@ impl Settings {
     }
 }
 
-/// A graph, with each edge's strength and the reasons for doubt: all of a [`CausalModel`](super::CausalModel)
-/// that JSON stores.
+/// A graph, with each edge's strength and the reasons for doubt: all of a [`CausalModel`](crate::CausalModel)
+/// but its mechanisms.
 ///
 /// It prints as a table. The [`io`](crate::io) module has the other formats.
 #[derive(Debug, Clone, PartialEq)]

@@ -1,0 +1,13 @@
+//! A learned graph as plain data: its edges, their reasons, and the settings that gave it.
+
+mod discovery;
+mod edge;
+mod evidence;
+mod reason;
+mod series;
+
+pub use discovery::{Discovery, NoiseReason, Settings};
+pub use edge::{Edge, Frequency, Sign};
+pub use evidence::Evidence;
+pub use reason::Reason;
+pub use series::{Removed, Series};
