@@ -23,6 +23,7 @@ use crate::numeric::{dense, hash, parallel};
 /// let rain = (0..300).map(|i| (i % 10 > 0).then(|| [9.0, 2.0, 5.0][i % 3] + (i as f64).powi(2).sin()));
 /// let table = DataTable::from_columns([("region", Column::labels(region)), ("rain", Column::numbers(rain))])?;
 /// assert_eq!(table.summary().missing_cells(), 30);
+/// # #[cfg(feature = "discover")]
 /// assert_eq!(npvar::discover(&table)?.edges().len(), 1);
 /// # Ok::<(), npvar::Error>(())
 /// ```

@@ -52,8 +52,8 @@ impl Setting {
 /// use npvar::error::{Spell, Spelling};
 ///
 /// let flags = Spelling(|setting, _| format!("--{}", setting.name()));
-/// let error = npvar::Discover::new().penalty(0.0).fit(&npvar::simulate::Simulation::chain(2).sample(50)?.data).unwrap_err();
-/// assert!(error.to_string().starts_with("`penalty` is 0") && error.spelled(flags).starts_with("--penalty is 0"));
+/// let error = npvar::Npvar::default().eta(0.0).fit(&npvar::simulate::Simulation::chain(2).sample(50)?.data).unwrap_err();
+/// assert!(error.to_string().starts_with("`eta` is 0") && error.spelled(flags).starts_with("--eta is 0"));
 /// # Ok::<(), npvar::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy)]

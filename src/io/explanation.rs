@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::summary::{printable, short, write_columns};
-use crate::data::listed;
-use crate::query::{Cause, ExplainedRow, Explanation, Value};
+use crate::data::{Value, listed};
+use crate::model::{Cause, ExplainedRow, Explanation};
 
 /// The unusual rows that are listed, the most surprising first. JSON has them all.
 const MOST_ROWS: usize = 50;

@@ -152,9 +152,10 @@ fn pretty(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
 }
 
+#[cfg(feature = "discover")]
 macro_rules! answers_as_json {
-    ($($answer:ident),*) => {$(
-        impl crate::query::$answer {
+    ($($answer:ty),*) => {$(
+        impl $answer {
             /// Its fields as JSON.
             pub fn to_json(&self) -> String {
                 pretty(self)
@@ -163,7 +164,16 @@ macro_rules! answers_as_json {
     )*};
 }
 
-answers_as_json!(Check, Drivers, Effect, Explanation, ImpulseResponse, WhatIf);
+#[cfg(feature = "discover")]
+answers_as_json!(crate::model::Explanation);
+#[cfg(feature = "query")]
+answers_as_json!(
+    crate::query::Check,
+    crate::query::Drivers,
+    crate::query::Effect,
+    crate::query::ImpulseResponse,
+    crate::query::WhatIf
+);
 
 pub(super) fn check_version(found: u32) -> Result<(), JsonError> {
     if found <= JSON_FORMAT_VERSION { Ok(()) } else { Err(JsonError::Version { found }) }
@@ -254,10 +264,12 @@ impl Discovery {
     /// The whole result as JSON, with a format version.
     ///
     /// ```
+    /// # #[cfg(feature = "discover")] {
     /// use npvar::{Discovery, simulate::Simulation};
     ///
     /// let found = npvar::discover(&Simulation::chain(3).sample(200)?.data)?;
     /// assert_eq!(Discovery::from_json(&found.to_json())?, found);
+    /// # }
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn to_json(&self) -> String {

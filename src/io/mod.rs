@@ -8,14 +8,19 @@
 //! and `to_json` and `from_json` with the feature `serde`. Names stay text in all of them.
 //! [Files and limits](crate::manual::files) describes each format.
 
+#[cfg(feature = "query")]
 mod caveat;
 #[cfg(feature = "csv")]
 mod cell;
+#[cfg(feature = "query")]
 mod check;
+#[cfg(feature = "query")]
 mod drivers;
+#[cfg(feature = "query")]
 mod effect;
 #[cfg_attr(not(feature = "csv"), allow(dead_code, reason = "the readers need the feature"))]
 mod error;
+#[cfg(feature = "discover")]
 mod explanation;
 #[cfg_attr(not(feature = "csv"), allow(dead_code, reason = "a format's reader shares a file with its writer"))]
 mod graph;
@@ -25,18 +30,20 @@ mod json;
 mod knowledge;
 #[cfg_attr(not(feature = "csv"), allow(dead_code, reason = "the readers need the feature"))]
 mod lines;
-#[cfg(feature = "serde")]
+#[cfg(all(feature = "discover", feature = "serde"))]
 mod model;
 #[cfg(feature = "csv")]
 mod note;
 #[cfg(feature = "csv")]
 mod records;
+#[cfg(feature = "query")]
 mod response;
 mod summary;
 #[cfg(feature = "csv")]
 mod table;
 #[cfg(feature = "csv")]
 mod text;
+#[cfg(feature = "query")]
 mod what_if;
 
 pub use error::{Advice, Place, ReadError};

@@ -23,9 +23,9 @@ use crate::progress::{Observer, SharedObserver};
 ///
 /// let sample = Simulation::chain(3).sample(1000)?;
 /// let model = CausalModel::fit(&sample.data, &sample.dag)?;
-/// let drawn = model.sample(2000, 1)?;
-/// assert_eq!(npvar::discover(&drawn)?.dag(), &sample.dag);
-/// assert_eq!(model.predict(&drawn, "x2")?.len(), 2000);
+/// assert_eq!(model.predict(&sample.data, "x2")?.len(), 1000);
+/// # #[cfg(feature = "query")]
+/// assert_eq!(npvar::discover(&model.sample(2000, 1)?)?.dag(), &sample.dag);
 /// # Ok::<(), npvar::Error>(())
 /// ```
 #[derive(Clone)]

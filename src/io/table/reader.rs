@@ -125,6 +125,7 @@ impl TableReader {
     }
 
     /// The same for a model: only the [`inputs`](crate::CausalModel::inputs) that it needs. Fails if `on` is unknown.
+    #[cfg(feature = "discover")]
     pub fn rows_for_model(self, model: &crate::CausalModel, on: Option<&str>) -> crate::Result<Self> {
         let reader = self.further_rows(&model.inputs(on)?, model.table().map_or(&[], |summary| &summary.notes));
         Ok(Self { keeps_empty_rows: on.is_some(), ..reader })
