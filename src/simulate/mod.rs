@@ -39,7 +39,7 @@ use crate::numeric::stats::Scale;
 const MEMORY: std::ops::Range<f64> = 0.2..0.7;
 
 /// A table with the graph that made it.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Sample<Table = Dataset> {
     /// The table. Its columns are shuffled, so their order gives nothing away.
@@ -48,13 +48,26 @@ pub struct Sample<Table = Dataset> {
     pub dag: Dag,
     /// For series, each edge with the steps back from which it acts.
     pub lags: Vec<(String, String, usize)>,
+    /// The seed and the settings, which draw it again.
+    pub simulation: Simulation,
 }
 
-/// Shows the graph and the table's size, so that a failing property test stays readable.
+/// Samples are equal when their tables and graphs are.
+impl<Table: PartialEq> PartialEq for Sample<Table> {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.data, &self.dag, &self.lags) == (&other.data, &other.dag, &other.lags)
+    }
+}
+
+/// Shows the graph, the number of rows, the seed and the settings, so that a failing property test can be read and run again.
 impl<Table: AsTable> std::fmt::Debug for Sample<Table> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let rows = self.data.as_table().map_or(0, |table| table.nrows());
-        f.debug_struct("Sample").field("dag", &self.dag).field("rows", &rows).finish_non_exhaustive()
+        f.debug_struct("Sample")
+            .field("dag", &self.dag)
+            .field("rows", &rows)
+            .field("simulation", &self.simulation)
+            .finish_non_exhaustive()
     }
 }
 
@@ -195,7 +208,7 @@ impl Simulation {
         let chance = self.forms.labels.max(self.forms.gaps);
         check_value(chance == 0.0, "the chance of labels or gaps", chance, expected)?;
         let Drawn { dag, names, values, lags, .. } = self.draw(rows)?;
-        Ok(Sample { data: Dataset::new(names, values)?, dag, lags })
+        Ok(Sample { data: Dataset::new(names, values)?, dag, lags, simulation: self.clone() })
     }
 
     /// Draws a table that may have labels and gaps. Fails as [`Simulation::sample`] does.
@@ -212,7 +225,12 @@ impl Simulation {
         }
         let columns =
             forms.into_iter().enumerate().map(|(j, form)| form.column(column(&values, j), self.forms.gaps, &mut rng));
-        Ok(Sample { data: DataTable::from_columns(names.into_iter().zip(columns))?, dag, lags })
+        Ok(Sample {
+            data: DataTable::from_columns(names.into_iter().zip(columns))?,
+            dag,
+            lags,
+            simulation: self.clone(),
+        })
     }
 
     fn draw(&self, rows: usize) -> Result<Drawn> {

@@ -32,6 +32,8 @@ mod read_kinds;
 mod read_lists;
 #[cfg(feature = "csv")]
 mod read_tables;
+#[cfg(feature = "proptest")]
+mod recovery;
 mod regressors;
 mod scorer;
 mod series;
