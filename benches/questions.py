@@ -82,7 +82,7 @@ def what_if(program: str, seed: int, option: str) -> dict[str, list[bool]]:
     for own in ask(program, f"what-if table --set x1={setting} {option}", table=table, graph=model.graph)["variables"]:
         true = np.mean(truth[own["name"]] == own["label"] if own["label"] else truth[own["name"]])
         if own["name"] != "x1":
-            answered.append(own["status"] == "estimated")
+            answered.append(own["status"] in ("estimated", "unaffected"))
             holds += [own["low"] <= true <= own["high"]] if answered[-1] else []
     return {"means that have an answer": answered, "of those, intervals that cover": holds}
 

@@ -33,7 +33,8 @@
 //! | learn from any table | [`discover()`], or [`Discover`] for its options |
 //! | store a model, and predict, draw or score new rows | [`CausalModel`], and its [`AnomalyScorer`] |
 //! | ask how much one variable moves another | [`effect()`] |
-//! | ask what happens everywhere if variables are set | [`what_if()`] |
+//! | ask what happens everywhere if variables are set, shifted or scaled | [`what_if()`] |
+//! | list what moves one variable | [`drivers()`] |
 //! | find what made a row unusual | [`explain()`] |
 //! | learn from time series or panels | [`Discover::lags`], then [`query::impulse_response`] |
 //! | hold your own graph against a table | [`CausalModel::fit`], then [`check()`] |

@@ -52,7 +52,7 @@ impl WhatIf {
             least_by(changes(), |(outcome, change)| -change.estimate.abs() / outcome.deviation.max(f64::MIN_POSITIVE));
         let clear = named(changes().filter(|(_, change)| !change.contains(0.0)).map(|(outcome, _)| outcome));
         let is_whole = self.followers().all(|outcome| outcome.status == Status::Estimated);
-        sentences.push(match (clear, largest) {
+        let finding = match (clear, largest) {
             (Some(names), _) => format!("With {done}, there is a clear change in {names}."),
             (None, Some((Outcome { name, label, .. }, change))) => format!(
                 "With {done}, no variable{} shows a clear change. The largest is in {}: {change}.",
@@ -62,13 +62,18 @@ impl WhatIf {
             (None, None) if is_whole => {
                 format!("With {done}, nothing else changes, since every other variable comes earlier.")
             }
-            (None, None) => format!("With {done}, no variable has an answer."),
-        });
+            (None, None) => String::new(),
+        };
+        let mut opening =
+            if finding.is_empty() { format!("With {done}, there is no") } else { format!("{finding} No") };
+        let start = sentences.len();
         for status in [Status::Undecided, Status::NotIdentified, Status::NoOverlap, Status::TooFew] {
-            sentences.extend(
-                named(self.with_status(status)).map(|names| format!("No answer for {names}: {}.", status.clause())),
-            );
+            if let Some(names) = named(self.with_status(status)) {
+                sentences.push(format!("{opening} answer for {names}: {}.", status.clause()));
+                opening = "No".to_owned();
+            }
         }
+        sentences.extend((sentences.len() == start).then_some(finding));
         sentences.join(" ")
     }
 

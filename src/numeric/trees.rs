@@ -14,7 +14,7 @@ const LEAVES: usize = 1 << DEPTH;
 const RATE: f64 = 0.2;
 /// A leaf is shrunk as if it had so many more rows with no error.
 const PRIOR_ROWS: f64 = 4.0;
-/// With more columns than this, each tree sees a random half of them, in coarser bins.
+/// With more columns than this, each tree sees a random half of them, in coarser bins: the root of the rows, up to 64.
 const FEW_COLUMNS: usize = 8;
 /// Trees are added so many at a time, until `PATIENCE` such batches have not lowered the held-out loss
 /// by the share `PROGRESS`.
@@ -43,7 +43,7 @@ pub struct Binned {
 impl Cuts {
     /// Cuts between neighbouring values, at even shares of the rows. The column is one of so many.
     pub fn new(values: &[f64], are_labels: bool, columns: usize) -> Self {
-        let most = if columns > FEW_COLUMNS && !are_labels { 64 } else { 255 };
+        let most = if columns > FEW_COLUMNS && !are_labels { values.len().isqrt().clamp(2, 64) } else { 255 };
         let values = sorted(picked(values, &spread_rows(values.len(), SAMPLE_ROWS)));
         let is_few = values.chunk_by(|a, b| a == b).count() <= most;
         let (mut cuts, mut last_share) = (Vec::new(), 0);

@@ -6,6 +6,8 @@ use crate::numeric::stats::{Scale, sorted};
 
 /// A number with at most so many values is compared value by value, as categories are.
 const FEW_VALUES: usize = 5;
+/// A dose is near a value if it lies within so many of its standard deviations.
+pub(super) const NEAR: f64 = 0.25;
 /// A mean so many standard deviations from 0 is taken off before the outcome is fitted.
 const FAR_FROM_ZERO: f64 = 100.0;
 
@@ -112,7 +114,7 @@ pub(super) struct Observed {
     pub cells: Vec<f64>,
     /// The distinct ones, if they are categories or few. Otherwise the column is a dose.
     pub arms: Vec<f64>,
-    /// A dose is near a value if it lies within this, a quarter of its standard deviation.
+    /// [`NEAR`], in its units.
     pub near: f64,
 }
 
@@ -125,7 +127,7 @@ impl Observed {
         if described.levels.kind == Kind::Number && arms.len() > FEW_VALUES {
             arms.clear();
         }
-        Self { cells, arms, near: described.scale.deviation / 4.0 }
+        Self { cells, arms, near: NEAR * described.scale.deviation }
     }
 
     /// The cells, in a slice for each distinct value.

@@ -1,5 +1,7 @@
 //! What happens everywhere when some variables are set, shifted or scaled.
 
+use std::mem::discriminant;
+
 use super::estimand::{Estimand, Key, Measure, Observed, Population, Regime, copies_of};
 use super::identify::Diagram;
 use super::inquiry::{Answer, Inquiry};
@@ -98,8 +100,12 @@ pub fn what_if(data: &impl AsTable, model: &CausalModel, intervention: &Interven
         let action = regime.iter().find(|setting| setting.0 == estimand.outcome).map(|setting| setting.1);
         variables.extend(outcomes(estimand, &answer, action));
         for note in answer.notes {
-            let is_shared = matches!(note, Caveat::WithinSubjects { .. } | Caveat::Copies { .. });
-            caveats.extend((is_shared && !caveats.contains(&note)).then_some(note));
+            let is_of_outcome = matches!(
+                note,
+                Caveat::Upstream | Caveat::NoPath | Caveat::Instruments { .. } | Caveat::MissingOutcomes { .. }
+            );
+            let is_new = caveats.iter().all(|other| discriminant(other) != discriminant(&note));
+            caveats.extend((is_new && !is_of_outcome).then_some(note));
         }
     }
     if variables.iter().any(|outcome| outcome.status == Status::NoOverlap) {

@@ -8,8 +8,8 @@ use crate::numeric::cholesky::Cholesky;
 use crate::numeric::dense::gram;
 use crate::numeric::parallel;
 use crate::numeric::simd::{add_scaled, dot};
-use crate::numeric::stats::{mean, range, sorted};
-use crate::query::estimand::Observed;
+use crate::numeric::stats::{Scale, mean, range, sorted};
+use crate::query::estimand::{NEAR, Observed};
 use crate::query::identify::Stage;
 use crate::query::nuisance::{Covariate, Regression};
 use crate::query::{Action, Caveat, Value};
@@ -168,15 +168,18 @@ impl<'a> Treatment<'a> {
         terms
     }
 
-    /// The share of the rows whose new dose is further from its prediction than any row's dose is.
+    /// The share of the rows whose new dose is further from its prediction than any row's dose is, and not near one.
     fn share_beyond_residuals(&self, moved: &Covariate) -> f64 {
         let residuals = |dose: &Covariate| {
             let mut residuals = dose.functions[0].clone();
             self.predicted.iter().for_each(|predicted| add_scaled(&mut residuals, -1.0, &predicted.values));
             residuals
         };
-        let (least, greatest) = range(&residuals(self.values()));
-        mean(&residuals(moved).iter().map(|own| f64::from(!(least..=greatest).contains(own))).collect::<Vec<_>>())
+        let own = residuals(self.values());
+        let (least, greatest) = range(&own);
+        let near = NEAR * Scale::of(&own).deviation;
+        let is_beyond = |residual: f64| f64::from(residual < least - near || residual > greatest + near);
+        mean(&residuals(moved).into_iter().map(is_beyond).collect::<Vec<_>>())
     }
 }
 
