@@ -48,7 +48,7 @@ fn law_of(design: &Design, fit: &Fit) -> Law {
     let scale = design.variable(formula.child, formula.transformation).input.clone();
     let parameters =
         MeanAndSpread { mean: design.function(fit), spread: Spread::new(design, formula, &residuals, &noise) };
-    Law::Continuous(parameters, Numbers::new(scale, noise.shape))
+    Law::Continuous(Box::new(parameters), Numbers::new(scale, noise.shape))
 }
 
 #[derive(Clone)]

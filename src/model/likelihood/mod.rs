@@ -65,7 +65,7 @@ fn support(design: &Design, variable: usize) -> Support {
 #[derive(Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 pub(super) enum Law {
-    Continuous(continuous::MeanAndSpread, Numbers),
+    Continuous(Box<continuous::MeanAndSpread>, Numbers),
     Ordered(glm::Indices, ordered::CutPoints, Support),
     Categorical(glm::Indices, categorical::Classes, Support),
     Table(table::Counts, Support),
