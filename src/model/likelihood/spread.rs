@@ -12,26 +12,31 @@ use crate::score::noise::{NEGLIGIBLE, NoiseFit, fitted_means, squashing};
 pub(super) struct Spread {
     deviation: f64,
     /// The parents' functions, the mean's [`squashing`], and the weights of [`Spread::functions`].
-    uneven: Option<(SmoothFunctions, f32, Vec<f64>)>,
+    heteroscedasticity: Option<(SmoothFunctions, f32, Vec<f64>)>,
 }
 
 impl Spread {
     /// The logarithm of the fitted spread is a sum of the functions, so least squares gives their weights exactly.
     pub fn new(design: &Design, formula: &Formula, residuals: &Residuals, noise: &NoiseFit) -> Self {
-        let Some(log_spread) = &noise.log_spread else { return Self { deviation: noise.deviation, uneven: None } };
+        let Some(log_spread) = &noise.log_spread else {
+            return Self { deviation: noise.deviation, heteroscedasticity: None };
+        };
         let means = fitted_means(design, formula, residuals);
         let (of_parents, width) = (design.smooth_functions(formula), squashing(&means));
         let parents: Vec<Vec<f64>> = formula.parents.iter().map(|&parent| design.recorded(parent)).collect();
         let means = widened(&means);
         let weights =
             ridge(Self::functions(&of_parents, width, &parents, &means), widened(log_spread), NEGLIGIBLE.into());
-        Self { deviation: noise.deviation, uneven: Some((of_parents, width, weights)) }
+        Self { deviation: noise.deviation, heteroscedasticity: Some((of_parents, width, weights)) }
     }
 
     #[cfg(feature = "serde")]
     pub fn is_valid(&self, parents: usize) -> bool {
         (1e-100..1e100).contains(&self.deviation)
-            && self.uneven.as_ref().is_none_or(|(of_parents, width, _)| of_parents.is_valid(parents) && *width > 0.0)
+            && self
+                .heteroscedasticity
+                .as_ref()
+                .is_none_or(|(of_parents, width, _)| of_parents.is_valid(parents) && *width > 0.0)
     }
 
     fn functions(
@@ -51,7 +56,9 @@ impl Spread {
     }
 
     pub fn at(&self, parents: &[impl AsRef<[f64]>], means: &[f64]) -> Vec<f64> {
-        let Some((of_parents, width, weights)) = &self.uneven else { return vec![self.deviation; means.len()] };
+        let Some((of_parents, width, weights)) = &self.heteroscedasticity else {
+            return vec![self.deviation; means.len()];
+        };
         let mut logs = vec![0.0; means.len()];
         if let [mean] = *means {
             let trend = Self::trend(*width, mean);
