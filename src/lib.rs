@@ -83,6 +83,8 @@ pub mod manual;
 pub mod model;
 mod numeric;
 mod options;
+#[cfg(feature = "discover")]
+mod prepare;
 pub mod progress;
 #[cfg(feature = "query")]
 pub mod query;

@@ -12,8 +12,9 @@ use super::learn::{Learned, Learner};
 use crate::confidence::direction::{Direction, Directions, Judge};
 use crate::data::Frame;
 use crate::error::Result;
-use crate::model::{Frequency, Prepared};
+use crate::model::Frequency;
 use crate::numeric::parallel;
+use crate::prepare::Prepared;
 use crate::progress::Stage;
 
 /// For each edge that any half has, as (parent, child), the share of the halves that have it.

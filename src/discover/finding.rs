@@ -9,9 +9,10 @@ use crate::error::Result;
 use crate::features::LEAST_VARIANCE;
 use crate::graph::{depths, group_by_depth, positions};
 use crate::layering::{NoiseEstimate, Peel, Peeling, Spread};
-use crate::model::{Discovery, Edge, Mechanisms, NoiseReason, Prepared, Reason, Settings, deciles};
+use crate::model::{Discovery, Edge, Mechanisms, NoiseReason, Reason, Settings, deciles};
 use crate::numeric::parallel;
 use crate::options::{Noise, Options};
+use crate::prepare::Prepared;
 use crate::score::{Arrangement, FIRM, Interactions, Workspace};
 use crate::select::{prune, select, to_dag};
 

@@ -14,7 +14,8 @@ use crate::data::{AsTable, DataTable};
 use crate::error::Result;
 use crate::graph::{Allowed, Link, MixedGraph, directed};
 use crate::model::gaps::rounds_to_leave;
-use crate::model::{CausalModel, Discovery, NoiseReason, Prepared, Reason, Unrolling};
+use crate::model::{CausalModel, Discovery, NoiseReason, Reason};
+use crate::prepare::{Prepared, Unrolling};
 use crate::progress::{Stage, Watch};
 use crate::score::Interactions;
 

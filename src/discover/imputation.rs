@@ -8,9 +8,10 @@ use crate::data::Frame;
 use crate::error::Result;
 use crate::graph::{Allowed, MixedGraph, children_of, directed, reach};
 use crate::model::gaps::{Sampler, fill_at_random, rounds_to_leave};
-use crate::model::{Likelihood, Mechanisms, Prepared};
+use crate::model::{Likelihood, Mechanisms};
 use crate::numeric::parallel;
 use crate::options::Options;
+use crate::prepare::Prepared;
 use crate::progress::Watch;
 use crate::score::{Arrangement, Formula, Interactions, Score, Workspace};
 

@@ -20,8 +20,9 @@ pub(crate) use table_fit::TableFit;
 use crate::data::{AsTable, Study};
 use crate::error::Result;
 use crate::layering::Npvar;
-use crate::model::{CausalModel, Prepared, Settings};
+use crate::model::{CausalModel, Settings};
 use crate::options::{Noise, Options, common_setters};
+use crate::prepare::Prepared;
 
 /// Learns a graph with the default settings of [`Discover`].
 ///

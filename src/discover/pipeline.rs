@@ -8,8 +8,9 @@ use crate::confidence::direction::Judge;
 use crate::confidence::{hidden_cause, residuals};
 use crate::data::{AsTable, DataTable};
 use crate::error::Result;
-use crate::model::{CausalModel, Prepared, Settings};
+use crate::model::{CausalModel, Settings};
 use crate::options::Noise;
+use crate::prepare::Prepared;
 
 impl Discover {
     /// Learns the graph and its mechanisms.

@@ -11,8 +11,9 @@ use crate::error::Result;
 use crate::features::Formula;
 use crate::graph::MixedGraph;
 use crate::model::gaps::{Sampler, fill_at_random, rounds_to_leave};
-use crate::model::{Calibration, CausalModel, Discovery, Mechanisms, Prepared, Unrolling};
+use crate::model::{Calibration, CausalModel, Discovery, Mechanisms};
 use crate::options::Options;
+use crate::prepare::{Prepared, Unrolling};
 use crate::progress::Watch;
 
 /// Missing values are imputed until this share of the random start's bias is left.

@@ -11,7 +11,6 @@ mod likelihood;
 mod mechanism;
 mod mechanisms;
 mod prediction;
-mod prepared;
 #[cfg(feature = "serde")]
 mod stored;
 mod summary;
@@ -26,7 +25,6 @@ pub(crate) use law::Given;
 pub(crate) use likelihood::Likelihood;
 pub use mechanism::Mechanism;
 pub use mechanisms::Mechanisms;
-pub(crate) use prepared::{Clusters, Prepared, Unrolling};
 
 pub use crate::layering::{Layer, Layering};
 pub use crate::result::{Discovery, Edge, Evidence, Frequency, NoiseReason, Reason, Removed, Series, Settings, Sign};

@@ -14,10 +14,11 @@ use crate::data::{Dataset, Diagnostic, Frame, RARE};
 use crate::discover::{Discover, MultipleImputation};
 use crate::error::Result;
 use crate::graph::MixedGraph;
+use crate::model::CausalModel;
 use crate::model::gaps::fill_at_random;
-use crate::model::{CausalModel, Prepared};
 use crate::numeric::parallel;
 use crate::options::Options;
+use crate::prepare::Prepared;
 use crate::progress::{Stage, Watch};
 
 /// The most imputations. It takes so many when two thirds of the rows have a missing value.

@@ -9,10 +9,11 @@ use crate::data::{AsTable, Column, DataTable, Dataset, Diagnostic, Frame, Kind, 
 use crate::error::{Error, Result, Setting, check_option, check_value};
 use crate::features::Ties;
 use crate::graph::{Allowed, Link, MixedGraph};
-use crate::model::{CausalModel, Edge, Prepared, Removed, Unrolling};
+use crate::model::{CausalModel, Edge, Removed};
 use crate::numeric::ridge::plane;
 use crate::numeric::stats::{Scale, picked};
 use crate::options::Options;
+use crate::prepare::{Prepared, Unrolling};
 
 /// What setting one series at one step does to another, at that step and at each later one. It prints as a table.
 #[derive(Debug, Clone, PartialEq)]

@@ -99,7 +99,7 @@ fn edge_plots<'a>(found: &'a Discovery, model: &TableFit) -> Result<Vec<EdgePlot
     let mut edges: Vec<&Edge> = all.iter().filter(|edge| found.series().is_none() || !edge.lags.is_empty()).collect();
     edges.sort_by(|a, b| b.strength.total_cmp(&a.strength));
     let variable = |name: &str| {
-        let of_series = |unrolling: &crate::model::Unrolling| {
+        let of_series = |unrolling: &crate::prepare::Unrolling| {
             let column = model.filled.table().names.index_of(name)?;
             names.index_of(&unrolling.series.names()[unrolling.origins[column].0])
         };

@@ -7,14 +7,13 @@ use baseline::Baseline;
 pub(super) use summary::summarise;
 
 use super::Discover;
-use crate::confidence::outliers;
 use crate::data::{Column, DataTable, Dataset, Diagnostic, Frame, Kind, LeftOut, Study, Timeline, inspect, observed};
 use crate::error::{Error, Result};
 use crate::features::Ties;
 use crate::graph::Allowed;
-use crate::model::{Prepared, Unrolling};
 use crate::numeric::parallel;
 use crate::numeric::stats::{Scale, picked, range};
+use crate::prepare::{Prepared, Unrolling, outliers, with_roles};
 
 /// A column whose steps differ by less than this share of its standard deviation only counts the time.
 const EVEN: f64 = 1e-6;
@@ -46,7 +45,7 @@ impl Discover {
     pub(super) fn unroll(&self, table: DataTable) -> Result<(Prepared, Unrolling)> {
         let (options, lags) = (&self.options, self.options.lags);
         options.validate()?;
-        let (table, timeline) = self.on_timeline(self.with_roles(table)?)?;
+        let (table, timeline) = self.on_timeline(with_roles(table, &self.options)?)?;
         let rows = timeline.rows_with_a_past(lags);
         if rows.len() < Dataset::MIN_ROWS {
             return Err(Error::TooFewSteps { found: rows.len(), needed: Dataset::MIN_ROWS, lags });

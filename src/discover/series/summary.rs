@@ -6,8 +6,9 @@ use std::sync::Arc;
 use crate::data::Diagnostic;
 use crate::discover::TableFit;
 use crate::error::Result;
-use crate::model::{Edge, Likelihood, Reason, Series, Sign, Unrolling};
+use crate::model::{Edge, Likelihood, Reason, Series, Sign};
 use crate::numeric::parallel;
+use crate::prepare::Unrolling;
 use crate::score::Score;
 
 /// Gives the model of an unrolled table one edge for each ordered pair of series.

@@ -13,7 +13,8 @@ use crate::data::{AsTable, DataTable, Diagnostic, LeftOut};
 use crate::discover::Discover;
 use crate::error::{Error, Result};
 use crate::graph::reach;
-use crate::model::{CausalModel, Prepared};
+use crate::model::CausalModel;
+use crate::prepare::Prepared;
 
 /// The table overrules the question only by edges that have this confidence.
 const FIRM_CONFIDENCE: f64 = 0.99;

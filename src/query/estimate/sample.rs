@@ -8,10 +8,10 @@ use rand::seq::SliceRandom;
 
 use crate::data::{DataTable, Frame, Kind, RARE, Study, observed};
 use crate::graph::positions;
-use crate::model::Prepared;
 use crate::numeric::parallel;
 use crate::numeric::stats::{mean, picked, range};
 use crate::options::Options;
+use crate::prepare::Prepared;
 use crate::progress::Watch;
 use crate::query::Question;
 use crate::query::estimand::Estimand;

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::graph::{Knowledge, Link, MixedGraph, Rank, children_of, directed, reach_avoiding};
-use crate::model::Prepared;
+use crate::prepare::Prepared;
 
 /// A graph whose nodes are the table's columns, and then hidden variables.
 pub(crate) struct Diagram {

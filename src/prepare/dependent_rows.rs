@@ -8,8 +8,8 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 
+use super::Clusters;
 use crate::data::{Dataset, Dependence, Diagnostic, Frame, Study};
-use crate::model::Clusters;
 use crate::numeric::parallel;
 use crate::numeric::stats::{median, sorted, spread_rows};
 
@@ -35,7 +35,7 @@ pub(crate) fn detect(frame: &Frame, study: &mut Study, diagnostics: &mut Vec<Dia
     }
     let distinct = if clusters.is_some() { frame.with_rows(&rows) } else { frame.clone() };
     let mut worst = 1.0;
-    if let Some(persistence) = super::series::persistence(&distinct, study) {
+    if let Some(persistence) = super::autocorrelation::persistence(&distinct, study) {
         worst = weigh(study, persistence);
         // Stretches that are long beside the dependence are nearly independent.
         let length =

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use foldhash::fast::FixedState;
 
+use super::Clusters;
+use super::autocorrelation::as_series;
 use super::dependent_rows::weigh;
-use super::series::as_series;
 use crate::data::{Frame, Study, observed, tally};
 use crate::error::Result;
 use crate::features::{Design, FitSettings, Formula};
-use crate::model::Clusters;
 use crate::numeric::stats::{least_by, picked, sorted};
 
 /// A column with at most so many values is a rating, which cannot be centred.
