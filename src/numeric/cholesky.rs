@@ -67,6 +67,12 @@ impl Cholesky {
         Self(lower)
     }
 
+    /// The factor of XᵀX + penalty·I, from XᵀX. Its `solve` is ridge regression.
+    pub fn with_ridge(mut gram: DMatrix<f64>, penalty: f64) -> Self {
+        (0..gram.nrows()).for_each(|j| gram[(j, j)] += penalty);
+        Self::new(gram, penalty)
+    }
+
     /// What is left of a diagonal entry once the earlier rows are taken out.
     pub fn pivot(&self, k: usize) -> f64 {
         self.0[(k, k)].powi(2)

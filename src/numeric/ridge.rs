@@ -15,8 +15,7 @@ pub fn ridge(mut columns: Vec<Vec<f64>>, target: Vec<f64>, penalty: f64) -> Vec<
     columns.push(target);
     let products = gram(&DMatrix::from_vec(rows, size + 1, columns.concat()));
     let mut coefficients: Vec<f64> = (0..size).map(|j| column(&products, j)[size]).collect();
-    Cholesky::new(products.view((0, 0), (size, size)) + DMatrix::identity(size, size) * penalty, penalty)
-        .solve(&mut coefficients);
+    Cholesky::with_ridge(products.view((0, 0), (size, size)).into(), penalty).solve(&mut coefficients);
     coefficients
 }
 

@@ -172,7 +172,7 @@ impl<'a> Baseline<'a> {
 fn normal_equations(columns: Vec<Vec<f64>>) -> (Cholesky, Vec<f64>, f64) {
     let (size, rows) = (columns.len() - 1, columns[0].len());
     let (products, ridge) = (gram(&DMatrix::from_vec(rows, size + 1, columns.concat())), RIDGE * rows.max(1) as f64);
-    let factor = Cholesky::new(products.view((0, 0), (size, size)) + DMatrix::identity(size, size) * ridge, ridge);
+    let factor = Cholesky::with_ridge(products.view((0, 0), (size, size)).into(), ridge);
     (factor, (0..size).map(|j| column(&products, j)[size]).collect(), products[(size, size)])
 }
 

@@ -86,7 +86,7 @@ impl<'a> Mediators<'a> {
         let residuals = DMatrix::from_fn(rows.len(), size, |row, k| self.functions[k].residuals[row]);
         let weighted = DMatrix::from_fn(rows.len(), size, |row, k| held[row].max(0.0) * residuals[(row, k)]);
         let ridge = 1.0 / rows.len() as f64;
-        Cholesky::new(weighted.tr_mul(&residuals) + DMatrix::identity(size, size) * ridge, ridge).solve(&mut slopes);
+        Cholesky::with_ridge(weighted.tr_mul(&residuals), ridge).solve(&mut slopes);
         let weights = weighted * DMatrix::from_vec(size, 1, slopes);
         let influence = weights.iter().zip(&self.outcome.residuals).map(|(weight, residual)| weight * residual);
         let correction =

@@ -148,7 +148,7 @@ impl<'a> Treatment<'a> {
         let weighted = DMatrix::from_fn(rows.len(), basis.len(), |row, k| rows.weights[row].sqrt() * basis[k][row]);
         // The ridge is that of one more row, and draws the ratio toward 1.
         coefficients[0] += 1.0;
-        Cholesky::new(gram(&weighted) + DMatrix::identity(basis.len(), basis.len()), 1.0).solve(&mut coefficients);
+        Cholesky::with_ridge(gram(&weighted), 1.0).solve(&mut coefficients);
         let mut ratios = vec![0.0; rows.len()];
         basis.iter().zip(coefficients).for_each(|(term, coefficient)| add_scaled(&mut ratios, coefficient, term));
         let everyone = vec![1.0; rows.len()];
