@@ -177,6 +177,7 @@ impl Finding {
             reason: self.reason,
             frequencies: Vec::new(),
             settings,
+            options: Options { observer: Default::default(), ..options.clone() },
             table: Some(prepared.whole.table().summary()),
             series: None,
         };

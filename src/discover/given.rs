@@ -33,14 +33,7 @@ impl Discovery {
     /// The model of a stored result: its edges and warnings as they are, with mechanisms fitted to its table
     /// under the options that it was learned with. Fails as [`Discover::fit_to`] does.
     pub fn refit(&self, data: &impl AsTable) -> Result<CausalModel> {
-        let (settings, mut discover) = (self.settings(), Discover::new());
-        let option = |name: &str| settings.options.get(name);
-        discover = option("group").into_iter().fold(discover, Discover::group);
-        discover = option("intervened").into_iter().fold(discover, Discover::intervened);
-        discover = option("penalty").and_then(|text| text.parse().ok()).into_iter().fold(discover, Discover::penalty);
-        discover = discover.keep_outliers(option("keep outliers").is_none_or(|text| text == "true"));
-        discover = discover.seed(settings.seed).knowledge(settings.knowledge.clone());
-        discover = discover.lags(self.series().map_or(0, |series| series.lags));
+        let discover = Discover::new().options(self.options.clone());
         let (prepared, unrolling) = discover.prepare_or_unroll(data.as_table()?)?;
         self.refit_prepared(&discover, prepared, unrolling)?.into_model()
     }

@@ -164,7 +164,13 @@ impl Npvar {
                 Prepared { whole: frame.clone(), frame, study: Study::default(), clusters: None, allowed, diagnostics };
             let finding = Finding::asserted(workspace, self.peel(workspace)?)?;
             let directions = finding.directions_from_variances(workspace, &prepared);
-            finding.model(workspace, Arc::new(prepared), &directions, settings, &self.options)
+            finding.model(
+                workspace,
+                Arc::new(prepared),
+                &directions,
+                settings,
+                &Options { keep_outliers: true, ..self.options.clone() },
+            )
         })
     }
 }

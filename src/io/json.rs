@@ -6,7 +6,7 @@ use crate::data::{Diagnostic, TableSummary};
 use crate::error::{Error, Result, check_size, check_value};
 use crate::graph::{Dag, Link, MixedGraph, Order, metrics};
 use crate::layering::{Layer, Layering};
-use crate::options::Noise;
+use crate::options::{Noise, Options};
 use crate::result::{Discovery, Edge, Evidence, Frequency, NoiseReason, Reason, Removed, Series, Settings, Sign};
 
 /// The `format_version` that [`Discovery::to_json`] writes. Every later release reads it.
@@ -60,6 +60,8 @@ struct Stored {
     frequencies: Vec<Frequency>,
     diagnostics: Vec<Diagnostic>,
     settings: Settings,
+    /// Earlier files have them only in the words of `settings`.
+    options: Option<Options>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     table: Option<TableSummary>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -179,6 +181,21 @@ pub(super) fn check_version(found: u32) -> Result<(), JsonError> {
     if found <= JSON_FORMAT_VERSION { Ok(()) } else { Err(JsonError::Version { found }) }
 }
 
+/// The options of a file that has them only in words. Those that a refit does not need stay at their defaults.
+fn migrated_options(settings: &Settings, lags: usize) -> Options {
+    let text = |name: &str| settings.options.get(name);
+    Options {
+        group: text("group").cloned(),
+        intervened: text("intervened").cloned(),
+        penalty: text("penalty").and_then(|text| text.parse().ok()).unwrap_or(1.0),
+        keep_outliers: text("keep outliers").is_none_or(|text| text == "true"),
+        seed: settings.seed,
+        knowledge: settings.knowledge.clone(),
+        lags,
+        ..Options::default()
+    }
+}
+
 impl Stored {
     fn validate(self) -> Result<Discovery, JsonError> {
         check_version(self.format_version)?;
@@ -210,6 +227,8 @@ impl Stored {
         for share in of_edges.flatten().chain(self.frequencies.iter().map(|found| found.frequency)) {
             check_value((0.0..=1.0).contains(&share), "a strength, a confidence or a frequency", share, "from 0 to 1")?;
         }
+        let lags = self.series.as_ref().map_or(0, |series| series.lags);
+        let options = self.options.unwrap_or_else(|| migrated_options(&self.settings, lags));
         Ok(Discovery {
             dag,
             edges: self.edges.into_iter().map(Edge::from).collect(),
@@ -217,6 +236,7 @@ impl Stored {
             noise: self.noise,
             reason: self.noise_reason,
             frequencies: self.frequencies,
+            options,
             settings: self.settings,
             table: self.table,
             series: self.series.map(|StoredSeries { lags, own_lags, time, removed, unrolled_edges, .. }| {
@@ -240,6 +260,7 @@ impl Serialize for Discovery {
             frequencies: self.frequencies().to_vec(),
             diagnostics: self.diagnostics().to_vec(),
             settings: self.settings().clone(),
+            options: Some(self.options.clone()),
             table: self.table.clone(),
             series: self.series().map(|series| StoredSeries {
                 lags: series.lags,

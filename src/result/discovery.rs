@@ -71,7 +71,7 @@ pub struct Settings {
     pub rows: usize,
     /// The seed.
     pub seed: u64,
-    /// The method's other options, in words.
+    /// The method's other options, in words, for people to read.
     pub options: BTreeMap<String, String>,
     /// The background knowledge.
     pub knowledge: Knowledge,
@@ -103,6 +103,8 @@ pub struct Discovery {
     pub(crate) reason: NoiseReason,
     pub(crate) frequencies: Vec<Frequency>,
     pub(crate) settings: Settings,
+    /// Those that it was learned with, without the observer.
+    pub(crate) options: Options,
     pub(crate) table: Option<TableSummary>,
     pub(crate) series: Option<Series>,
 }

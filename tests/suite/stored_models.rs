@@ -81,6 +81,18 @@ fn an_empty_cell_of_a_tick_box_is_unticked_in_new_rows_too() {
 }
 
 #[test]
+fn a_result_is_refitted_under_its_own_options_also_if_it_has_them_only_in_words() {
+    let chain = Simulation::chain(3).sample(600).unwrap().data;
+    let visits = with_column(&chain, "subject", Column::numbers((0..600).map(|row| f64::from(row / 6))));
+    let mut file =
+        serde_json::to_value(&*Discover::new().group("subject").penalty(2.0).seed(3).fit(&visits).unwrap()).unwrap();
+    let typed: Discovery = serde_json::from_value(file.clone()).unwrap();
+    file.as_object_mut().unwrap().remove("options").unwrap();
+    assert_eq!(serde_json::from_value::<Discovery>(file).unwrap(), typed);
+    assert!(typed.refit(&visits).unwrap().mechanisms().get("subject").is_err());
+}
+
+#[test]
 fn the_size_does_not_follow_the_rows() {
     let [short, long] = [1000, 30_000].map(|rows| saved(&assorted_model(rows)).len());
     assert!(2 * long < 3 * short, "{short} and {long} bytes");
