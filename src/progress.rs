@@ -99,12 +99,12 @@ impl SharedObserver {
     /// Starts to watch one run.
     pub fn watch(&self) -> Watch {
         let progress = Mutex::new(Progress { stage: Stage::Preparing, done: 0, total: 0 });
-        let run = |observer| Arc::new(Run { observer, progress, cancelled: AtomicBool::new(false) });
+        let run = |observer| Arc::new(ObservedRun { observer, progress, cancelled: AtomicBool::new(false) });
         Watch { run: self.0.clone().map(run), counts: true }
     }
 }
 
-struct Run {
+struct ObservedRun {
     observer: Arc<dyn Observer>,
     progress: Mutex<Progress>,
     cancelled: AtomicBool,
@@ -113,7 +113,7 @@ struct Run {
 /// One run's line to its observer. Every method fails once the observer has cancelled.
 #[derive(Clone, Default)]
 pub(crate) struct Watch {
-    run: Option<Arc<Run>>,
+    run: Option<Arc<ObservedRun>>,
     counts: bool,
 }
 

@@ -130,7 +130,7 @@ pub(crate) fn to_dag(frame: &Frame, families: &[Arc<Family>]) -> Result<Dag> {
 /// the effect's variance grows from 0 up to a fiftieth: with the unevenness of the noise, with the
 /// ratio of signal to noise, and with the parent's multiple correlation with the others.
 pub(crate) fn drop_slight_parents(workspace: &Workspace, family: Arc<Family>) -> Result<Arc<Family>> {
-    let least = MOST_SLIGHT * (workspace.unevenness(&family) * (1.0 / family.variance - 1.0)).min(1.0);
+    let least = MOST_SLIGHT * (workspace.heteroscedasticity(&family) * (1.0 / family.variance - 1.0)).min(1.0);
     let margin = |family: &Family, parent: usize| {
         if least <= 0.0 || family.parents().len() == 1 {
             return Ok(f64::INFINITY);
@@ -170,7 +170,7 @@ fn support(with: &Residuals, without: &Residuals) -> f64 {
     let effect: Vec<f32> = without.values.iter().zip(&with.values).map(|(before, after)| before - after).collect();
     let clipped = |values: &[f32]| Residuals::new(Residuals::clip(values, CLIP)).values;
     let score = |a: &[f32], b: &[f32]| {
-        let share = Residuals::signed_evidence(a, b).max(0.0) / a.len() as f64;
+        let share = Residuals::signed_squared_z(a, b).max(0.0) / a.len() as f64;
         a.len() as f64 * share / (1.0 - share).max(f64::EPSILON)
     };
     score(&effect, &without.values).max(score(&clipped(&effect), &clipped(&without.values)))

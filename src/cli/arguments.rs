@@ -37,31 +37,31 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Learn a graph from any table
-    Discover(Discover),
+    Discover(DiscoverArgs),
     /// Estimate how much one variable moves another
-    Effect(Effect),
+    Effect(EffectArgs),
     /// Say what happens to every variable if some are set, shifted or scaled
-    WhatIf(WhatIf),
+    WhatIf(WhatIfArgs),
     /// List what moves one variable, the largest effect first
-    Drivers(Drivers),
+    Drivers(DriversArgs),
     /// Say which variable made each of some rows unusual
-    Explain(Explain),
+    Explain(ExplainArgs),
     /// Predict a variable in new rows, from a saved model
-    Predict(Predict),
+    Predict(PredictArgs),
     /// Draw new rows from a saved model
-    Sample(Sample),
+    Sample(SampleArgs),
     /// Hold a graph of your own against a table
-    Check(Check),
+    Check(CheckArgs),
     /// Learn a graph with NPVAR, which takes complete numbers and assumes equal noise variances
-    Fit(Fit),
+    Fit(FitArgs),
     /// Draw a table from a random graph
-    Simulate(Simulate),
+    Simulate(SimulateArgs),
     /// Measure how far one graph is from another
-    Compare(Compare),
+    Compare(CompareArgs),
 }
 
 #[derive(Args)]
-pub struct Fit {
+pub struct FitArgs {
     /// How to estimate each variable's mean from others
     #[arg(long, default_value = "spline", value_parser = PossibleValuesParser::new(crate::regress::NAMES))]
     pub regressor: String,
@@ -84,7 +84,7 @@ pub struct Fit {
 }
 
 #[derive(Args)]
-pub struct Discover {
+pub struct DiscoverArgs {
     #[command(flatten)]
     pub learning: Learning,
     #[command(flatten)]
@@ -92,7 +92,7 @@ pub struct Discover {
 }
 
 #[derive(Args)]
-pub struct Effect {
+pub struct EffectArgs {
     /// The variable that is set [default: the graph's exposure]
     #[arg(long, value_name = "NAME", required_unless_present = "graph")]
     pub cause: Option<String>,
@@ -134,7 +134,7 @@ pub struct Effect {
 }
 
 #[derive(Args)]
-pub struct Check {
+pub struct CheckArgs {
     #[command(flatten)]
     pub learning: Learning,
     /// Your graph: lines such as a -> b, a file of DAGitty, Tetrad or Graphviz, an edge list, a matrix or a saved result
@@ -147,7 +147,7 @@ pub struct Check {
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("intervention").args(["set", "shift", "scale"]).required(true).multiple(true))]
-pub struct WhatIf {
+pub struct WhatIfArgs {
     /// A variable and the number or category that it is set to; may be repeated
     #[arg(long, value_name = "NAME=VALUE", allow_hyphen_values = true)]
     pub set: Vec<String>,
@@ -165,7 +165,7 @@ pub struct WhatIf {
 }
 
 #[derive(Args)]
-pub struct Drivers {
+pub struct DriversArgs {
     /// The variable whose causes are asked for
     #[arg(long, value_name = "NAME")]
     pub on: String,
@@ -175,7 +175,7 @@ pub struct Drivers {
 
 #[derive(Args)]
 #[command(mut_arg("table", |table| table.index(1).value_name("MODEL|TABLE").help("A saved model, or a table of ordinary rows")))]
-pub struct Explain {
+pub struct ExplainArgs {
     #[command(flatten)]
     pub asking: Asking,
     /// The rows to explain, with the model's variables among their columns
@@ -184,7 +184,7 @@ pub struct Explain {
 }
 
 #[derive(Args)]
-pub struct Predict {
+pub struct PredictArgs {
     /// A model that --save wrote
     pub model: PathBuf,
     /// The rows, with the variable's parents among their columns, or - for standard input
@@ -200,7 +200,7 @@ pub struct Predict {
 }
 
 #[derive(Args)]
-pub struct Sample {
+pub struct SampleArgs {
     /// A model that --save wrote
     pub model: PathBuf,
     /// The number of rows
@@ -324,14 +324,14 @@ pub struct Reading {
     pub decimal: Option<Decimal>,
     /// Whether there is a header [default: worked out]
     #[arg(long, value_enum)]
-    pub header: Option<Answer>,
+    pub header: Option<YesNo>,
     /// Skip this many lines at the top
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub skip_lines: usize,
 }
 
 #[derive(Args)]
-pub struct Simulate {
+pub struct SimulateArgs {
     /// The kind of graph
     #[arg(long, value_enum, default_value = "erdos-renyi")]
     pub graph: Graph,
@@ -385,7 +385,7 @@ fn parse_range(text: &str) -> Result<(f64, f64), std::num::ParseFloatError> {
 }
 
 #[derive(Args)]
-pub struct Compare {
+pub struct CompareArgs {
     /// The graph that was found, or - for standard input
     pub found: PathBuf,
     /// The true graph
@@ -419,7 +419,7 @@ pub enum Graph {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Answer {
+pub enum YesNo {
     Yes,
     No,
 }

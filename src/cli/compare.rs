@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use crate::io::TableReader;
 use crate::metrics;
 
-use super::arguments::{Compare, ScoreFormat};
+use super::arguments::{CompareArgs, ScoreFormat};
 use super::failure::{Outcome, about};
 use super::terminal::say;
 use super::{files, inputs};
 
-pub fn compare(options: &Compare) -> Outcome {
+pub fn compare(options: &CompareArgs) -> Outcome {
     let found = inputs::graph(&options.found, options.encoding)?.without_latent();
     let truth = inputs::graph(&options.truth, options.encoding)?.without_latent();
     let reader = TableReader::new().encoding(options.encoding.unwrap_or_default());

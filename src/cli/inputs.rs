@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::arguments::{Answer, Learning, Reading, Run};
+use super::arguments::{Learning, Reading, Run, YesNo};
 use super::failure::{Failure, Outcome, about};
 use super::files;
 use super::output::name_list;
@@ -131,7 +131,7 @@ fn table_reader(options: &Reading) -> TableReader {
     reader = options.missing_code.iter().fold(reader, TableReader::missing_code);
     reader = options.delimiter.into_iter().fold(reader, TableReader::delimiter);
     reader = options.decimal.into_iter().fold(reader, TableReader::decimal);
-    reader = options.header.map(|answer| answer == Answer::Yes).into_iter().fold(reader, TableReader::header);
+    reader = options.header.map(|answer| answer == YesNo::Yes).into_iter().fold(reader, TableReader::header);
     reader = options.dates.into_iter().fold(reader, TableReader::dates).no_default_missing(options.no_default_missing);
     reader = options.sheet.iter().fold(reader, TableReader::sheet);
     if !options.columns.is_empty() {

@@ -14,7 +14,7 @@ mod terminal;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use arguments::{Arguments, Command, Discover, Fit, GraphForm, Run};
+use arguments::{Arguments, Command, DiscoverArgs, FitArgs, GraphForm, Run};
 use clap::Parser;
 use failure::{Failure, Outcome};
 use terminal::{Bar, say};
@@ -53,7 +53,7 @@ fn run(arguments: Arguments, line: &str) -> Outcome {
     }
 }
 
-fn discover(Discover { learning, form }: &Discover, line: &str) -> Outcome {
+fn discover(DiscoverArgs { learning, form }: &DiscoverArgs, line: &str) -> Outcome {
     let (run, bar) = (&learning.run, Bar::new());
     let format = output::format(run, form.format, Format::ALL)?;
     check_saving(run, form)?;
@@ -62,7 +62,7 @@ fn discover(Discover { learning, form }: &Discover, line: &str) -> Outcome {
     write_graph(&fit, run, form, format, line)
 }
 
-fn fit(options: &Fit, line: &str) -> Outcome {
+fn fit(options: &FitArgs, line: &str) -> Outcome {
     let (run, regressor) = (&options.run, options.regressor.parse::<Box<dyn crate::Regressor>>()?);
     let (format, bar) = (output::format(run, options.form.format, Format::ALL)?, Bar::new());
     check_saving(run, &options.form)?;

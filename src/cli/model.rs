@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::arguments::{Asking, Explain, Predict, Sample};
+use super::arguments::{Asking, ExplainArgs, PredictArgs, SampleArgs};
 use super::failure::{Outcome, about};
 use super::terminal::{Bar, say};
 use super::{files, inputs, output, questions};
@@ -14,7 +14,7 @@ use crate::{CausalModel, Intervention, Options};
 /// The start of a file, in which a model shows itself.
 const HEAD_BYTES: u64 = 256;
 
-pub fn predict(options: &Predict) -> Outcome {
+pub fn predict(options: &PredictArgs) -> Outcome {
     check_csv_output(options.output.as_ref(), &[&options.model, &options.rows])?;
     let model = load(&options.model)?;
     let rows = inputs::rows(&options.rows, &model, Some(&options.on), &options.reading)?;
@@ -29,7 +29,7 @@ pub fn predict(options: &Predict) -> Outcome {
     Ok(())
 }
 
-pub fn sample(options: &Sample) -> Outcome {
+pub fn sample(options: &SampleArgs) -> Outcome {
     check_csv_output(options.output.as_ref(), &[&options.model])?;
     let model = load(&options.model)?;
     let mut intervention = Intervention::new();
@@ -42,7 +42,7 @@ pub fn sample(options: &Sample) -> Outcome {
     files::write(options.output.as_ref(), |out| rows.write_csv(out))
 }
 
-pub fn explain(Explain { asking, rows: path }: &Explain, line: &str) -> Outcome {
+pub fn explain(ExplainArgs { asking, rows: path }: &ExplainArgs, line: &str) -> Outcome {
     let run = &asking.learning.run;
     let bar = Bar::new();
     let format = output::format(run, asking.format, &[Format::Table, Format::Json, Format::Html])?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::arguments::{Asking, Check, Drivers, Effect, WhatIf};
+use super::arguments::{Asking, CheckArgs, DriversArgs, EffectArgs, WhatIfArgs};
 use super::failure::{Failure, Outcome};
 use super::terminal::{Bar, FLAGS, say};
 use super::{files, inputs, output};
@@ -13,7 +13,7 @@ use crate::{CausalModel, DataTable, Discover, Intervention, Question};
 
 const FORMATS: &[Format] = &[Format::Table, Format::Json, Format::Html];
 
-pub fn effect(options: &Effect, line: &str) -> Outcome {
+pub fn effect(options: &EffectArgs, line: &str) -> Outcome {
     let (run, path, bar) = (&options.learning.run, options.graph.as_ref(), Bar::new());
     let format = output::format(run, options.format, FORMATS)?;
     output::named(options.rows.as_ref(), None, &[Format::Csv])?;
@@ -86,8 +86,8 @@ pub fn effect(options: &Effect, line: &str) -> Outcome {
     }
 }
 
-pub fn what_if(options: &WhatIf, line: &str) -> Outcome {
-    let WhatIf { asking, .. } = options;
+pub fn what_if(options: &WhatIfArgs, line: &str) -> Outcome {
+    let WhatIfArgs { asking, .. } = options;
     let run = &asking.learning.run;
     let bar = Bar::new();
     let format = output::format(run, asking.format, FORMATS)?;
@@ -117,7 +117,7 @@ pub fn what_if(options: &WhatIf, line: &str) -> Outcome {
     )
 }
 
-pub fn drivers(Drivers { on, asking }: &Drivers, line: &str) -> Outcome {
+pub fn drivers(DriversArgs { on, asking }: &DriversArgs, line: &str) -> Outcome {
     let run = &asking.learning.run;
     let bar = Bar::new();
     let format = output::format(run, asking.format, FORMATS)?;
@@ -151,7 +151,7 @@ pub fn model(
     if model.is_ok() { Ok(model?) } else { inputs::blame(model, bar, &learning.run, path.as_ref()) }
 }
 
-pub fn check(options: &Check, line: &str) -> Outcome {
+pub fn check(options: &CheckArgs, line: &str) -> Outcome {
     let (run, bar) = (&options.learning.run, Bar::new());
     let format = output::format(run, options.format, FORMATS)?;
     let graph = inputs::graph(&options.graph, run.reading.encoding)?;

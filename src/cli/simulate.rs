@@ -1,12 +1,12 @@
 //! `npvar simulate`.
 
-use super::arguments::{Graph, Simulate};
+use super::arguments::{Graph, SimulateArgs};
 use super::failure::Outcome;
 use super::{files, output};
 use crate::report::Format;
 use crate::simulate::Simulation;
 
-pub fn simulate(options: &Simulate) -> Outcome {
+pub fn simulate(options: &SimulateArgs) -> Outcome {
     files::check_outputs(options.output.iter().chain(&options.edges), &[])?;
     output::named(options.output.as_ref(), None, &[Format::Csv])?;
     output::named(options.edges.as_ref(), None, &[Format::Csv])?;

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::evidence::Examiner;
+use super::evidence::EdgeTester;
 use crate::error::Result;
-use crate::graph::{Pattern, reach};
+use crate::graph::{Cpdag, reach};
 use crate::model::{Edge, Evidence, Likelihood, Reason};
 use crate::numeric::link::Link;
 use crate::numeric::memo::Memo;
@@ -89,16 +89,16 @@ fn deciding_log_odds() -> f64 {
 }
 
 /// Weighs the directions of a graph's edges.
-pub(crate) struct Judge<'a> {
-    examiner: Examiner<'a>,
+pub(crate) struct Orienter<'a> {
+    tester: EdgeTester<'a>,
     workspace: &'a Workspace<'a>,
     graph: &'a Arrangement,
     chains: Memo<[usize; 3], f64>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Orienter<'a> {
     pub fn new(workspace: &'a Workspace<'a>, score: &'a Likelihood<'a>, graph: &'a Arrangement) -> Self {
-        Self { examiner: Examiner::new(workspace, score, graph), workspace, graph, chains: Memo::new(usize::MAX) }
+        Self { tester: EdgeTester::new(workspace, score, graph), workspace, graph, chains: Memo::new(usize::MAX) }
     }
 
     /// Gives each edge that is a tie so far the odds of its own evidence. They may be against it.
@@ -106,7 +106,7 @@ impl<'a> Judge<'a> {
         self.workspace.watch.begin(Stage::Orienting, 2 * directions.len())?;
         parallel::try_map(directions.iter_mut(), |(&edge, direction)| {
             if direction.reason == Reason::Tie {
-                let (evidence, of_lead) = self.examiner.examine(edge)?;
+                let (evidence, of_lead) = self.tester.examine(edge)?;
                 *direction = Direction::weighed(evidence, of_lead);
             }
             self.workspace.watch.advance(1)
@@ -127,14 +127,14 @@ impl<'a> Judge<'a> {
     }
 
     /// The arrows, each as firm as its odds.
-    fn pattern(&self, directions: &Directions) -> Pattern<impl Fn(usize, usize, usize) -> f64 + use<'_, 'a>> {
+    fn pattern(&self, directions: &Directions) -> Cpdag<impl Fn(usize, usize, usize) -> f64 + use<'_, 'a>> {
         let arrows = directions.iter().map(|(&edge, direction)| (edge, direction.log_odds.max(0.0))).collect();
-        Pattern::new(self.graph.order.len(), arrows, |a, b, c| self.chain(a, b, c))
+        Cpdag::new(self.graph.order.len(), arrows, |a, b, c| self.chain(a, b, c))
     }
 
     /// The log odds that a − b − c is no collider. A firm lead for that is just enough to decide.
     fn chain(&self, a: usize, b: usize, c: usize) -> f64 {
-        let test = || self.examiner.opened_by(a, b, c).map_or(0.0, |opened| -opened / FIRM * deciding_log_odds());
+        let test = || self.tester.opened_by(a, b, c).map_or(0.0, |opened| -opened / FIRM * deciding_log_odds());
         *self.chains.get_or(&[a, b, c], test)
     }
 
@@ -142,7 +142,7 @@ impl<'a> Judge<'a> {
     pub fn propagate(&self, directions: &mut Directions) -> Result<()> {
         let open: Vec<_> =
             directions.iter().filter(|(_, direction)| direction.is_open()).map(|(&edge, _)| edge).collect();
-        let (mut pattern, force) = (self.pattern(directions), self.examiner.exactness.max(LEAST_FORCE));
+        let (mut pattern, force) = (self.pattern(directions), self.tester.exactness.max(LEAST_FORCE));
         pattern.propagate(&open, |edge, firmness| {
             let firmness = firmness.min(OF_VARIANCES);
             firmness.min(directions[&edge].log_odds + force * firmness)
@@ -164,7 +164,7 @@ impl<'a> Judge<'a> {
     pub fn in_context(&self, edge @ (from, _): (usize, usize)) -> Result<Direction> {
         let mut directions: Directions = self.graph.edges().map(|edge| (edge, Direction::of(Reason::Tie))).collect();
         for edge in self.graph.families[from].parents().iter().map(|&parent| (parent, from)).chain([edge]) {
-            let (evidence, of_lead) = self.examiner.examine(edge)?;
+            let (evidence, of_lead) = self.tester.examine(edge)?;
             directions.insert(edge, Direction::weighed(evidence, of_lead));
         }
         self.propagate(&mut directions).map(|()| directions[&edge])

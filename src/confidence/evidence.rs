@@ -30,7 +30,7 @@ fn damped(size: f64, knee: f64) -> f64 {
     (size.abs() / knee).ln_1p().copysign(size)
 }
 
-pub(super) struct Examiner<'a> {
+pub(super) struct EdgeTester<'a> {
     workspace: &'a Workspace<'a>,
     score: &'a Likelihood<'a>,
     graph: &'a Arrangement,
@@ -39,7 +39,7 @@ pub(super) struct Examiner<'a> {
     pub exactness: f64,
 }
 
-impl<'a> Examiner<'a> {
+impl<'a> EdgeTester<'a> {
     pub fn new(workspace: &'a Workspace<'a>, score: &'a Likelihood<'a>, graph: &'a Arrangement) -> Self {
         let traits = parallel::map(0..score.frame().width(), |v| Traits::of(score, v));
         let (exactness, shortlisted) = (exactness(score, graph, &traits), neighbourhoods(workspace, graph));
@@ -48,7 +48,7 @@ impl<'a> Examiner<'a> {
 
     /// The evidence, and what the lead would be put down to.
     pub fn examine(&self, edge @ (from, to): (usize, usize)) -> Result<(Evidence, Reason)> {
-        let (study, rows) = (self.score.study(), self.score.design(to).evidence());
+        let (study, rows) = (self.score.study(), self.score.design(to).effective_rows());
         let is_experiment = study.was_set(from) || study.was_set(to);
         // Any table of two sets of labels can be written either way round.
         let can_differ = is_experiment || !self.score.is_categorical(from) || !self.score.is_categorical(to);
@@ -91,7 +91,7 @@ impl<'a> Examiner<'a> {
         let (exact, prior) = (if is_experiment { 1.0 } else { self.exactness }, 1.0 - PRIOR_LOST * self.exactness);
         let [fewer_values, heap, even_levels, fewer_gaps, lead, collider, exact_lead, exact_collider, exact_graph] = [
             prior * (effect.values.max(FEWEST_VALUES) as f64 / cause.values.max(FEWEST_VALUES) as f64).ln(),
-            prior * (f64::from(effect.has_heap) - f64::from(cause.has_heap)),
+            prior * (f64::from(effect.has_point_mass) - f64::from(cause.has_point_mass)),
             prior * (f64::from(cause.is_even) - f64::from(effect.is_even)),
             prior * f64::from(cause.observed.cmp(&effect.observed) as i8),
             seen * damped(lead / inflation / rows, LEAD_PER_ROW),

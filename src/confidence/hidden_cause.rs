@@ -70,7 +70,7 @@ fn confounded_pairs(
             );
             (f64::from(covariance) / own.values.len() as f64).powi(2) / (own.mean_square * left.mean_square)
         });
-        let gain = -design.evidence() * (1.0 - explained.sum::<f64>()).max(LEAST_VARIANCE).ln();
+        let gain = -design.effective_rows() * (1.0 - explained.sum::<f64>()).max(LEAST_VARIANCE).ln();
         Ok(gain > GOOD_PART * (without.cost - families[to].cost + design.edge_cost()))
     })?;
     let mut likely = likely.into_iter();
@@ -112,7 +112,7 @@ fn shared_factor(score: &Likelihood, graph: &Arrangement, allowed: &Allowed) -> 
     let loaded = variables
         .into_iter()
         .zip(loadings)
-        .filter(|&(_, loading)| design.evidence() * loading * loading > design.edge_cost());
+        .filter(|&(_, loading)| design.effective_rows() * loading * loading > design.edge_cost());
     let (members, loadings): (Vec<usize>, Vec<f64>) = loaded.unzip();
     if members.len() < LEAST_MEMBERS {
         return Vec::new();
@@ -120,7 +120,7 @@ fn shared_factor(score: &Likelihood, graph: &Arrangement, allowed: &Allowed) -> 
     // The logarithm of the determinant of the correlations that the factor implies.
     let of_noise: f64 = loadings.iter().map(|loading| (1.0 - loading * loading).ln()).sum();
     let of_factor = loadings.iter().map(|loading| loading * loading / (1.0 - loading * loading)).sum::<f64>().ln_1p();
-    let factor_cost = design.evidence() * (of_noise + of_factor) + members.len() as f64 * design.edge_cost();
+    let factor_cost = design.effective_rows() * (of_noise + of_factor) + members.len() as f64 * design.edge_cost();
     let among_members = parallel::map(&members, |&v| {
         let counts = |parent: &usize| members.binary_search(parent).is_ok() || allowed.is_given(*parent);
         let parents = graph.families[v].parents().iter().copied().filter(counts);

@@ -16,15 +16,15 @@ const PAIRS_PER_VARIABLE: usize = 10;
 
 /// The squared z-score on the sample that one of so many tests must pass.
 fn alarm_level(score: &Likelihood, child: usize, tests: usize) -> f64 {
-    let (rows, evidence) = (score.design(child).sample().len() as f64, score.design(child).evidence());
+    let (rows, evidence) = (score.design(child).sample().len() as f64, score.design(child).effective_rows());
     (critical_value(ERROR_RATE, tests as f64) * (rows / evidence).max(1.0)).max(LEAST_CORRELATION.powi(2) * rows)
 }
 
 #[inline(always)]
-fn evidence(a: &[f32], b: &[f32]) -> f64 {
+fn squared_z(a: &[f32], b: &[f32]) -> f64 {
     vectorised(
         #[inline(always)]
-        || Residuals::evidence(a, b).into(),
+        || Residuals::squared_z(a, b).into(),
     )
 }
 
@@ -42,8 +42,8 @@ pub(crate) fn check(score: &Likelihood, graph: &Arrangement, allowed: &Allowed) 
     let on_each_other = parallel::map(compared.iter().enumerate(), |(i, &a)| {
         let (level, mut found) = (alarm_level(score, a, width * width), Vec::new());
         for (j, &b) in compared[..i].iter().enumerate() {
-            let of_values = evidence(&residuals[i].values, &residuals[j].values);
-            let of_sizes = sizes[i].as_ref().zip(sizes[j].as_ref()).map_or(0.0, |(x, y)| evidence(x, y));
+            let of_values = squared_z(&residuals[i].values, &residuals[j].values);
+            let of_sizes = sizes[i].as_ref().zip(sizes[j].as_ref()).map_or(0.0, |(x, y)| squared_z(x, y));
             if of_values.max(of_sizes) <= level || graph.are_adjacent(a, b) {
                 continue;
             }

@@ -16,7 +16,7 @@ pub(super) struct Traits {
     /// The number of distinct values.
     pub values: usize,
     /// Whether one value holds so many rows that it has a probability of its own.
-    pub has_heap: bool,
+    pub has_point_mass: bool,
     pub is_even: bool,
     pub observed: usize,
 }
@@ -27,7 +27,7 @@ impl Traits {
         let shares: Vec<f64> = cells.chunk_by(|a, b| a == b).map(|run| run.len() as f64 / cells.len() as f64).collect();
         let (entropy, values) = (|| -shares.iter().map(|share| share * share.ln()).sum::<f64>(), shares.len());
         let is_even = values <= MOST_LEVELS && 2 * values < cells.len() && entropy() > EVENNESS * (values as f64).ln();
-        Self { values, has_heap: score.levels(v).is_some(), is_even, observed: cells.len() }
+        Self { values, has_point_mass: score.levels(v).is_some(), is_even, observed: cells.len() }
     }
 }
 
@@ -38,10 +38,10 @@ pub(super) fn exactness(score: &Likelihood, graph: &Arrangement, traits: &[Trait
     for (v, own) in traits.iter().enumerate() {
         let neighbours = [graph.families[v].parents(), &children[v]].concat();
         if !neighbours.is_empty() {
-            let is_unrounded = !own.has_heap && own.values as f64 > DISTINCT * own.observed as f64;
+            let is_unrounded = !own.has_point_mass && own.values as f64 > DISTINCT * own.observed as f64;
             let is_counted = neighbours.iter().chain([&v]).all(|&u| score.is_categorical(u));
             (joined, exact) = (joined + 1.0, exact + f64::from(is_unrounded || is_counted));
-            (numbers, unrounded) = (numbers + f64::from(!own.has_heap), unrounded + f64::from(is_unrounded));
+            (numbers, unrounded) = (numbers + f64::from(!own.has_point_mass), unrounded + f64::from(is_unrounded));
         }
     }
     (exact / f64::max(joined, 1.0)).max(unrounded / f64::max(numbers, 1.0)).powi(2)

@@ -24,7 +24,7 @@ pub(super) fn exact_formulas(frame: &Frame, variables: &[usize]) -> Vec<Diagnost
     let mut complete: Vec<usize> = (0..frame.height()).collect();
     let mut variables = variables.to_vec();
     variables.retain(|&v| {
-        if frame.has_gaps(v) {
+        if frame.has_missing(v) {
             let rows: Vec<usize> = complete.iter().copied().filter(|&row| frame.is_observed(v, row)).collect();
             if rows.len() < enough.min(frame.height() / 2) {
                 return false;

@@ -228,12 +228,12 @@ impl Frame {
     }
 
     /// Whether the table has gaps in a variable, filled since or not.
-    pub fn has_gaps(&self, variable: usize) -> bool {
+    pub fn has_missing(&self, variable: usize) -> bool {
         self.table.described(self.variables[variable].in_table).missing > 0
     }
 
-    pub fn has_any_gaps(&self) -> bool {
-        (0..self.width()).any(|v| self.has_gaps(v))
+    pub fn has_any_missing(&self) -> bool {
+        (0..self.width()).any(|v| self.has_missing(v))
     }
 
     /// Whether the table has a value in this cell.

@@ -9,7 +9,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
 use super::learn::{Learned, Learner};
-use crate::confidence::direction::{Direction, Directions, Judge};
+use crate::confidence::direction::{Direction, Directions, Orienter};
 use crate::data::Frame;
 use crate::error::Result;
 use crate::model::Frequency;
@@ -60,13 +60,13 @@ fn directed(
     }
     let (graph, mut directions) =
         (finding.graph.refitted(&workspace)?, finding.directions_from_variances(&workspace, prepared));
-    let judge = Judge::new(&workspace, score, &graph);
-    judge.weigh(&mut directions)?;
-    judge.propagate(&mut directions)?;
+    let orienter = Orienter::new(&workspace, score, &graph);
+    orienter.weigh(&mut directions)?;
+    orienter.propagate(&mut directions)?;
     let tossed = |((from, to), direction): ((usize, usize), Direction)| {
         if direction.log_odds < TIE && rng.random() { (to, from) } else { (from, to) }
     };
-    Ok(judge.turned(directions).into_iter().map(tossed).collect())
+    Ok(orienter.turned(directions).into_iter().map(tossed).collect())
 }
 
 /// Holds each direction to the odds that the halves give it.

@@ -188,7 +188,7 @@ impl Finding {
             mechanisms,
             formulas,
             prepared,
-            filled: frame.clone(),
+            imputed: frame.clone(),
             options: options.clone(),
             unrolling: None,
             watch: workspace.watch.clone(),

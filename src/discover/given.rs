@@ -13,7 +13,7 @@ use crate::confidence::direction::Direction;
 use crate::data::{AsTable, DataTable};
 use crate::error::Result;
 use crate::graph::{Allowed, Link, MixedGraph, directed};
-use crate::model::gaps::rounds_to_leave;
+use crate::model::gibbs::rounds_to_leave;
 use crate::model::{CausalModel, Discovery, NoiseReason, Reason};
 use crate::prepare::{Prepared, Unrolling};
 use crate::progress::{Stage, Watch};

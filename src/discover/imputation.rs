@@ -7,7 +7,7 @@ use super::learn::Learner;
 use crate::data::Frame;
 use crate::error::Result;
 use crate::graph::{Allowed, MixedGraph, children_of, directed, reach};
-use crate::model::gaps::{Sampler, fill_at_random, rounds_to_leave};
+use crate::model::gibbs::{GibbsSampler, impute_at_random, rounds_to_leave};
 use crate::model::{Likelihood, Mechanisms};
 use crate::numeric::parallel;
 use crate::options::Options;
@@ -42,7 +42,7 @@ impl<'a> Learner<'a> {
 
     /// A frame with its missing values drawn again.
     pub fn draw_missing(&self, mechanisms: &Mechanisms, frame: &Frame, rng: &mut ChaCha8Rng) -> Result<Frame> {
-        Sampler::new(mechanisms, self.study, &self.watch).refill(frame, SWEEPS, rng)
+        GibbsSampler::new(mechanisms, self.study, &self.watch).impute(frame, SWEEPS, rng)
     }
 
     /// Imputes from a known graph, starting from random values.
@@ -53,7 +53,7 @@ impl<'a> Learner<'a> {
         rounds: usize,
         rng: &mut ChaCha8Rng,
     ) -> Result<Likelihood<'a>> {
-        let start = Likelihood::new(&fill_at_random(frame, rng), self.study, self.penalty);
+        let start = Likelihood::new(&impute_at_random(frame, rng), self.study, self.penalty);
         self.impute(start, rounds, rng, |score, _| {
             let workspace = self.workspace(score);
             Mechanisms::of_families(score, &fit_parents(&workspace, parents, Interactions::Pairs)?.families)

@@ -9,7 +9,7 @@ use crate::data::{Frame, Study, looks_standardised};
 use crate::error::{Error, Result, Setting};
 use crate::graph::Allowed;
 use crate::layering::Npvar;
-use crate::model::gaps::{fill_at_random, rounds_to_leave};
+use crate::model::gibbs::{impute_at_random, rounds_to_leave};
 use crate::model::{Likelihood, Mechanisms, NoiseReason};
 use crate::numeric::parallel;
 use crate::numeric::stats::spread_rows;
@@ -75,14 +75,14 @@ impl<'a> Learner<'a> {
 
     pub fn learn(&self, frame: &Frame) -> Result<Learned<'a>> {
         let mut rng = ChaCha8Rng::seed_from_u64(self.seed);
-        let has_gaps = frame.has_any_gaps();
+        let has_missing = frame.has_any_missing();
 
         let rows = (frame.height() / 4).clamp(LEAST_SEARCHED, MOST_SEARCHED);
         let is_long = frame.height() > rows;
         let some_rows = if is_long { frame.with_rows(&spread_rows(frame.height(), rows)) } else { frame.clone() };
-        let mut score = Likelihood::for_learning(&fill_at_random(&some_rows, &mut rng), self.study, self.penalty);
+        let mut score = Likelihood::for_learning(&impute_at_random(&some_rows, &mut rng), self.study, self.penalty);
         let mut start = None;
-        if has_gaps {
+        if has_missing {
             (score, start) = self.structural_em(score, &mut rng)?;
         }
         score.prepare(&self.watch)?;
@@ -90,16 +90,16 @@ impl<'a> Learner<'a> {
 
         let mut searched = None;
         if is_long {
-            let mut filled = fill_at_random(frame, &mut rng);
-            if has_gaps {
-                filled =
-                    self.draw_missing(&Mechanisms::of_families(&score, &finding.graph.families)?, &filled, &mut rng)?;
+            let mut imputed = impute_at_random(frame, &mut rng);
+            if has_missing {
+                imputed =
+                    self.draw_missing(&Mechanisms::of_families(&score, &finding.graph.families)?, &imputed, &mut rng)?;
             }
-            let on_all_rows = score.on(&filled);
+            let on_all_rows = score.on(&imputed);
             searched = Some(std::mem::replace(&mut score, on_all_rows));
         }
         finding = self.select_edges(&score, finding, is_long)?;
-        if has_gaps {
+        if has_missing {
             finding.graph = keep_observed_edges(&self.workspace(&score), &score, &finding.graph)?;
         }
 

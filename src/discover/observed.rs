@@ -17,11 +17,11 @@ pub(super) fn keep_observed_edges(
     graph: &Arrangement,
 ) -> Result<Arrangement> {
     let margin = |family: &Family, parent: usize| {
-        if !workspace.frame.has_gaps(parent) && !workspace.frame.has_gaps(family.child()) {
+        if !workspace.frame.has_missing(parent) && !workspace.frame.has_missing(family.child()) {
             return Ok(f64::INFINITY);
         }
         let without = score.fit(&family.formula.without(parent))?;
-        let spare = without.cost - family.cost - most_from_gaps(score, family, &without, parent);
+        let spare = without.cost - family.cost - most_from_imputation(score, family, &without, parent);
         if spare > 0.0 {
             return Ok(spare);
         }
@@ -37,7 +37,7 @@ pub(super) fn keep_observed_edges(
 }
 
 /// The most of a parent's gain that the rows with a gap can have given: twice their share, and three standard errors.
-fn most_from_gaps(score: &Likelihood, with: &Family, without: &Family, parent: usize) -> f64 {
+fn most_from_imputation(score: &Likelihood, with: &Family, without: &Family, parent: usize) -> f64 {
     let (design, frame) = (score.design(with.child()), score.frame());
     let share = 1.0 - frame.rows_with(&[parent, with.child()]).len() as f64 / frame.height() as f64;
     let expected = share * (without.cost - with.cost + design.edge_cost()).max(0.0);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::learn::{Learned, Learner};
 use super::{Discover, TableFit, bootstrap, series};
-use crate::confidence::direction::Judge;
+use crate::confidence::direction::Orienter;
 use crate::confidence::{hidden_cause, residuals};
 use crate::data::{AsTable, DataTable};
 use crate::error::Result;
@@ -39,15 +39,15 @@ impl Discover {
         let graph = finding.graph.refitted(&workspace)?;
 
         // Weigh each direction, and look for what the graph leaves unexplained.
-        let (mut directions, judge) =
-            (finding.directions_from_variances(&on_all_rows, &prepared), Judge::new(&workspace, judged, &graph));
+        let (mut directions, orienter) =
+            (finding.directions_from_variances(&on_all_rows, &prepared), Orienter::new(&workspace, judged, &graph));
         let mut doubts = Vec::from_iter(residuals::check(judged, &graph, &prepared.allowed));
         if options.noise != Noise::Equal {
             doubts.extend(hidden_cause::mark(&workspace, judged, &graph, &mut directions)?);
-            judge.weigh(&mut directions)?;
+            orienter.weigh(&mut directions)?;
         }
-        judge.propagate(&mut directions)?;
-        directions = judge.turned(directions);
+        orienter.propagate(&mut directions)?;
+        directions = orienter.turned(directions);
 
         // Learn it all again on halves of the rows. No direction is surer than it is there.
         let mut shares = bootstrap::Shares::new();

@@ -10,7 +10,7 @@ use crate::data::{AsTable, DataTable, Frame};
 use crate::error::Result;
 use crate::features::Formula;
 use crate::graph::MixedGraph;
-use crate::model::gaps::{Sampler, fill_at_random, rounds_to_leave};
+use crate::model::gibbs::{GibbsSampler, impute_at_random, rounds_to_leave};
 use crate::model::{Calibration, CausalModel, Discovery, Mechanisms};
 use crate::options::Options;
 use crate::prepare::{Prepared, Unrolling};
@@ -28,7 +28,7 @@ pub(crate) struct TableFit {
     pub formulas: Vec<Formula>,
     pub prepared: Arc<Prepared>,
     /// The prepared frame, with its missing values imputed.
-    pub filled: Frame,
+    pub imputed: Frame,
     pub options: Options,
     /// For series. The frames and the mechanisms are then those of the unrolled table.
     pub unrolling: Option<Arc<Unrolling>>,
@@ -62,11 +62,11 @@ impl TableFit {
     }
 
     fn summarised(&self) -> Result<Mechanisms> {
-        self.mechanisms.summarised(&self.filled, &self.prepared.study)
+        self.mechanisms.summarised(&self.imputed, &self.prepared.study)
     }
 
     fn calibrate(&self, mechanisms: &Mechanisms) -> Result<Arc<Calibration>> {
-        Calibration::new(mechanisms, &self.filled, &self.prepared.study, &self.watch).map(Arc::new)
+        Calibration::new(mechanisms, &self.imputed, &self.prepared.study, &self.watch).map(Arc::new)
     }
 }
 
@@ -97,20 +97,21 @@ impl CausalModel {
                 None => discover.fit_prepared_to(prepared, self.graph.clone(), watch),
             };
         }
-        let mut filled = prepared.frame.clone();
-        if filled.has_any_gaps() {
+        let mut imputed = prepared.frame.clone();
+        if imputed.has_any_missing() {
             let mut rng = ChaCha8Rng::seed_from_u64(self.options.seed);
-            let sweeps = 2 * rounds_to_leave(BIAS_LEFT, &filled);
-            filled = fill_at_random(&filled, &mut rng);
-            filled = Sampler::new(&self.mechanisms, &prepared.study, &watch).refill(&filled, sweeps, &mut rng)?;
+            let sweeps = 2 * rounds_to_leave(BIAS_LEFT, &imputed);
+            imputed = impute_at_random(&imputed, &mut rng);
+            imputed =
+                GibbsSampler::new(&self.mechanisms, &prepared.study, &watch).impute(&imputed, sweeps, &mut rng)?;
         }
         Ok(TableFit {
             record: self.record.clone(),
             graph: self.graph.clone(),
             mechanisms: self.mechanisms.clone(),
-            formulas: (0..filled.width()).map(|v| Formula::new(v, self.mechanisms.of(v).causes.clone())).collect(),
+            formulas: (0..imputed.width()).map(|v| Formula::new(v, self.mechanisms.of(v).causes.clone())).collect(),
             prepared: Arc::new(prepared),
-            filled,
+            imputed,
             options: self.options.clone(),
             unrolling: unrolling.map(Arc::new),
             watch,

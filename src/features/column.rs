@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use super::transformation::Monotone;
 use super::{Residuals, Ties};
 use crate::numeric::basis::{Basis, MOST_FUNCTIONS};
-use crate::numeric::cells::Cells;
+use crate::numeric::cells::Steps;
 use crate::numeric::moments::{self, Places};
 use crate::numeric::polynomials::Polynomials;
 use crate::numeric::simd::{dot, vectorised};
@@ -127,7 +127,7 @@ pub(super) fn degree_for(rows: usize) -> usize {
 }
 
 /// A column's basis, and what the screens need of it on the design's sample of rows.
-pub(crate) struct Column {
+pub(crate) struct ColumnBasis {
     pub input: Input,
     pub(super) basis: Basis,
     pub(super) places: Places,
@@ -143,11 +143,11 @@ pub(crate) struct Column {
     /// The variance of an error that is uniform over the narrowest step between values.
     pub rounding: f64,
     ties: OnceLock<Option<Ties>>,
-    cells: OnceLock<Cells>,
+    cells: OnceLock<Steps>,
     functions: Vec<OnceLock<Vec<f32>>>,
 }
 
-impl Column {
+impl ColumnBasis {
     /// `values` are what `input` gives, with the `sample` rows first.
     pub(super) fn new(input: Input, values: &[f64], sample: usize) -> Self {
         let sorted = sorted(values[..sample].to_vec());
@@ -240,13 +240,13 @@ impl Column {
 
     /// Each function's sum of products with the residuals, one list after another. A curve's is only close.
     pub(super) fn products_with(&self, residuals: &[Residuals]) -> Vec<f64> {
-        let are_steps = self.line.len() > Cells::FEW_ROWS;
+        let are_steps = self.line.len() > Steps::FEW_ROWS;
         if are_steps && self.size() <= FEW_FUNCTIONS {
             let functions: Vec<&[f32]> = (0..self.size()).map(|k| self.function(k)).collect();
             let values: Vec<&[f32]> = residuals.iter().map(|residuals| &residuals.values[..]).collect();
             return cross_products(&functions, &values).data.into();
         }
-        let cells = self.cells.get_or_init(|| Cells::new(&self.basis, &self.places, self.line.len()));
+        let cells = self.cells.get_or_init(|| Steps::new(&self.basis, &self.places, self.line.len()));
         let mut sums = Vec::with_capacity(MOST_FUNCTIONS);
         for residuals in residuals {
             let start = sums.len();

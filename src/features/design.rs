@@ -7,9 +7,9 @@ use std::sync::{Arc, OnceLock};
 use nalgebra::DMatrix;
 
 use super::block::{Block, Stored};
-use super::column::{Column, Input};
+use super::column::{ColumnBasis, Input};
 use super::pair::{self, Pair};
-use super::smoothness::Levels;
+use super::smoothness::SmoothnessLevels;
 use super::transformation::Monotone;
 use super::{Formula, Ties, Transformation};
 use crate::data::Frame;
@@ -67,8 +67,8 @@ pub(crate) enum Term {
 }
 
 /// A column, with what is kept of its relation to the others.
-struct Entry {
-    column: Column,
+struct DesignEntry {
+    column: ColumnBasis,
     /// In a narrow design, its block with each column, so that it has a row for each of its own functions.
     blocks: Vec<OnceLock<Box<DMatrix<f64>>>>,
 }
@@ -85,10 +85,10 @@ pub(crate) struct Design {
     /// The frame's row for each row of the sample.
     sample: Vec<usize>,
     /// Column `3 * variable + transformation`, unless the variable stays as recorded there.
-    entries: Vec<OnceLock<Option<Arc<Entry>>>>,
+    entries: Vec<OnceLock<Option<Arc<DesignEntry>>>>,
     /// Numbered likewise, its line's correlation with that of each variable.
     correlations: Vec<OnceLock<Vec<f32>>>,
-    pub(super) levels: Levels,
+    pub(super) levels: SmoothnessLevels,
     price: f64,
     pairs: Memo<(usize, usize), Pair>,
     pair_functions: Memo<(usize, usize), Vec<Vec<f32>>>,
@@ -102,7 +102,7 @@ impl Design {
         Self {
             entries: (0..3 * frame.width()).map(|_| OnceLock::new()).collect(),
             correlations: (0..3 * frame.width()).map(|_| OnceLock::new()).collect(),
-            levels: Levels::new(evidence, settings.degrees_of_freedom),
+            levels: SmoothnessLevels::new(evidence, settings.degrees_of_freedom),
             price: settings.penalty * edge_threshold(evidence, frame.width()) - evidence.ln(),
             pairs: Memo::new(CACHE_BYTES / (4 * block_bytes)),
             pair_functions: Memo::new(CACHE_BYTES / (4 * pair::DENSE_FUNCTIONS * sample.len().max(1))),
@@ -134,12 +134,12 @@ impl Design {
     }
 
     /// The independent rows that the frame is worth.
-    pub fn evidence(&self) -> f64 {
+    pub fn effective_rows(&self) -> f64 {
         self.evidence
     }
 
     /// What a parent must gain, in −2 log likelihood, besides paying for its coefficients.
-    pub fn price(&self) -> f64 {
+    pub fn edge_penalty(&self) -> f64 {
         self.price
     }
 
@@ -205,23 +205,23 @@ impl Design {
     }
 
     /// A variable under a transformation.
-    pub fn variable(&self, variable: usize, transformation: Transformation) -> &Column {
+    pub fn variable(&self, variable: usize, transformation: Transformation) -> &ColumnBasis {
         self.column(self.column_of(variable, transformation))
     }
 
-    pub(super) fn column(&self, number: usize) -> &Column {
+    pub(super) fn column(&self, number: usize) -> &ColumnBasis {
         &self.present(number).column
     }
 
-    fn present(&self, number: usize) -> &Entry {
+    fn present(&self, number: usize) -> &DesignEntry {
         self.entry(number).unwrap_or_else(|| self.present(number - number % 3))
     }
 
-    fn entry(&self, number: usize) -> Option<&Entry> {
+    fn entry(&self, number: usize) -> Option<&DesignEntry> {
         self.entries[number].get_or_init(|| self.build(number / 3, Transformation::ALL[number % 3])).as_deref()
     }
 
-    fn build(&self, variable: usize, transformation: Transformation) -> Option<Arc<Entry>> {
+    fn build(&self, variable: usize, transformation: Transformation) -> Option<Arc<DesignEntry>> {
         let (scale, has_classes) = (self.frame.scale(variable), self.frame.classes(variable).is_some());
         let mut monotone = match transformation {
             Transformation::Recorded => None,
@@ -236,13 +236,13 @@ impl Design {
         let input = if has_classes { Input::Classes } else { Input::Number(scale, monotone) };
         let partners = if self.is_narrow() { 3 * variable } else { 0 };
         let blocks = (0..partners).map(|_| OnceLock::new()).collect();
-        Some(Arc::new(Entry { column: Column::new(input, &values, self.sample.len()), blocks }))
+        Some(Arc::new(DesignEntry { column: ColumnBasis::new(input, &values, self.sample.len()), blocks }))
     }
 
     /// How far a transformation's Jacobian lowers a variable's cost, less what fitting it costs.
     pub fn jacobian(&self, variable: usize, transformation: Transformation) -> f64 {
         let Input::Number(_, Some(monotone)) = &self.variable(variable, transformation).input else { return 0.0 };
-        self.weighed(2.0 * self.sample.len() as f64 * monotone.log_jacobian(), monotone.parameters) - monotone.charge
+        self.weighed(2.0 * self.sample.len() as f64 * monotone.log_jacobian(), monotone.parameters) - monotone.penalty
     }
 
     /// A formula's terms: one for each parent, and then the pairs.
@@ -336,14 +336,14 @@ impl Design {
         }
     }
 
-    pub(super) fn columns(&self, a: usize, b: usize) -> [&Column; 2] {
+    pub(super) fn columns(&self, a: usize, b: usize) -> [&ColumnBasis; 2] {
         [self.column(a), self.column(b)]
     }
 }
 
 /// A term's functions, each as its values on the sample.
 pub(crate) enum Functions<'a> {
-    Main(&'a Column),
+    Main(&'a ColumnBasis),
     /// Only the smoothest.
     Pair(Arc<Vec<Vec<f32>>>),
 }

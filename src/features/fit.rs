@@ -1,6 +1,6 @@
 //! The least-squares fit of a [`Formula`], and its residuals.
 
-use super::column::Column;
+use super::column::ColumnBasis;
 use super::design::{Design, Term};
 use super::terms::{FittedTerm, LEAST_VARIANCE};
 use super::{Formula, Residuals};
@@ -48,7 +48,7 @@ impl Design {
 
     /// The fit of one of the child's [targets](super::column::Column::targets).
     pub fn fit_target(&self, formula: &Formula, target: usize) -> Fit {
-        let (n, parents) = (self.evidence(), formula.parents.len());
+        let (n, parents) = (self.effective_rows(), formula.parents.len());
         let child = self.column_of(formula.child, formula.transformation);
         let (form, unexplained, complexity) = match formula.joint {
             None => {
@@ -69,7 +69,7 @@ impl Design {
         };
         // Each line takes a degree of freedom from the residual, which raises n log variance by 1.
         let variance = (unexplained / (n - parents as f64).max(1.0)).max(LEAST_VARIANCE);
-        let complexity = self.charge(complexity - parents as f64, parents);
+        let complexity = self.complexity_penalty(complexity - parents as f64, parents);
         Fit { formula: formula.clone(), variance, complexity, target, form }
     }
 
@@ -80,7 +80,7 @@ impl Design {
 
     /// −2 log marginal likelihood under Gaussian noise, up to a constant.
     pub fn gaussian_cost(&self, fit: &Fit) -> f64 {
-        self.evidence() * fit.variance.ln() + fit.complexity
+        self.effective_rows() * fit.variance.ln() + fit.complexity
     }
 
     /// The least variance that a fit can be known to leave, since its child and its parents are
@@ -113,7 +113,7 @@ impl Design {
                     let negated = coefficients.iter().map(|coefficient| -coefficient);
                     match *term {
                         Term::Main(j) if coefficients.len() > FEW_FUNCTIONS => {
-                            let Column { basis, places, .. } = self.column(j);
+                            let ColumnBasis { basis, places, .. } = self.column(j);
                             subtract_values(&mut values, places, &basis.combine(coefficients));
                         }
                         Term::Main(j) => {

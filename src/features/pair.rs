@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use nalgebra::DMatrix;
 
-use super::column::{Column, Factors, MOST_DEGREE, degree_for, narrowed};
+use super::column::{ColumnBasis, Factors, MOST_DEGREE, degree_for, narrowed};
 use crate::numeric::cholesky::Cholesky;
 use crate::numeric::dense::{column, product};
 use crate::numeric::parallel;
@@ -37,7 +37,7 @@ pub(super) struct Pair {
 
 impl Pair {
     /// Over so many rows, each of this weight.
-    pub fn new(columns: [&Column; 2], rows: usize, weight: f64) -> Self {
+    pub fn new(columns: [&ColumnBasis; 2], rows: usize, weight: f64) -> Self {
         let of_columns = columns.map(|column| column.factors.clone());
         let roughness = |&(a, b): &(usize, usize)| of_columns[0].roughness(a) + of_columns[1].roughness(b);
         let by_degree = (0..degree_for(rows) - 1).flat_map(|sum| (0..=sum).map(move |a| (a, sum - a)));
@@ -68,7 +68,7 @@ impl Pair {
     }
 
     /// The first `count` centred products in some rows of the two columns, before mixing.
-    pub fn raw(&self, columns: [&Column; 2], rows: Range<usize>, count: usize) -> Vec<Vec<f32>> {
+    pub fn raw(&self, columns: [&ColumnBasis; 2], rows: Range<usize>, count: usize) -> Vec<Vec<f32>> {
         let [a, b] = columns.map(|column| column.values(rows.clone()));
         let [a, b] = factor_values(&self.of_columns, &self.factors[..count], [&a, &b]);
         let mut products = vec![vec![0.0; rows.len()]; count];
@@ -86,7 +86,7 @@ impl Pair {
     }
 
     /// The first `count` functions, in some rows of the two columns.
-    pub fn functions(&self, columns: [&Column; 2], rows: Range<usize>, count: usize) -> Vec<Vec<f32>> {
+    pub fn functions(&self, columns: [&ColumnBasis; 2], rows: Range<usize>, count: usize) -> Vec<Vec<f32>> {
         let mut functions = vec![vec![0.0; rows.len()]; count];
         let weights = narrowed(self.mixing.view((0, 0), (count, count)).into_owned().as_slice());
         add_combinations(&mut functions, &slices(&self.raw(columns, rows, count)), &weights);

@@ -2,7 +2,7 @@
 
 use super::design::{Design, Term};
 use super::fit::{Fit, Form, LENGTH_SCALES};
-use super::screen::{Candidates, Overlap, Product};
+use super::screen::{Candidates, Collinearity, Product};
 use super::terms::FittedTerm;
 use super::{Formula, Residuals, Transformation};
 use crate::numeric::simd::vectorised;
@@ -46,7 +46,7 @@ impl From<Formula> for Proposal {
 
 impl Design {
     /// [`Design::score_test`] from cross-products alone, if they are at hand.
-    pub fn score_test_without_rows(&self, fit: &Fit, overlap: &Overlap, candidate: usize) -> Option<f64> {
+    pub fn score_test_without_rows(&self, fit: &Fit, overlap: &Collinearity, candidate: usize) -> Option<f64> {
         let (Form::Terms(terms), formula) = (&fit.form, &fit.formula) else { return None };
         if !formula.is_additive() || !self.is_narrow() {
             return None;
@@ -68,7 +68,7 @@ impl Design {
                 }
             },
         );
-        let per_noise = 1.0 / (self.evidence() * fit.variance);
+        let per_noise = 1.0 / (self.effective_rows() * fit.variance);
         sums.iter_mut().for_each(|sum| *sum = sum.powi(2) * per_noise);
         sums
     }
@@ -105,7 +105,7 @@ impl Design {
     pub fn can_fit(&self, formula: &Formula) -> bool {
         formula.joint.is_none()
             || (formula.parents.len() <= MOST_JOINT_PARENTS
-                && self.evidence() >= LEAST_JOINT_ROWS
+                && self.effective_rows() >= LEAST_JOINT_ROWS
                 && formula.parents.iter().all(|&parent| self.frame().classes(parent).is_none()))
     }
 
@@ -161,7 +161,7 @@ impl Design {
         let mut proposals: Vec<Proposal> = likely.iter().take(MOST_PAIRS).map(with_pair).collect();
         if joint {
             let has_clear_pair =
-                likely.first().is_some_and(|(expected_gain, _)| *expected_gain > CLEAR_PAIR * self.evidence());
+                likely.first().is_some_and(|(expected_gain, _)| *expected_gain > CLEAR_PAIR * self.effective_rows());
             let at = if has_clear_pair { proposals.len() } else { 0 };
             proposals.splice(at..at, self.joint_proposals(formula, &products));
         }
@@ -180,7 +180,7 @@ impl Design {
         }
         // A product has four degrees of freedom, and so a variance of 8.
         let passes = |(count, gain): (f64, f64), z: f64| {
-            let least = self.price().max(if formula.joint.is_some() { 0.0 } else { self.least_interaction() });
+            let least = self.edge_penalty().max(if formula.joint.is_some() { 0.0 } else { self.least_interaction() });
             count > 0.0 && gain > self.weighed(z * f64::sqrt(8.0 * count), 0.0).max(least)
         };
         let scale = formula.joint.unwrap_or(LENGTH_SCALES.len() / 2);

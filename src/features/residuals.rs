@@ -49,16 +49,16 @@ impl Residuals {
     /// The squared z-score of the mean of `a * b`. It uses the products' own spread, so that
     /// neither heavy tails nor unequal spread inflate it.
     #[inline(always)]
-    pub fn evidence(a: &[f32], b: &[f32]) -> f32 {
+    pub fn squared_z(a: &[f32], b: &[f32]) -> f32 {
         let (sum, squares) = products_and_squares(a, b);
         sum * sum / squares.max(f32::MIN_POSITIVE)
     }
 
-    /// [`Self::evidence`], with the sign of the mean.
-    pub fn signed_evidence(a: &[f32], b: &[f32]) -> f64 {
+    /// [`Self::squared_z`], with the sign of the mean.
+    pub fn signed_squared_z(a: &[f32], b: &[f32]) -> f64 {
         vectorised(
             #[inline(always)]
-            || Self::evidence(a, b).copysign(dot(a, b)),
+            || Self::squared_z(a, b).copysign(dot(a, b)),
         )
         .into()
     }

@@ -55,22 +55,28 @@ pub(super) struct Product {
 }
 
 /// What the parents' lines leave of each candidate's line.
-pub(crate) struct Overlap<'a> {
+pub(crate) struct Collinearity<'a> {
     correlations: Vec<&'a [f32]>,
     factor: Cholesky,
 }
 
 impl Design {
-    pub fn overlap(&self, Formula { parents, transformation, .. }: &Formula) -> Overlap<'_> {
+    pub fn overlap(&self, Formula { parents, transformation, .. }: &Formula) -> Collinearity<'_> {
         let correlations: Vec<&[f32]> =
             parents.iter().map(|&parent| self.correlations(parent, *transformation)).collect();
         let matrix = DMatrix::from_fn(parents.len(), parents.len(), |i, j| f64::from(correlations[i][parents[j]]));
-        Overlap { correlations, factor: Cholesky::new(matrix, LEAST_PIVOT) }
+        Collinearity { correlations, factor: Cholesky::new(matrix, LEAST_PIVOT) }
     }
 
     /// A hopeful estimate of how far a candidate would lower the cost of a formula that left these
     /// residuals, one for each of the child's targets.
-    pub fn score_test(&self, formula: &Formula, residuals: &[Residuals], overlap: &Overlap, candidate: usize) -> f64 {
+    pub fn score_test(
+        &self,
+        formula: &Formula,
+        residuals: &[Residuals],
+        overlap: &Collinearity,
+        candidate: usize,
+    ) -> f64 {
         let (column, rows) = (self.variable(candidate, formula.transformation), self.sample().len() as f64);
         let mut scores = column.products_with(residuals);
         // The weighing is linear in the score.
@@ -83,24 +89,24 @@ impl Design {
     }
 
     /// `scores` has the squared z-score of each of the candidate's `size` functions, target after target.
-    pub(super) fn expected_gain(&self, scores: &[f64], size: usize, overlap: &Overlap, candidate: usize) -> f64 {
+    pub(super) fn expected_gain(&self, scores: &[f64], size: usize, overlap: &Collinearity, candidate: usize) -> f64 {
         let mut shared: Vec<f64> = overlap.correlations.iter().map(|with| f64::from(with[candidate])).collect();
         let own = if shared.is_empty() { 1.0 } else { (1.0 - overlap.factor.whiten(&mut shared)).max(LEAST_OWN) };
         // Most candidates could not pay their price even if their functions were free.
         let most = BENEFIT_OF_DOUBT
             * (scores.iter().sum::<f64>() + scores.iter().step_by(size).sum::<f64>() * (1.0 / own - 1.0));
-        if most < self.price() {
-            return most - self.price();
+        if most < self.edge_penalty() {
+            return most - self.edge_penalty();
         }
         let hopeful =
             scores.chunks(size).flat_map(|scores| scores.iter().map(|score| BENEFIT_OF_DOUBT * score).enumerate());
         if self.frame().classes(candidate).is_some() {
             return self.levels.best(hopeful.map(|(k, score)| (0, if k == 0 { score / own } else { score }))).1
-                - self.price();
+                - self.edge_penalty();
         }
         let lines: f64 =
             scores.chunks(size).map(|scores| BENEFIT_OF_DOUBT * scores[0] / own - self.levels.line_cost()).sum();
-        lines + self.levels.best(hopeful.filter(|&(k, _)| k > 0)).1 - self.price()
+        lines + self.levels.best(hopeful.filter(|&(k, _)| k > 0)).1 - self.edge_penalty()
     }
 
     /// Tests the residuals against products of two variables: each parent with the other parents
@@ -114,7 +120,7 @@ impl Design {
         let (fresh, partners) = (others(candidates.fresh), others(candidates.all));
         let product = |variables, left: &[Vec<f32>], right: &[Vec<f32>]| {
             let tests = (left.len() * right.len()) as f64;
-            Product { variables, gain: self.weighed(summed_evidence(left, right), tests) - tests }
+            Product { variables, gain: self.weighed(summed_squared_z(left, right), tests) - tests }
         };
         let mut products = Vec::new();
         for (i, &a) in parents.iter().enumerate() {
@@ -152,7 +158,7 @@ impl Design {
             if column.has_classes() { column.smooth_functions.len() } else { 1 }
         });
         let line_cost = self.levels.line_cost();
-        let cost = |coefficients: usize| self.price() + line_cost * (targets * coefficients) as f64;
+        let cost = |coefficients: usize| self.edge_penalty() + line_cost * (targets * coefficients) as f64;
         let new_parents = product.variables.iter().zip([a, b]).filter(|&(&v, _)| !formula.has(v));
         BENEFIT_OF_DOUBT.cbrt() * product.gain - cost(a * b) - new_parents.map(|(_, size)| cost(size)).sum::<f64>()
     }
@@ -167,7 +173,7 @@ fn changing_the_spread<'a>(
     let spread: Vec<Vec<f32>> = residuals.iter().map(Residuals::spread).collect();
     let margin = |candidate: usize| {
         let further_tests = (residuals.len() * functions(candidate).len()).saturating_sub(1) as f64;
-        summed_evidence(&spread, functions(candidate)) - CLEAR_SPREAD - FOR_EACH_TEST * further_tests
+        summed_squared_z(&spread, functions(candidate)) - CLEAR_SPREAD - FOR_EACH_TEST * further_tests
     };
     let clear = Candidates { all: candidates, fresh: candidates, permitted: &|_| true }.ranked(&[], margin);
     clear.into_iter().take(MOST_SUSPECTS).map(|(candidate, _)| candidate).collect()
@@ -193,15 +199,15 @@ fn times(residuals: &[Residuals], functions: &[Vec<f32>]) -> Vec<Vec<f32>> {
     products
 }
 
-/// The sum of [`Residuals::evidence`] over every pair of one from each list.
-fn summed_evidence(left: &[Vec<f32>], right: &[Vec<f32>]) -> f64 {
+/// The sum of [`Residuals::squared_z`] over every pair of one from each list.
+fn summed_squared_z(left: &[Vec<f32>], right: &[Vec<f32>]) -> f64 {
     vectorised(
         #[inline(always)]
         || {
             let mut sum = 0.0;
             for a in left {
                 for b in right {
-                    sum += Residuals::evidence(a, b);
+                    sum += Residuals::squared_z(a, b);
                 }
             }
             sum.into()

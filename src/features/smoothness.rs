@@ -32,7 +32,7 @@ impl Level {
     }
 }
 
-pub(super) struct Levels {
+pub(super) struct SmoothnessLevels {
     rows: f64,
     /// By roughness and then level. Infinite where the function is left out.
     precision: Vec<[f64; LEVELS]>,
@@ -45,7 +45,7 @@ pub(super) struct Levels {
     fixed: bool,
 }
 
-impl Levels {
+impl SmoothnessLevels {
     pub fn new(n: f64, degrees_of_freedom: Option<usize>) -> Self {
         let mut precision = vec![[f64::INFINITY; LEVELS]; MOST_FUNCTIONS];
         let priors = GRID.iter().flat_map(|&(flat, cut_offs)| cut_offs.iter().map(move |&cut_off| (flat, cut_off)));

@@ -58,7 +58,7 @@ impl Design {
         let terms: Vec<Term> = terms.filter(|&term| self.has_line(term)).collect();
         let entry = |i: usize, j: usize| match i.cmp(&j) {
             Ordering::Greater => self.block(terms[i], terms[j]).first(),
-            Ordering::Equal => self.evidence() + precision,
+            Ordering::Equal => self.effective_rows() + precision,
             Ordering::Less => 0.0,
         };
         let factor = Cholesky::new(DMatrix::from_fn(terms.len(), terms.len(), entry), precision);
@@ -67,7 +67,7 @@ impl Design {
 
     /// Each term is given with its level, and the most functions that it may keep.
     pub fn system(&self, terms: &[(Term, Level, usize)], lines: &Lines) -> System {
-        let n = self.evidence();
+        let n = self.effective_rows();
         let (mut precisions, mut spans, mut choices) =
             (Vec::with_capacity(16 * terms.len()), Vec::with_capacity(terms.len()), 0.0);
         let mut log_precisions = 0.0;
@@ -114,7 +114,7 @@ impl Design {
 
     /// What it costs to have chosen this level, and this pair if the term is one.
     pub(super) fn choice_cost(&self, term: Term, level: Level) -> f64 {
-        level.choice_cost() + if matches!(term, Term::Pair(..)) { self.price().max(0.0) } else { 0.0 }
+        level.choice_cost() + if matches!(term, Term::Pair(..)) { self.edge_penalty().max(0.0) } else { 0.0 }
     }
 
     /// The best level for functions given as (roughness, squared z-score).
@@ -124,8 +124,8 @@ impl Design {
 
     /// A model's complexity with its parents' price, and a correction that matters only when the
     /// parents are many for the rows.
-    pub fn charge(&self, complexity: f64, parents: usize) -> f64 {
-        let (n, parents) = (self.evidence(), parents as f64);
-        (complexity + parents * self.price()) * n / (n - 2.0 * parents).max(1.0)
+    pub fn complexity_penalty(&self, complexity: f64, parents: usize) -> f64 {
+        let (n, parents) = (self.effective_rows(), parents as f64);
+        (complexity + parents * self.edge_penalty()) * n / (n - 2.0 * parents).max(1.0)
     }
 }

@@ -51,7 +51,7 @@ struct Draft<'a> {
 impl Design {
     /// Fits one function of a column: its line, or a contrast.
     pub(super) fn fit_terms(&self, terms: &[Term], column: usize, target: usize) -> Terms {
-        let n = self.evidence();
+        let n = self.effective_rows();
         if terms.is_empty() {
             return Terms { terms: Vec::new(), unexplained: n, complexity: 0.0 };
         }
@@ -88,7 +88,7 @@ impl Design {
 
     /// The ridge on lines. It only keeps copied columns solvable.
     fn line_ridge(&self) -> f64 {
-        0.1 * LEAST_VARIANCE * self.evidence()
+        0.1 * LEAST_VARIANCE * self.effective_rows()
     }
 
     fn draft(&self, term: Term, column: usize, target: usize) -> Draft<'_> {
@@ -108,7 +108,8 @@ impl Design {
     /// The coefficients found here are rough, and only serve that choice.
     #[inline(always)]
     fn backfit_levels(&self, drafts: &mut [Draft], mut unexplained: f64) {
-        let (n, per_row, mut change) = (self.evidence(), 1.0 / self.evidence(), Vec::with_capacity(MOST_FUNCTIONS));
+        let (n, per_row, mut change) =
+            (self.effective_rows(), 1.0 / self.effective_rows(), Vec::with_capacity(MOST_FUNCTIONS));
         let sweeps = if drafts.len() == 1 { 1 } else { 2 };
         for step in 0..sweeps * drafts.len() {
             let t = step % drafts.len();
@@ -139,7 +140,7 @@ impl Design {
         add_scaled(&mut drafts[t].coefficients, 1.0, change);
         for other in drafts {
             if other.term == term {
-                add_scaled(&mut other.with_residual, -self.evidence(), change);
+                add_scaled(&mut other.with_residual, -self.effective_rows(), change);
             } else {
                 self.block(other.term, term).subtract_product(&mut other.with_residual, change);
             }
@@ -152,7 +153,7 @@ impl Design {
             draft.level = self.levels.roomy();
         }
         let (System { precisions, spans, factor, .. }, coefficients, unexplained) = self.solve_system(drafts, lines);
-        let (inverse, noise) = (factor.inverse_factor(), unexplained / self.evidence());
+        let (inverse, noise) = (factor.inverse_factor(), unexplained / self.effective_rows());
         for (draft, span) in drafts.iter_mut().zip(spans).filter(|(draft, _)| draft.lines == 1) {
             // What the rows say of this term once the others are fitted: its precision, less the prior's.
             let posterior = covariance(&inverse, span.clone());
@@ -170,7 +171,7 @@ impl Design {
     /// The normal equations at the chosen levels, their solution, and the penalised sum of squares.
     fn solve_system(&self, drafts: &[Draft], lines: &Lines) -> (System, Vec<f64>, f64) {
         let terms: Vec<_> = drafts.iter().map(|draft| (draft.term, draft.level, usize::MAX)).collect();
-        let (n, system) = (self.evidence(), self.system(&terms, lines));
+        let (n, system) = (self.effective_rows(), self.system(&terms, lines));
         let mut coefficients = Vec::with_capacity(system.precisions.len());
         for (draft, span) in drafts.iter().zip(&system.spans) {
             coefficients.extend(&draft.with_target[..span.len()]);
@@ -181,15 +182,15 @@ impl Design {
 
     /// The exact fit at the chosen levels.
     fn solve(&self, drafts: &[Draft], lines: &Lines) -> Terms {
-        let (n, (system, all, unexplained)) = (self.evidence(), self.solve_system(drafts, lines));
-        let line_cost = self.price() + self.levels.line_cost();
+        let (n, (system, all, unexplained)) = (self.effective_rows(), self.solve_system(drafts, lines));
+        let line_cost = self.edge_penalty() + self.levels.line_cost();
         let mut terms = Vec::with_capacity(drafts.len());
         for ((draft, span), loss) in drafts.iter().zip(&system.spans).zip(system.explained_alone(&all, n)) {
             let (coefficients, precisions) = (all[span.clone()].to_vec(), &system.precisions[span.clone()]);
             let freedom: f64 =
                 draft.roughness[draft.lines..precisions.len()].iter().map(|&k| self.levels.cost(draft.level, k)).sum();
             let own = if matches!(draft.term, Term::Main(_)) {
-                self.price() + draft.lines as f64 * self.levels.line_cost()
+                self.edge_penalty() + draft.lines as f64 * self.levels.line_cost()
             } else {
                 0.0
             };

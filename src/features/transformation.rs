@@ -35,7 +35,7 @@ pub(crate) struct Monotone {
     #[cfg_attr(feature = "serde", serde(skip))]
     pub parameters: f64,
     #[cfg_attr(feature = "serde", serde(skip))]
-    pub charge: f64,
+    pub penalty: f64,
 }
 
 #[derive(Debug, Clone)]
@@ -115,7 +115,7 @@ impl Monotone {
         if knots.values.len() < 4 {
             return None;
         }
-        let (map, log_slope, parameters, charge) = match transformation {
+        let (map, log_slope, parameters, penalty) = match transformation {
             Transformation::Recorded => return None,
             Transformation::Logarithm => {
                 let (low, high) = knots.best_bounds(zero, n)?;
@@ -126,14 +126,14 @@ impl Monotone {
             }
             Transformation::NormalScores => {
                 let scores: Vec<f64> = knots.shares.iter().map(|&share| normal_quantile(share)).collect();
-                let charge = knots.shares.windows(2).map(|pair| (n * (pair[1] - pair[0])).ln_1p()).sum();
+                let penalty = knots.shares.windows(2).map(|pair| (n * (pair[1] - pair[0])).ln_1p()).sum();
                 let (log_slope, parameters) = (knots.log_slope(&scores), scores.len() as f64);
-                (Map::Scores { values: knots.values, scores }, log_slope, parameters, charge)
+                (Map::Scores { values: knots.values, scores }, log_slope, parameters, penalty)
             }
         };
         let scale = Scale::of(&sorted.iter().map(|&x| map.at(x)).collect::<Vec<_>>());
-        let monotone = Self { map, scale, log_slope, parameters, charge };
-        let gain = 2.0 * n * (monotone.log_jacobian() + Scale::of(sorted).deviation.ln()) - charge;
+        let monotone = Self { map, scale, log_slope, parameters, penalty };
+        let gain = 2.0 * n * (monotone.log_jacobian() + Scale::of(sorted).deviation.ln()) - penalty;
         (gain.is_finite() && gain > 0.0).then_some(monotone)
     }
 

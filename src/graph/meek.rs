@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 /// A graph's adjacencies, and how firm each arrow is. One that is not known has firmness 0.
 ///
 /// Each rule gives the firmness of its weakest premise. `chain(a, b, c)` says how firmly a − b − c is no collider.
-pub(crate) struct Pattern<F> {
+pub(crate) struct Cpdag<F> {
     neighbours: Vec<BTreeSet<usize>>,
     pub arrows: BTreeMap<(usize, usize), f64>,
     chain: F,
@@ -16,7 +16,7 @@ fn firmest(values: impl Iterator<Item = f64>) -> f64 {
     values.fold(0.0, f64::max)
 }
 
-impl<F: Fn(usize, usize, usize) -> f64> Pattern<F> {
+impl<F: Fn(usize, usize, usize) -> f64> Cpdag<F> {
     pub fn new(width: usize, arrows: BTreeMap<(usize, usize), f64>, chain: F) -> Self {
         let mut neighbours = vec![BTreeSet::new(); width];
         for &(a, b) in arrows.keys() {
@@ -137,8 +137,7 @@ mod tests {
             let colliders = colliders(&edges);
             let arrows = colliders.iter().flat_map(|&(a, c, b)| [(a, c), (b, c)]).chain(known.clone());
             let arrows = edges.iter().map(|&edge| (edge, 0.0)).chain(arrows.map(|edge| (edge, 1.0))).collect();
-            let mut pattern =
-                Pattern::new(6, arrows, |a, b, c| f64::from(!colliders.contains(&(a.min(c), b, a.max(c)))));
+            let mut pattern = Cpdag::new(6, arrows, |a, b, c| f64::from(!colliders.contains(&(a.min(c), b, a.max(c)))));
             let both_ways: Edges = edges.iter().flat_map(|&(a, b)| [(a, b), (b, a)]).collect();
             pattern.propagate(&both_ways, |_, firmness| firmness);
             let firm: BTreeSet<_> =

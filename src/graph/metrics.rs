@@ -91,12 +91,12 @@ pub struct Agreement {
 
 /// What joins two variables: arrows, each by whether it leads to the later name, or else another kind of edge.
 #[derive(Default)]
-struct Pair {
+struct Marks {
     arrows: BTreeSet<bool>,
     other: Option<(Link, Option<bool>)>,
 }
 
-impl Pair {
+impl Marks {
     fn directions(&self) -> BTreeSet<bool> {
         if self.arrows.is_empty() {
             self.other.and_then(|(_, lean)| lean).into_iter().collect()
@@ -119,8 +119,8 @@ impl Pair {
     }
 }
 
-fn pairs(graph: &MixedGraph) -> BTreeMap<(&str, &str), Pair> {
-    let mut pairs: BTreeMap<_, Pair> = BTreeMap::new();
+fn pairs(graph: &MixedGraph) -> BTreeMap<(&str, &str), Marks> {
+    let mut pairs: BTreeMap<_, Marks> = BTreeMap::new();
     for (from, to, link) in graph.edges().filter(|(from, to, _)| from != to) {
         let pair = pairs.entry((from.min(to), from.max(to))).or_default();
         match link {
@@ -145,7 +145,7 @@ pub fn agreement(found: &MixedGraph, truth: &MixedGraph) -> Result<Agreement> {
         arrows += our.arrows.intersection(&their.arrows).count();
     }
     let [extra, missing] =
-        [&ours, &theirs].map(|pairs| pairs.values().map(Pair::count).sum::<usize>() - correct - reversed);
+        [&ours, &theirs].map(|pairs| pairs.values().map(Marks::count).sum::<usize>() - correct - reversed);
     let share = |part: usize, whole: usize| if whole == 0 { 1.0 } else { part as f64 / whole as f64 };
     let [arrow_precision, arrow_recall] =
         [&ours, &theirs].map(|pairs| share(arrows, pairs.values().map(|pair| pair.arrows.len()).sum()));

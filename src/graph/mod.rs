@@ -17,7 +17,7 @@ pub use knowledge::Knowledge;
 pub(crate) use knowledge::Rank;
 #[cfg(feature = "csv")]
 pub(crate) use knowledge::Statement;
-pub(crate) use meek::Pattern;
+pub(crate) use meek::Cpdag;
 pub use mixed::{Link, MixedGraph};
 pub use order::Order;
 pub(crate) use order::{depths, group_by_depth, positions, topological_order};

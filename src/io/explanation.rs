@@ -9,7 +9,7 @@ use crate::model::{Cause, ExplainedRow, Explanation};
 /// The unusual rows that are listed, the most surprising first. JSON has them all.
 const MOST_ROWS: usize = 50;
 /// A smaller chance is far beyond what any table could show.
-const LEAST_CHANCE: f64 = 1e-6;
+const LEAST_P_VALUE: f64 = 1e-6;
 
 impl Explanation {
     fn unusual(&self) -> Vec<&ExplainedRow> {
@@ -40,7 +40,7 @@ impl Explanation {
             for (rank, Cause { name, value, expected, p_value, .. }) in
                 row.causes.iter().filter(|cause| cause.unusual).enumerate()
             {
-                let rarity = if *p_value < LEAST_CHANCE {
+                let rarity = if *p_value < LEAST_P_VALUE {
                     "under 1 in a million".to_owned()
                 } else {
                     format!("1 in {}", format!("{:.1e}", 1.0 / p_value).parse::<f64>().unwrap_or(1.0))

@@ -50,7 +50,7 @@ pub enum JsonError {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Stored {
+struct StoredResult {
     format_version: u32,
     variables: Vec<String>,
     noise: Noise,
@@ -196,7 +196,7 @@ fn migrated_options(settings: &Settings, lags: usize) -> Options {
     }
 }
 
-impl Stored {
+impl StoredResult {
     fn validate(self) -> Result<Discovery, JsonError> {
         check_version(self.format_version)?;
         let (variables, edges) = self
@@ -250,7 +250,7 @@ impl Stored {
 impl Serialize for Discovery {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let stored_edges = |edges: &[Edge]| edges.iter().map(|edge| StoredEdge::new(edge, self)).collect();
-        let stored = Stored {
+        let stored = StoredResult {
             format_version: JSON_FORMAT_VERSION,
             variables: self.variables().to_vec(),
             noise: self.noise(),
@@ -277,7 +277,7 @@ impl Serialize for Discovery {
 
 impl<'de> Deserialize<'de> for Discovery {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Stored::deserialize(deserializer)?.validate().map_err(serde::de::Error::custom)
+        StoredResult::deserialize(deserializer)?.validate().map_err(serde::de::Error::custom)
     }
 }
 
@@ -307,7 +307,7 @@ impl Discovery {
             (text.trim_start_matches('\u{feff}'), |error: serde_json::Error| JsonError::Syntax(error.into()));
         // The version comes first, since a later format may not parse as this one.
         check_version(serde_json::from_str::<Versioned>(text).map_err(syntax)?.format_version)?;
-        serde_json::from_str::<Stored>(text).map_err(syntax)?.validate()
+        serde_json::from_str::<StoredResult>(text).map_err(syntax)?.validate()
     }
 }
 

@@ -12,7 +12,7 @@ use crate::graph::{Knowledge, Statement};
 const MOST_PAIRS: usize = 1_000_000;
 
 #[derive(Clone, Copy)]
-enum Section {
+enum KnowledgeSection {
     Tiers,
     /// A cause and an effect on each line.
     Direct(Rule),
@@ -23,15 +23,15 @@ enum Section {
 /// The statement for a cause and an effect.
 type Rule = fn(String, String) -> Statement;
 
-fn section_named(word: &str) -> Option<Section> {
+fn section_named(word: &str) -> Option<KnowledgeSection> {
     let (forbid, require): (Rule, Rule) =
         (|from, to| Statement::Forbid { from, to }, |from, to| Statement::Require { from, to });
     match word {
-        "addtemporal" => Some(Section::Tiers),
-        "forbiddirect" => Some(Section::Direct(forbid)),
-        "requiredirect" => Some(Section::Direct(require)),
-        "forbiddengroup" => Some(Section::Groups(forbid)),
-        "requiredgroup" => Some(Section::Groups(require)),
+        "addtemporal" => Some(KnowledgeSection::Tiers),
+        "forbiddirect" => Some(KnowledgeSection::Direct(forbid)),
+        "requiredirect" => Some(KnowledgeSection::Direct(require)),
+        "forbiddengroup" => Some(KnowledgeSection::Groups(forbid)),
+        "requiredgroup" => Some(KnowledgeSection::Groups(require)),
         _ => None,
     }
 }
@@ -84,18 +84,18 @@ pub fn read_knowledge(source: impl Read, encoding: Encoding) -> Result<Knowledge
         let statements = match section
             .ok_or_else(|| malformed("addtemporal, forbiddirect, requiredirect, forbiddengroup or requiredgroup"))?
         {
-            Section::Tiers => {
+            KnowledgeSection::Tiers => {
                 let (number, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
                 let number =
                     number.parse().map_err(|_| malformed("a tier's number, perhaps with * or -, and its variables"))?;
                 vec![tier(number, rest, separator, line)?]
             }
-            Section::Direct(rule) => {
+            KnowledgeSection::Direct(rule) => {
                 let ends = <[String; 2]>::try_from(names(text, separator, line)?);
                 let [from, to] = ends.map_err(|_| malformed("a cause and an effect"))?;
                 vec![rule(from, to)]
             }
-            Section::Groups(rule) => {
+            KnowledgeSection::Groups(rule) => {
                 let next = lines.next().filter(|(_, text)| section_named(&keyword(text)).is_none());
                 let &(next_line, effects) =
                     next.ok_or_else(|| malformed("a line of effects under this line of causes"))?;

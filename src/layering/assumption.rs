@@ -11,13 +11,13 @@ pub(super) const LARGE_MISFIT: f64 = 0.25;
 
 /// One variable's mean squared residual, in the frame's unit, and how far it may be off.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Noise {
+pub(crate) struct NoiseEstimate {
     pub variance: f64,
     pub standard_error: f64,
     misfit: f64,
 }
 
-impl Noise {
+impl NoiseEstimate {
     pub fn new(variance: f64, standard_error: f64, is_joint: bool) -> Self {
         // The floor keeps the logarithm finite for a perfect fit.
         Self {
@@ -54,7 +54,7 @@ pub(crate) struct Spread {
 
 impl Spread {
     /// A χ² test on the logarithms of the variances, around their median.
-    pub fn of(noises: &[Noise]) -> Self {
+    pub fn of(noises: &[NoiseEstimate]) -> Self {
         let log = |v: usize| noises[v].variance.ln();
         let centre = median((0..noises.len()).map(log).collect());
         let (mut sum, mut greatest, mut saving) = (0.0, 0.0f64, 0.0);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
-use super::assumption::{Noise, Spread};
+use super::assumption::{NoiseEstimate, Spread};
 use super::screening::Screening;
 use super::{Estimate, Peel, Peeling, Variant, close_calls, grouping};
 use crate::error::Result;
@@ -32,7 +32,7 @@ pub(super) struct Estimator<'a> {
     close_calls: Vec<(usize, usize)>,
     screening: Option<Screening<'a>>,
     /// Each estimate with what lies behind it, unless screening gives them without a regression.
-    estimates: Option<Vec<(f64, Noise)>>,
+    estimates: Option<Vec<(f64, NoiseEstimate)>>,
 }
 
 impl<'a> Estimator<'a> {
@@ -71,9 +71,9 @@ impl<'a> Estimator<'a> {
         keyed.into_iter().map(|(_, v)| v).collect()
     }
 
-    pub fn noise(&self, v: usize) -> Noise {
+    pub fn noise(&self, v: usize) -> NoiseEstimate {
         match (&self.estimates, &self.screening) {
-            (None, Some(screening)) => Noise::of(self.workspace, &screening.families[v]),
+            (None, Some(screening)) => NoiseEstimate::of(self.workspace, &screening.families[v]),
             (estimates, _) => estimates.as_ref().map(|estimates| estimates[v].1).unwrap_or_default(),
         }
     }
@@ -126,8 +126,10 @@ impl<'a> Estimator<'a> {
             };
             let variance = self.workspace.frame.variance(variable);
             let standard_error = variance * chosen.deviation / (rows.len() as f64).sqrt();
-            estimates[variable] =
-                (variance * chosen.mean, Noise::new(variance * squared_residual.mean, standard_error, predictors > 1));
+            estimates[variable] = (
+                variance * chosen.mean,
+                NoiseEstimate::new(variance * squared_residual.mean, standard_error, predictors > 1),
+            );
         }
     }
 

@@ -13,7 +13,7 @@ mod variant;
 
 use std::sync::Arc;
 
-pub(crate) use assumption::{Noise as NoiseEstimate, Spread};
+pub(crate) use assumption::{NoiseEstimate, Spread};
 pub use layers::{Layer, Layering};
 pub(crate) use peeling::{Peel, Peeling};
 pub use variant::Estimate;

@@ -6,7 +6,7 @@ use super::assumption::{LARGE_MISFIT, SMALL_MISFIT};
 use crate::error::Result;
 use crate::numeric::parallel;
 use crate::numeric::stats::median;
-use crate::score::{Candidates, Change, Family, Interactions, Request, Workspace};
+use crate::score::{Candidates, Family, Interactions, Move, Request, Workspace};
 
 /// A screen sees only the simplest part of an interaction. The whole may be this many times that.
 const UNSEEN_INTERACTION: f64 = 6.0;
@@ -158,7 +158,7 @@ impl<'a> Screening<'a> {
             let permitted = |parent| allowed.is_candidate(parent, v);
             let candidates = Candidates { all: placed, fresh: &placed[screened..], permitted: &permitted };
             let proposals = (screened < placed.len())
-                .then(|| score.changes(&self.families[v], Change::Combine { joint: true }, candidates));
+                .then(|| score.changes(&self.families[v], Move::Combine { joint: true }, candidates));
             proposals.into_iter().flatten().map(|proposal| proposal.gain).chain(gain).reduce(f64::max)
         });
         for (&v, gain) in variables.iter().zip(gains) {

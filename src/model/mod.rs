@@ -5,7 +5,7 @@ mod anomaly;
 mod battery;
 mod causal_model;
 mod dependence;
-pub(crate) mod gaps;
+pub(crate) mod gibbs;
 mod law;
 mod likelihood;
 mod mechanism;

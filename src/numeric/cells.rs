@@ -10,7 +10,7 @@ use super::simd::{plus_scaled, vectorised};
 /// Functions that are summed at once.
 const LANES: usize = 16;
 
-pub struct Cells {
+pub struct Steps {
     /// `None` if each row is a cell.
     of_row: Option<Vec<u8>>,
     /// For each group of functions, their values at the mean place of each cell.
@@ -18,7 +18,7 @@ pub struct Cells {
     size: usize,
 }
 
-impl Cells {
+impl Steps {
     /// Up to this many rows, steps would save nothing, and each row is a cell of its own.
     pub const FEW_ROWS: usize = 128;
 
@@ -102,7 +102,7 @@ mod tests {
             let raw: Vec<f64> = (0..rows).map(|i| (2.0 * (i as f64 * 0.618_034).fract()).exp()).collect();
             let values = Scale::of(&raw).standardise_all(&raw);
             let (basis, places) = Basis::new(&values, &sorted(values.clone()));
-            let cells = Cells::new(&basis, &places, rows);
+            let cells = Steps::new(&basis, &places, rows);
             for k in 0..basis.size() {
                 let mut function = vec![0.0; rows];
                 add_values(&mut function, &places, 0, basis.function(k));

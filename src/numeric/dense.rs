@@ -25,7 +25,7 @@ pub fn column_mut(matrix: &mut DMatrix<f64>, j: usize) -> &mut [f64] {
 /// `a b`.
 pub fn product(a: &DMatrix<f64>, b: &DMatrix<f64>) -> DMatrix<f64> {
     let mut out = DMatrix::zeros(a.nrows(), b.ncols());
-    pulp::Arch::new().dispatch(Product { out: &mut out, a, b });
+    pulp::Arch::new().dispatch(MatrixProduct { out: &mut out, a, b });
     out
 }
 
@@ -43,13 +43,13 @@ pub fn gram(a: &DMatrix<f64>) -> DMatrix<f64> {
     out
 }
 
-struct Product<'a> {
+struct MatrixProduct<'a> {
     out: &'a mut DMatrix<f64>,
     a: &'a DMatrix<f64>,
     b: &'a DMatrix<f64>,
 }
 
-impl WithSimd for Product<'_> {
+impl WithSimd for MatrixProduct<'_> {
     type Output = ();
 
     #[inline(always)]

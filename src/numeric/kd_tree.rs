@@ -9,7 +9,7 @@ use super::stats::{least_by, range};
 const LARGEST_LEAF: usize = 512;
 
 #[derive(Debug)]
-enum Node {
+enum KdNode {
     Leaf(Range<usize>),
     /// The lower half is the next node; `upper` is the index of the other.
     Split {
@@ -21,7 +21,7 @@ enum Node {
 
 #[derive(Debug)]
 pub struct KdTree {
-    nodes: Vec<Node>,
+    nodes: Vec<KdNode>,
     /// The points, leaf by leaf.
     columns: Vec<Vec<f64>>,
     /// Each of those points' original number.
@@ -107,8 +107,8 @@ impl KdTree {
 
     fn visit(&self, node: usize, distance: f64, query: &[f64], search: &mut Search) {
         match self.nodes[node] {
-            Node::Leaf(ref leaf) => self.scan(leaf.clone(), query, search),
-            Node::Split { axis, at, upper } => {
+            KdNode::Leaf(ref leaf) => self.scan(leaf.clone(), query, search),
+            KdNode::Split { axis, at, upper } => {
                 let (before, beyond) = (search.outside[axis], query[axis] - at);
                 let (near, far) = if beyond < 0.0 { (node + 1, upper) } else { (upper, node + 1) };
                 self.visit(near, distance, query, search);
@@ -155,9 +155,9 @@ impl KdTree {
 }
 
 /// Splits `points` at the median of their widest axis until each part fits a leaf.
-fn split(nodes: &mut Vec<Node>, points: &mut [usize], start: usize, columns: &[Vec<f64>], leaf: usize) {
+fn split(nodes: &mut Vec<KdNode>, points: &mut [usize], start: usize, columns: &[Vec<f64>], leaf: usize) {
     if points.len() <= leaf {
-        return nodes.push(Node::Leaf(start..start + points.len()));
+        return nodes.push(KdNode::Leaf(start..start + points.len()));
     }
     let narrowness = |&axis: &usize| {
         let sample = points.iter().step_by(points.len() / 16).map(|&point| columns[axis][point]);
@@ -168,9 +168,9 @@ fn split(nodes: &mut Vec<Node>, points: &mut [usize], start: usize, columns: &[V
     let (x, half) = (&columns[axis], points.len() / 2);
     let at = x[*points.select_nth_unstable_by(half, |&a, &b| x[a].total_cmp(&x[b])).1];
     let node = nodes.len();
-    nodes.push(Node::Leaf(0..0));
+    nodes.push(KdNode::Leaf(0..0));
     let (lower, upper) = points.split_at_mut(half);
     split(nodes, lower, start, columns, leaf);
-    nodes[node] = Node::Split { axis, at, upper: nodes.len() };
+    nodes[node] = KdNode::Split { axis, at, upper: nodes.len() };
     split(nodes, upper, start + half, columns, leaf);
 }

@@ -20,7 +20,7 @@ pub fn slices<C: AsRef<[f32]>>(columns: &[C]) -> Vec<&[f32]> {
 
 /// The sum of products of each of `left` (rows) with each of `right` (columns). It is quickest if `left` are the more.
 pub fn cross_products(left: &[&[f32]], right: &[&[f32]]) -> DMatrix<f64> {
-    pulp::Arch::new().dispatch(CrossProducts { left, right })
+    pulp::Arch::new().dispatch(ProductsKernel { left, right })
 }
 
 /// Adds a weighted sum of `columns` to each of `outs`. `weights` has a column for each of `outs`.
@@ -28,12 +28,12 @@ pub fn add_combinations(outs: &mut [Vec<f32>], columns: &[&[f32]], weights: &[f3
     pulp::Arch::new().dispatch(Combinations { outs, columns, weights });
 }
 
-struct CrossProducts<'a> {
+struct ProductsKernel<'a> {
     left: &'a [&'a [f32]],
     right: &'a [&'a [f32]],
 }
 
-impl WithSimd for CrossProducts<'_> {
+impl WithSimd for ProductsKernel<'_> {
     type Output = DMatrix<f64>;
 
     #[inline(always)]
@@ -54,7 +54,7 @@ impl WithSimd for CrossProducts<'_> {
     }
 }
 
-impl CrossProducts<'_> {
+impl ProductsKernel<'_> {
     /// Adds the products over some rows to the tile of `out` that starts at a corner.
     #[inline(always)]
     fn add_tile<S: Simd, const COLUMNS: usize>(

@@ -65,20 +65,20 @@ impl Cuts {
 
 /// A row goes right if its bin in the column lies from `low` to `high`.
 #[derive(Debug, Clone, Copy)]
-struct Split {
+struct TreeSplit {
     column: usize,
     low: u8,
     high: u8,
 }
 
-impl Split {
+impl TreeSplit {
     const NONE: Self = Self { column: 0, low: 1, high: 0 };
 }
 
 /// The root is node 1, and the children of node k are 2k and 2k + 1.
 #[derive(Debug, Clone)]
 pub struct Tree {
-    splits: [Split; LEAVES],
+    splits: [TreeSplit; LEAVES],
     leaves: [f64; LEAVES],
 }
 
@@ -106,7 +106,7 @@ impl Tree {
 
     /// Grows a level at a time, on the `tried` columns. `prior` is the curvature that is added to each leaf.
     fn grow(columns: &[&Binned], tried: &[usize], rows: &[usize], terms: &[Sums], prior: f32) -> Self {
-        let mut tree = Self { splits: [Split::NONE; LEAVES], leaves: [0.0; LEAVES] };
+        let mut tree = Self { splits: [TreeSplit::NONE; LEAVES], leaves: [0.0; LEAVES] };
         let (mut nodes, mut histogram, mut bins) = (vec![1u8; rows.len()], Vec::new(), vec![Vec::new(); columns.len()]);
         tried.iter().for_each(|&j| bins[j] = rows.iter().map(|&row| columns[j].bins[row]).collect::<Vec<u8>>());
         for first in (0..DEPTH).map(|level| 1 << level) {
@@ -123,7 +123,7 @@ impl Tree {
                     let (gain, bin) = best_bin(sums, *are_labels, prior);
                     if gain > gains[node] {
                         gains[node] = gain;
-                        tree.splits[node] = Split { column: j, low: if *are_labels { bin } else { 0 }, high: bin };
+                        tree.splits[node] = TreeSplit { column: j, low: if *are_labels { bin } else { 0 }, high: bin };
                     }
                 }
             }

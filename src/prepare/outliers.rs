@@ -16,33 +16,33 @@ const FENCE: f64 = 4.0;
 /// The frame without its wild rows, which are reported.
 pub(crate) fn set_aside(frame: &Frame, diagnostics: &mut Vec<Diagnostic>) -> Frame {
     let by_variable = parallel::map(0..frame.width(), |v| {
-        if frame.classes(v).is_some() { Vec::new() } else { wild_cells(&frame.raw(v)) }
+        if frame.classes(v).is_some() { Vec::new() } else { outlying_cells(&frame.raw(v)) }
     });
     let mut cells: Vec<(usize, f64)> = by_variable.concat();
     cells.sort_by(|a, b| b.1.total_cmp(&a.1));
     let room = ((TAIL / 2.0 * frame.height() as f64) as usize).min(frame.height().saturating_sub(Dataset::MIN_ROWS));
-    let (mut is_wild, mut wildest) = (vec![false; frame.height()], Vec::new());
+    let (mut is_outlier, mut farthest) = (vec![false; frame.height()], Vec::new());
     for (row, _) in cells {
-        if !std::mem::replace(&mut is_wild[row], true) {
-            wildest.push(row);
+        if !std::mem::replace(&mut is_outlier[row], true) {
+            farthest.push(row);
         }
     }
-    let kept = wildest.split_off(room.min(wildest.len()));
-    if wildest.is_empty() {
+    let kept = farthest.split_off(room.min(farthest.len()));
+    if farthest.is_empty() {
         return frame.clone();
     }
-    kept.iter().for_each(|&row| is_wild[row] = false);
-    let mut rows: Vec<usize> = wildest.into_iter().map(|row| frame.table_row(row)).collect();
+    kept.iter().for_each(|&row| is_outlier[row] = false);
+    let mut rows: Vec<usize> = farthest.into_iter().map(|row| frame.table_row(row)).collect();
     rows.sort_unstable();
     let lines = rows.iter().filter_map(|&row| frame.table().line_of(row)).collect();
     let columns =
         frame.variables().into_iter().filter(|&v| !by_variable[v].is_empty()).map(|v| frame.name(v).to_owned());
     diagnostics.push(Diagnostic::OutliersSetAside { rows, columns: columns.collect(), lines, kept: kept.len() });
-    frame.with_rows(&(0..frame.height()).filter(|&row| !is_wild[row]).collect::<Vec<_>>())
+    frame.with_rows(&(0..frame.height()).filter(|&row| !is_outlier[row]).collect::<Vec<_>>())
 }
 
 /// Each wild row of a column, with how many widths of the bulk it lies beyond the bulk.
-fn wild_cells(values: &[f64]) -> Vec<(usize, f64)> {
+fn outlying_cells(values: &[f64]) -> Vec<(usize, f64)> {
     // Distinct values, so that the rare values of a column that is mostly zero are not all wild.
     // Quartering them keeps every difference finite.
     let present = observed(values);

@@ -46,7 +46,7 @@ pub(crate) fn within_subjects(frame: &Frame, column: &str, study: &mut Study) ->
             / (n - count).max(1.0)
     };
     let within: Vec<f64> = (0..frame.width()).map(share_within).collect();
-    let fixed: Vec<usize> = (0..frame.width()).filter(|&v| within[v] < FIXED && !frame.has_gaps(v)).collect();
+    let fixed: Vec<usize> = (0..frame.width()).filter(|&v| within[v] < FIXED && !frame.has_missing(v)).collect();
     let mut is_seen = vec![false; clusters.len()];
     let first_rows: Vec<usize> =
         (0..frame.height()).filter(|&row| !std::mem::replace(&mut is_seen[subjects[row]], true)).collect();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::confidence::direction::Judge;
+use crate::confidence::direction::Orienter;
 use crate::data::{AsTable, Diagnostic};
 use crate::discover::TableFit;
 use crate::error::Result;
@@ -79,7 +79,7 @@ pub fn check(data: &impl AsTable, model: &CausalModel) -> Result<Check> {
 }
 
 pub(crate) fn check_fit(model: &TableFit) -> Result<Check> {
-    let (frame, prepared, graph) = (&model.filled, &model.prepared, model.graph.among_variables(&model.filled));
+    let (frame, prepared, graph) = (&model.imputed, &model.prepared, model.graph.among_variables(&model.imputed));
     let (links, all) = (graph.links_among(frame)?, Allowed::all(frame.width()));
     let score = Likelihood::new(frame, &prepared.study, model.options.penalty);
     let workspace = Workspace { frame, allowed: &all, watch: model.options.observer.watch(), score: &score };
@@ -106,7 +106,7 @@ struct Audit<'a> {
 }
 
 /// An edge to add, or else one to turn round, with the families that change.
-struct Change {
+struct EdgeChange {
     edge: (usize, usize),
     gain: f64,
     families: Vec<Arc<Family>>,
@@ -151,7 +151,7 @@ impl<'a> Audit<'a> {
         loop {
             let (children, all) = (self.graph.children(), 0..self.graph.families.len());
             let turns = self.links.iter().filter(|link| link.2 != Link::Confounded);
-            let mut changes: Vec<Change> =
+            let mut changes: Vec<EdgeChange> =
                 parallel::try_map(all, |v| self.addition(v, &children))?.into_iter().flatten().collect();
             changes.extend(parallel::try_map(turns, |&link| self.reversal(link))?.into_iter().flatten());
             changes.sort_by(|a, b| b.gain.total_cmp(&a.gain));
@@ -171,12 +171,12 @@ impl<'a> Audit<'a> {
     }
 
     /// `graph` has the change. A missing edge is listed the way that `discover` would point it there.
-    fn record(&mut self, change: &Change, graph: &Arrangement) -> Result<()> {
+    fn record(&mut self, change: &EdgeChange, graph: &Arrangement) -> Result<()> {
         if let [family] = &change.families[..] {
             let added = family.parents().iter().filter(|&&parent| !self.graph.families[family.child()].has(parent));
-            let judge = Judge::new(self.workspace, self.score, graph);
+            let orienter = Orienter::new(self.workspace, self.score, graph);
             for edge @ (from, to) in added.map(|&parent| (parent, family.child())).collect::<Vec<_>>() {
-                let is_turned = !self.knowledge.settles(from, to) && judge.in_context(edge)?.log_odds < 0.0;
+                let is_turned = !self.knowledge.settles(from, to) && orienter.in_context(edge)?.log_odds < 0.0;
                 self.check.missing.push(self.objection(if is_turned { (to, from) } else { edge }, change.gain, None));
             }
         } else if change.reason.is_some() {
@@ -186,7 +186,7 @@ impl<'a> Audit<'a> {
     }
 
     /// The best parent that a variable lacks, or the best two if they only show together.
-    fn addition(&self, child: usize, children: &[Vec<usize>]) -> Result<Option<Change>> {
+    fn addition(&self, child: usize, children: &[Vec<usize>]) -> Result<Option<EdgeChange>> {
         let (family, is_below) = (&self.graph.families[child], reach(children, [child]));
         let candidates: Vec<usize> =
             (0..children.len()).filter(|&v| !is_below[v] && self.knowledge.permits(v, child)).collect();
@@ -209,7 +209,7 @@ impl<'a> Audit<'a> {
             singles.into_iter().filter(|(_, larger)| Some(larger.parents().len()) == fewest),
             |(_, larger)| larger.cost,
         );
-        Ok(best.map(|(parent, larger)| Change {
+        Ok(best.map(|(parent, larger)| EdgeChange {
             edge: (parent, child),
             gain: family.cost - larger.cost,
             families: vec![larger],
@@ -218,7 +218,7 @@ impl<'a> Audit<'a> {
     }
 
     /// An undecided edge turns whenever that fits better, and an arrow only if the other direction is sure.
-    fn reversal(&self, (a, b, link): (usize, usize, Link)) -> Result<Option<Change>> {
+    fn reversal(&self, (a, b, link): (usize, usize, Link)) -> Result<Option<EdgeChange>> {
         let (from, to) = if self.graph.families[b].has(a) { (a, b) } else { (b, a) };
         if (link == Link::Directed && from != a) || self.knowledge.settles(from, to) {
             return Ok(None);
@@ -229,7 +229,7 @@ impl<'a> Audit<'a> {
             return Ok(None);
         };
         let reason = if link == Link::Directed {
-            let direction = Judge::new(self.workspace, self.score, &turned).in_context((to, from))?;
+            let direction = Orienter::new(self.workspace, self.score, &turned).in_context((to, from))?;
             if direction.confidence() < OVERRULING_CONFIDENCE {
                 return Ok(None);
             }
@@ -237,12 +237,12 @@ impl<'a> Audit<'a> {
         } else {
             None
         };
-        Ok(Some(Change { edge: (from, to), gain, families, reason }))
+        Ok(Some(EdgeChange { edge: (from, to), gain, families, reason }))
     }
 
     /// How far a parent lowers the cost. Filled-in values do not count.
     fn gain(&self, family: &Family, parent: usize) -> Result<f64> {
-        if [parent, family.child()].iter().any(|&v| self.workspace.frame.has_gaps(v)) {
+        if [parent, family.child()].iter().any(|&v| self.workspace.frame.has_missing(v)) {
             return self.score.observed_gain(family, parent);
         }
         Ok(self.workspace.best_form(&family.formula.without(parent), Interactions::None)?.cost - family.cost)

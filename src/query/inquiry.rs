@@ -15,7 +15,7 @@ use crate::discover::{Discover, MultipleImputation};
 use crate::error::Result;
 use crate::graph::MixedGraph;
 use crate::model::CausalModel;
-use crate::model::gaps::fill_at_random;
+use crate::model::gibbs::impute_at_random;
 use crate::numeric::parallel;
 use crate::options::Options;
 use crate::prepare::Prepared;
@@ -137,12 +137,12 @@ impl<'a> Inquiry<'a> {
             // A missing outcome is predicted from the rest of its row.
             let is_other = |&v: &usize| frame.table_column(v) != estimand.outcome;
             is_needed |= all.incomplete(&[estimand.outcome]) > 0
-                && (0..frame.width()).filter(is_other).any(|v| frame.has_gaps(v));
+                && (0..frame.width()).filter(is_other).any(|v| frame.has_missing(v));
             links.extend(variables(&[estimand.outcome]).into_iter().map(|outcome| (outcome, variables(&used))));
             links.extend(variables(&timing.causes).into_iter().map(|cause| (cause, variables(&timing.candidates()))));
         }
         if incomplete == 0 && !is_needed {
-            return Ok(vec![fill_at_random(frame, &mut ChaCha8Rng::seed_from_u64(self.options.seed))]);
+            return Ok(vec![impute_at_random(frame, &mut ChaCha8Rng::seed_from_u64(self.options.seed))]);
         }
         let learn = || Discover::new().options(self.options.clone()).bootstrap(0).fit(frame.table());
         let graph = self.graph.map_or_else(|| learn().map(|model| model.graph().clone()), |graph| Ok(graph.clone()))?;

@@ -19,8 +19,8 @@ pub struct CheckFailure {
 }
 
 type Matrix = DMatrix<f64>;
-type Outcome<T = ()> = Result<T, String>;
-type Check = fn(&dyn Regressor) -> Outcome;
+type Verdict<T = ()> = Result<T, String>;
+type Property = fn(&dyn Regressor) -> Verdict;
 
 /// Runs the checks that [`Npvar`](crate::Npvar) relies on, and returns the first failure.
 ///
@@ -33,7 +33,7 @@ type Check = fn(&dyn Regressor) -> Outcome;
 /// # Ok::<(), npvar::regress::CheckFailure>(())
 /// ```
 pub fn check(regressor: &dyn Regressor) -> Result<(), CheckFailure> {
-    let checks: [(&str, Check); 9] = [
+    let checks: [(&str, Property); 9] = [
         ("repeats itself", repeats_itself),
         ("fits each target on its own", fits_targets_alone),
         ("predicts each row on its own", predicts_rows_alone),
@@ -59,7 +59,7 @@ fn sample(rows: usize) -> (Matrix, Matrix) {
     (x, y)
 }
 
-fn well_formed(predictions: Matrix, shape: (usize, usize)) -> Outcome<Matrix> {
+fn well_formed(predictions: Matrix, shape: (usize, usize)) -> Verdict<Matrix> {
     if predictions.shape() != shape {
         return Err(format!("the predictions have shape {:?}, not {shape:?}", predictions.shape()));
     }
@@ -69,61 +69,61 @@ fn well_formed(predictions: Matrix, shape: (usize, usize)) -> Outcome<Matrix> {
     }
 }
 
-fn predict(regressor: &dyn Regressor, x: &Matrix, y: &Matrix, at: &Matrix) -> Outcome<Matrix> {
+fn predict(regressor: &dyn Regressor, x: &Matrix, y: &Matrix, at: &Matrix) -> Verdict<Matrix> {
     let predictions = regressor.fit(x, y).and_then(|fitted| fitted.predict(at));
     well_formed(predictions.map_err(|error| error.to_string())?, (at.nrows(), y.ncols()))
 }
 
-fn agree(a: Matrix, b: Matrix) -> Outcome {
+fn agree(a: Matrix, b: Matrix) -> Verdict {
     let difference = (a - b).amax();
     if difference < 1e-5 { Ok(()) } else { Err(format!("predictions that should agree differ by {difference:.2e}")) }
 }
 
-fn repeats_itself(regressor: &dyn Regressor) -> Outcome {
+fn repeats_itself(regressor: &dyn Regressor) -> Verdict {
     let (x, y) = sample(100);
     agree(predict(regressor, &x, &y, &x)?, predict(regressor, &x, &y, &x)?)
 }
 
-fn fits_targets_alone(regressor: &dyn Regressor) -> Outcome {
+fn fits_targets_alone(regressor: &dyn Regressor) -> Verdict {
     let (x, y) = sample(100);
     let second = |matrix: &Matrix| matrix.columns(1, 1).into_owned();
     agree(second(&predict(regressor, &x, &y, &x)?), predict(regressor, &x, &second(&y), &x)?)
 }
 
-fn predicts_rows_alone(regressor: &dyn Regressor) -> Outcome {
+fn predicts_rows_alone(regressor: &dyn Regressor) -> Verdict {
     let ((x, y), at) = (sample(100), noise(30, 2, 3));
     let last = |matrix: &Matrix| matrix.rows(29, 1).into_owned();
     agree(last(&predict(regressor, &x, &y, &at)?), predict(regressor, &x, &y, &last(&at))?)
 }
 
-fn learns_a_trend(regressor: &dyn Regressor) -> Outcome {
+fn learns_a_trend(regressor: &dyn Regressor) -> Verdict {
     let ((x, y), at) = (sample(1000), noise(200, 2, 3));
     let error = (predict(regressor, &x, &y, &at)? - &at).norm_squared() / at.norm_squared();
     if error < 0.2 { Ok(()) } else { Err(format!("{:.0}% of a linear trend is left unexplained", 100.0 * error)) }
 }
 
-fn follows_a_shift(regressor: &dyn Regressor) -> Outcome {
+fn follows_a_shift(regressor: &dyn Regressor) -> Verdict {
     let (x, y) = sample(100);
     agree(predict(regressor, &x, &y, &x)?.add_scalar(3.0), predict(regressor, &x, &y.add_scalar(3.0), &x)?)
 }
 
-fn copes_with_degenerate_predictors(regressor: &dyn Regressor) -> Outcome {
+fn copes_with_degenerate_predictors(regressor: &dyn Regressor) -> Verdict {
     let (x, y) = sample(100);
     let column = |row: usize, j: usize| [x[(row, 0)], x[(row, 0)], x[(row, 1)].signum(), 1.0][j];
     let copied_binary_and_constant = Matrix::from_fn(100, 4, column);
     predict(regressor, &copied_binary_and_constant, &y, &noise(30, 4, 3)).map(drop)
 }
 
-fn copes_with_few_rows(regressor: &dyn Regressor) -> Outcome {
+fn copes_with_few_rows(regressor: &dyn Regressor) -> Verdict {
     predict(regressor, &noise(10, 12, 1), &noise(10, 1, 2), &noise(10, 12, 3)).map(drop)
 }
 
-fn stays_finite_far_off(regressor: &dyn Regressor) -> Outcome {
+fn stays_finite_far_off(regressor: &dyn Regressor) -> Verdict {
     let (x, y) = sample(100);
     predict(regressor, &x, &y, &(noise(30, 2, 3) * 1e6)).map(drop)
 }
 
-fn leaves_rows_out(regressor: &dyn Regressor) -> Outcome {
+fn leaves_rows_out(regressor: &dyn Regressor) -> Verdict {
     let (x, y) = (noise(500, 2, 1), noise(500, 1, 2));
     let Some(predictions) = regressor.leave_one_out(&x, &y).map_err(|error| error.to_string())? else { return Ok(()) };
     let left = (well_formed(predictions, y.shape())? - &y).norm_squared() / y.norm_squared();

@@ -58,7 +58,7 @@ impl KernelRidge {
         self
     }
 
-    fn tune(&self, training: &Training) -> Tuned {
+    fn tune(&self, training: &Training) -> TunedRidge {
         let (n, p) = (training.rows as f64, training.predictors.len());
         let rank = self.rank.unwrap_or((RANK_PER_PREDICTOR * p).min(DEFAULT_RANK));
         // The bounds are far past any useful value, and keep the arithmetic finite.
@@ -80,7 +80,7 @@ impl KernelRidge {
                 }
             }
         }
-        Tuned(best)
+        TunedRidge(best)
     }
 }
 
@@ -109,9 +109,9 @@ impl Regressor for KernelRidge {
     }
 }
 
-struct Tuned(Vec<(Bumps, Solution)>);
+struct TunedRidge(Vec<(Bumps, Solution)>);
 
-impl StandardFit for Tuned {
+impl StandardFit for TunedRidge {
     fn predict(&self, predictors: &[Vec<f64>]) -> Vec<Vec<f64>> {
         let rows = predictors[0].len();
         self.0.iter().map(|(bumps, solution)| bumps.predict(predictors, rows, &solution.coefficients)).collect()

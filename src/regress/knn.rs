@@ -51,12 +51,12 @@ impl Knn {
         Training::new(predictors, targets)
     }
 
-    fn tune(&self, training: &Training) -> Tuned {
+    fn tune(&self, training: &Training) -> TunedKnn {
         let points = Points::new(training, None);
         let index = Index { tree: KdTree::new(&points.columns, points.len()), points };
         let (targets, largest) = (training.targets.len(), self.largest_k(training.rows));
         if self.k.is_some() {
-            return Tuned { index, ks: vec![largest], of_target: vec![0; targets] };
+            return TunedKnn { index, ks: vec![largest], of_target: vec![0; targets] };
         }
         let mut ks: Vec<usize> = std::iter::successors(Some(largest), |&k| (k > 1).then_some(k * 3 / 4)).collect();
         ks.reverse();
@@ -69,7 +69,7 @@ impl Knn {
         let chosen: Vec<usize> = (0..targets).map(best).collect();
         ks.retain(|k| chosen.contains(k));
         let of_target = chosen.iter().map(|k| ks.partition_point(|other| other < k)).collect();
-        Tuned { index, ks, of_target }
+        TunedKnn { index, ks, of_target }
     }
 }
 
@@ -99,21 +99,21 @@ impl Regressor for Knn {
     }
 }
 
-struct Tuned {
+struct TunedKnn {
     index: Index,
     /// The values of k that some target chose, rising.
     ks: Vec<usize>,
     of_target: Vec<usize>,
 }
 
-impl Tuned {
+impl TunedKnn {
     fn means(&self, queries: Queries) -> Vec<Vec<f64>> {
         let (mut all, targets) = (self.index.means(queries, &self.ks), self.of_target.len());
         (0..targets).map(|target| std::mem::take(&mut all[self.of_target[target] * targets + target])).collect()
     }
 }
 
-impl StandardFit for Tuned {
+impl StandardFit for TunedKnn {
     fn predict(&self, predictors: &[Vec<f64>]) -> Vec<Vec<f64>> {
         self.means(Queries::New(predictors))
     }

@@ -31,14 +31,14 @@ impl Regressor for LeastSquares {
             // A kernel ridge with no bumps leaves its lines.
             let none = Bumps::new(&training.predictors, 0, 1.0);
             let solutions = none.fit(&training.predictors, &training.targets, &[1.0]);
-            Lines(none, solutions.into_iter().map(|solution| solution.coefficients).collect())
+            LinearFit(none, solutions.into_iter().map(|solution| solution.coefficients).collect())
         }))
     }
 }
 
-struct Lines(Bumps, Vec<Vec<f64>>);
+struct LinearFit(Bumps, Vec<Vec<f64>>);
 
-impl StandardFit for Lines {
+impl StandardFit for LinearFit {
     fn predict(&self, predictors: &[Vec<f64>]) -> Vec<Vec<f64>> {
         self.1.iter().map(|coefficients| self.0.predict(predictors, predictors[0].len(), coefficients)).collect()
     }

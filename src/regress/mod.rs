@@ -33,7 +33,7 @@ pub use spline::Spline;
 pub use split::Split;
 pub(crate) use split::{check_predictions, held_out_predictions};
 pub use subsets::{Columns, Subset, SubsetFit, Subsets};
-pub(crate) use subsets::{CrossProducts, Judged};
+pub(crate) use subsets::{CrossProducts, SubsetErrors};
 
 use crate::error::{Error, Result};
 

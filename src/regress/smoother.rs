@@ -71,10 +71,13 @@ impl Smoother {
     }
 
     /// Gives each target the bandwidth at which its leave-one-out error stops falling.
-    fn tune(&self, training: &Training) -> Tuned {
+    fn tune(&self, training: &Training) -> TunedSmoother {
         let targets = 0..training.targets.len();
         if let Some(bandwidth) = self.bandwidth {
-            return Tuned { windows: vec![self.window(training, bandwidth)], of_target: vec![0; targets.len()] };
+            return TunedSmoother {
+                windows: vec![self.window(training, bandwidth)],
+                of_target: vec![0; targets.len()],
+            };
         }
         let rate = -1.0 / (4 + training.predictors.len()) as f64;
         let guess = (0.7 + 0.5 * self.degree as f64) * (training.rows as f64).powf(rate);
@@ -100,24 +103,24 @@ impl Smoother {
         let steps: Vec<i32> = targets.map(&mut descend).collect();
         trials.retain(|step, _| steps.contains(step));
         let of_target = steps.iter().map(|step| trials.range(..step).count()).collect();
-        Tuned { windows: trials.into_values().map(|trial| trial.1).collect(), of_target }
+        TunedSmoother { windows: trials.into_values().map(|trial| trial.1).collect(), of_target }
     }
 }
 
 /// One window for each bandwidth that some target chose.
-struct Tuned {
+struct TunedSmoother {
     windows: Vec<Window>,
     of_target: Vec<usize>,
 }
 
-impl Tuned {
+impl TunedSmoother {
     fn smooth(&self, queries: Queries) -> Vec<Vec<f64>> {
         let mut all: Vec<_> = self.windows.iter().map(|window| window.smooth(queries)).collect();
         self.of_target.iter().enumerate().map(|(target, &window)| std::mem::take(&mut all[window][target])).collect()
     }
 }
 
-impl StandardFit for Tuned {
+impl StandardFit for TunedSmoother {
     fn predict(&self, predictors: &[Vec<f64>]) -> Vec<Vec<f64>> {
         self.smooth(Queries::New(predictors))
     }

@@ -64,10 +64,10 @@ impl Spline {
         }
     }
 
-    fn tune(&self, Training { predictors, targets, .. }: &Training) -> Tuned {
+    fn tune(&self, Training { predictors, targets, .. }: &Training) -> TunedSpline {
         let columns = predictors.iter().chain(targets).map(|column| (&column[..], false));
         let design = Design::new(Frame::of_values(columns), self.settings());
-        Tuned(parallel::map(targets.iter().enumerate(), |(t, target)| {
+        TunedSpline(parallel::map(targets.iter().enumerate(), |(t, target)| {
             let mut parents: Vec<usize> = (0..predictors.len()).collect();
             if parents.len() > design.most_parents() {
                 parents.sort_by_cached_key(|&j| std::cmp::Reverse(dot(&predictors[j], target).abs().to_bits()));
@@ -100,9 +100,9 @@ impl Regressor for Spline {
 }
 
 /// For each target, its function and the predictors that it takes.
-struct Tuned(Vec<(Function, Vec<usize>)>);
+struct TunedSpline(Vec<(Function, Vec<usize>)>);
 
-impl StandardFit for Tuned {
+impl StandardFit for TunedSpline {
     fn predict(&self, predictors: &[Vec<f64>]) -> Vec<Vec<f64>> {
         parallel::map(&self.0, |(function, parents)| {
             function.predict(&parents.iter().map(|&j| &predictors[j]).collect::<Vec<_>>(), predictors[0].len())

@@ -54,9 +54,9 @@ impl Subset<'_> {
 }
 
 /// How well a [`Subset`] predicts.
-pub struct SubsetFit(pub(crate) Judged);
+pub struct SubsetFit(pub(crate) SubsetErrors);
 
-pub(crate) enum Judged {
+pub(crate) enum SubsetErrors {
     HeldOut(Vec<f64>),
     /// By its marginal likelihood, which needs no pass over the rows.
     FromCrossProducts(Fit),
@@ -65,7 +65,7 @@ pub(crate) enum Judged {
 impl SubsetFit {
     /// From each row's error in standard units, when it is predicted from other rows.
     pub fn held_out(errors: Vec<f64>) -> Self {
-        Self(Judged::HeldOut(errors))
+        Self(SubsetErrors::HeldOut(errors))
     }
 }
 
@@ -105,7 +105,7 @@ pub(crate) struct CrossProducts(pub Arc<Design>);
 
 impl Subsets for CrossProducts {
     fn fit(&self, subsets: &[Subset]) -> Result<Vec<SubsetFit>> {
-        Ok(subsets.iter().map(|subset| SubsetFit(Judged::FromCrossProducts(self.0.fit(subset.0)))).collect())
+        Ok(subsets.iter().map(|subset| SubsetFit(SubsetErrors::FromCrossProducts(self.0.fit(subset.0)))).collect())
     }
 
     fn shares_work(&self) -> bool {

@@ -105,11 +105,11 @@ fn shares(
         cells[1].iter().map(|cell| cell.to_bits()).zip(effects.of_row.clone()).collect();
     let middles: Vec<f64> = causes.middles(&cells[0]).into_iter().map(|cell| frame.to_class(cause, cell)).collect();
     let held = mechanism.partial_dependence(background, cause, &middles, |given, row| {
-        let mut chances = vec![0.0; effects.names.len()];
+        let mut probabilities = vec![0.0; effects.names.len()];
         labels
             .iter()
-            .for_each(|(&cell, &label)| chances[label] += mechanism.density_in(given, row, f64::from_bits(cell)));
-        chances
+            .for_each(|(&cell, &label)| probabilities[label] += mechanism.density_in(given, row, f64::from_bits(cell)));
+        probabilities
     })?;
 
     let mut plot =

@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::labels::{drawable, short_names, text_width};
-use super::layout::{Layout, lay_out};
+use super::layout::{Placement, lay_out};
 use super::sketch::{Role, Sketch, Stroke, Style};
 use crate::io::{embedded, stroke_width};
 use crate::model::{Discovery, Sign};
@@ -33,7 +33,7 @@ pub(super) struct Picture {
     height: f64,
     edges: Vec<DrawnEdge>,
     nodes: Vec<Node>,
-    sample_lines: Vec<Line>,
+    sample_lines: Vec<EdgeLine>,
     sample_signs: Vec<Text>,
     sample_roles: Vec<(Role, Text)>,
     notes: Vec<Text>,
@@ -77,7 +77,7 @@ impl Node {
     }
 }
 
-struct Line {
+struct EdgeLine {
     style: Style,
     path: String,
     width: f64,
@@ -90,7 +90,7 @@ struct DrawnEdge {
     to: usize,
     confidence: f64,
     title: String,
-    line: Line,
+    line: EdgeLine,
     sign: Text,
 }
 
@@ -104,7 +104,7 @@ struct Drawing<'a> {
     layers: &'a [usize],
     /// The middle of each layer, and half its size.
     bands: Vec<(f64, f64)>,
-    layout: Layout,
+    layout: Placement,
     sideways: bool,
 }
 
@@ -212,7 +212,7 @@ impl<'a> Drawing<'a> {
             to: stroke.to,
             confidence: stroke.confidence,
             title: drawable(&stroke.title),
-            line: Line { style: stroke.style, path, width, heads: heads.into_iter().flatten().collect() },
+            line: EdgeLine { style: stroke.style, path, width, heads: heads.into_iter().flatten().collect() },
             sign: sign.unwrap_or_else(|| Text::new(self.point(tip, port), &stroke.badge)),
         }
     }
@@ -289,7 +289,7 @@ impl Picture {
             let (y, (left, right), (.., count, meaning)) = (self.height, (MARGIN, MARGIN + 40.0), style.look());
             let head = |tip: f64, base: f64| format!("{tip},{y} {base},{} {base},{}", y - 4.0, y + 4.0);
             let heads = [head(right, right - ARROW), head(left, left + ARROW)][..count].to_vec();
-            self.sample_lines.push(Line {
+            self.sample_lines.push(EdgeLine {
                 style,
                 path: format!("M{},{y}H{}", left + 2.0, right - 2.0),
                 width: 2.0,

@@ -11,7 +11,7 @@ const PART_SPACING: f64 = 14.0;
 const MOST_TO_POLISH: usize = 700;
 
 /// Positions across the layers. A node's position along them is its layer.
-pub(super) struct Layout {
+pub(super) struct Placement {
     /// The middle of each node that has an edge.
     pub nodes: Vec<Option<f64>>,
     /// For each edge, where it crosses each layer between its ends.
@@ -20,7 +20,7 @@ pub(super) struct Layout {
 }
 
 /// `breadths` are the nodes' sizes across the layers. Every edge must lead to a later layer.
-pub(super) fn lay_out(layers: &[usize], breadths: &[f64], edges: &[(usize, usize)]) -> Layout {
+pub(super) fn lay_out(layers: &[usize], breadths: &[f64], edges: &[(usize, usize)]) -> Placement {
     // The library does not say where it routes long edges, so each bend is handed to it as a node.
     // Every link then spans one layer, which also pins the nodes to our layers.
     let (mut sizes, mut links, mut bends) = (breadths.to_vec(), Vec::new(), Vec::new());
@@ -49,5 +49,5 @@ pub(super) fn lay_out(layers: &[usize], breadths: &[f64], edges: &[(usize, usize
     }
     let bends = bends.into_iter().map(|own| across[own].iter().flatten().copied().collect()).collect();
     across.truncate(breadths.len());
-    Layout { nodes: across, bends, breadth }
+    Placement { nodes: across, bends, breadth }
 }

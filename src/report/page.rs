@@ -10,7 +10,7 @@ use super::edge_plots;
 use super::graph::Picture;
 use super::labels::short_names;
 use super::plot::{ACROSS, Plot, UP};
-use super::request::{Answer, Report, Source};
+use super::request::{Answer, PlotSource, Report};
 use super::sketch::{Role, Sketch};
 use crate::data::DataTable;
 use crate::data::{ColumnSummary, Diagnostic, TableSummary};
@@ -60,14 +60,14 @@ impl Row<'_> {
 }
 
 /// The other end of an edge.
-struct Neighbour<'a> {
+struct NeighbourRow<'a> {
     variable: usize,
     name: &'a str,
     sign: String,
 }
 
 /// A variable's three lists, each under its heading.
-type Neighbours<'a> = [(&'static str, Vec<Neighbour<'a>>); 3];
+type Neighbours<'a> = [(&'static str, Vec<NeighbourRow<'a>>); 3];
 
 /// An edge's plot. In series, there is one for each lag.
 struct EdgePlot<'a> {
@@ -100,7 +100,7 @@ fn edge_plots<'a>(found: &'a Discovery, model: &TableFit) -> Result<Vec<EdgePlot
     edges.sort_by(|a, b| b.strength.total_cmp(&a.strength));
     let variable = |name: &str| {
         let of_series = |unrolling: &crate::prepare::Unrolling| {
-            let column = model.filled.table().names.index_of(name)?;
+            let column = model.imputed.table().names.index_of(name)?;
             names.index_of(&unrolling.series.names()[unrolling.origins[column].0])
         };
         model.unrolling.as_deref().and_then(of_series).map_or_else(|| names.require(name), Ok)
@@ -113,7 +113,7 @@ fn edge_plots<'a>(found: &'a Discovery, model: &TableFit) -> Result<Vec<EdgePlot
         let held = others
             .map(|other| if other.decided { other.from.clone() } else { format!("{} (undecided)", other.from) })
             .collect();
-        let natural = model.filled.with_rows(&model.prepared.study.natural_rows(&model.filled, mechanism.child));
+        let natural = model.imputed.with_rows(&model.prepared.study.natural_rows(&model.imputed, mechanism.child));
         let plot = edge_plots::of_edge(&natural, mechanism, mechanism.cause_named(&edge.from)?, titles)?;
         Ok::<_, crate::Error>(plot.map(|plot| EdgePlot { row, held, plot }))
     })?;
@@ -157,9 +157,9 @@ impl<'a> Page<'a> {
         let mut edges: Vec<_> = found.indexed_edges().map(|(from, to, edge)| Row { from, to, edge }).collect();
         edges.sort_by(|a, b| b.edge.strength.total_cmp(&a.edge.strength));
         let plots = match &report.source {
-            Source::Nothing => Vec::new(),
-            Source::Model(model, table) => edge_plots(found, &model.with_table(table.clone())?)?,
-            Source::Fit(fit) => edge_plots(found, fit)?,
+            PlotSource::Nothing => Vec::new(),
+            PlotSource::Model(model, table) => edge_plots(found, &model.with_table(table.clone())?)?,
+            PlotSource::Fit(fit) => edge_plots(found, fit)?,
         };
         let table =
             found.table().cloned().or_else(|| report.source.table().map(DataTable::summary)).ok_or_else(|| {
@@ -251,7 +251,7 @@ impl<'a> Page<'a> {
                 let (_, list) = &mut all[own].1[if row.edge.decided { list } else { 2 }];
                 let sign =
                     self.found.meaning(row.edge).map_or_else(|| row.edge.badge(), |meaning| format!("({meaning})"));
-                list.push(Neighbour { variable, name: &self.names[variable], sign });
+                list.push(NeighbourRow { variable, name: &self.names[variable], sign });
             }
         }
         all

@@ -23,7 +23,7 @@ use crate::query::{Check, Drivers, Effect, Explanation, ImpulseResponse, WhatIf}
 #[must_use]
 pub struct Report<'a> {
     pub(super) found: &'a Discovery,
-    pub(super) source: Source<'a>,
+    pub(super) source: PlotSource<'a>,
     pub(super) title: String,
     pub(super) command: Option<String>,
     pub(super) answers: Vec<Answer<'a>>,
@@ -33,13 +33,13 @@ pub struct Report<'a> {
 
 /// What a report's plots are drawn from.
 #[derive(Clone)]
-pub(super) enum Source<'a> {
+pub(super) enum PlotSource<'a> {
     Nothing,
     Model(&'a CausalModel, DataTable),
     Fit(&'a TableFit),
 }
 
-impl Source<'_> {
+impl PlotSource<'_> {
     pub fn table(&self) -> Option<&DataTable> {
         match self {
             Self::Nothing => None,
@@ -49,7 +49,7 @@ impl Source<'_> {
     }
 }
 
-impl std::fmt::Debug for Source<'_> {
+impl std::fmt::Debug for PlotSource<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.table().fmt(f)
     }
@@ -58,19 +58,19 @@ impl std::fmt::Debug for Source<'_> {
 impl<'a> Report<'a> {
     /// A report on a model, with plots of this table. For a stored result, see [`Discovery::refit`](crate::Discovery::refit).
     pub fn new(model: &'a CausalModel, data: &DataTable) -> Self {
-        Self { source: Source::Model(model, data.clone()), ..Self::without_table(model) }
+        Self { source: PlotSource::Model(model, data.clone()), ..Self::without_table(model) }
     }
 
     #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn of_fit(fit: &'a TableFit) -> Self {
-        Self { source: Source::Fit(fit), ..Self::without_table(fit) }
+        Self { source: PlotSource::Fit(fit), ..Self::without_table(fit) }
     }
 
     /// A report on a model or a stored result alone. It has no plots of edges, since those show the table's rows.
     pub fn without_table(found: &'a Discovery) -> Self {
         Self {
             found,
-            source: Source::Nothing,
+            source: PlotSource::Nothing,
             title: "Causal graph".to_owned(),
             command: None,
             answers: Vec::new(),

@@ -8,7 +8,7 @@ use crate::numeric::memo::LazyNumbers;
 
 /// A likelihood's parameters, in the form that is quickest to find. A search fits thousands of
 /// families, and only those that it keeps become laws.
-pub(crate) trait Estimate: Any + Send + Sync {
+pub(crate) trait Parameters: Any + Send + Sync {
     /// What it leaves in the sample's rows, if that can be found again.
     fn residuals(&self, design: &Design, _: &Formula) -> Vec<Residuals> {
         self.least_squares().iter().map(|fit| design.residuals(fit)).collect()
@@ -35,15 +35,15 @@ pub(crate) struct Family {
     pub doubtful: Vec<Formula>,
     /// About how long the fit takes, on the scale of [`Formula::work`]. It does not depend on the machine.
     pub work: usize,
-    estimate: Box<dyn Estimate>,
+    estimate: Box<dyn Parameters>,
     /// The estimate whose residuals screen candidates, if that is another.
-    for_screens: Option<Box<dyn Estimate>>,
+    for_screens: Option<Box<dyn Parameters>>,
     residuals: OnceLock<Vec<Residuals>>,
 }
 
 impl Family {
     /// Every parent is in doubt, until the caller says otherwise.
-    pub fn new(formula: Formula, cost: f64, variance: f64, estimate: impl Estimate + 'static) -> Self {
+    pub fn new(formula: Formula, cost: f64, variance: f64, estimate: impl Parameters + 'static) -> Self {
         let in_doubt = if estimate.least_squares().is_some() { &[] } else { &formula.parents[..] };
         Self {
             doubtful: in_doubt.iter().map(|&parent| formula.without(parent)).collect(),
@@ -66,7 +66,7 @@ impl Family {
     /// From a regressor's errors on rows that it was not fitted on.
     pub fn of_held_out(formula: Formula, cost: f64, variance: f64, errors: Residuals) -> Self {
         let is_joint = formula.parents.len() > 1;
-        Self { is_joint, ..Self::new(formula, cost, variance, HeldOut) }.with_residuals(vec![errors])
+        Self { is_joint, ..Self::new(formula, cost, variance, NoFit) }.with_residuals(vec![errors])
     }
 
     pub fn with_residuals(self, residuals: Vec<Residuals>) -> Self {
@@ -82,7 +82,7 @@ impl Family {
     }
 
     /// The estimate, if it is of this kind.
-    pub fn estimate<E: Estimate>(&self) -> Option<&E> {
+    pub fn estimate<E: Parameters>(&self) -> Option<&E> {
         (&*self.estimate as &dyn Any).downcast_ref()
     }
 
@@ -125,13 +125,13 @@ impl Family {
     }
 }
 
-impl Estimate for Fit {
+impl Parameters for Fit {
     fn least_squares(&self) -> Option<&Fit> {
         Some(self)
     }
 }
 
 /// Held-out errors come from many fits, of which none is kept.
-struct HeldOut;
+struct NoFit;
 
-impl Estimate for HeldOut {}
+impl Parameters for NoFit {}

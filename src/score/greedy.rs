@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Candidates, Change, Family, Formula, Proposal, Workspace};
+use super::{Candidates, Family, Formula, Move, Proposal, Workspace};
 use crate::error::Result;
 use crate::numeric::parallel;
 
@@ -48,7 +48,7 @@ struct Descent<'a> {
     kept: &'a [usize],
     /// The parents whose removal has failed. Only a new term or scale can make up for one.
     needed: Vec<usize>,
-    next_change: Option<Change>,
+    next_change: Option<Move>,
     queue: std::vec::IntoIter<Proposal>,
 }
 
@@ -59,7 +59,7 @@ impl<'a> Descent<'a> {
             interactions,
             kept: &[],
             needed: Vec::new(),
-            next_change: Some(Change::AddParent),
+            next_change: Some(Move::AddParent),
             queue: Vec::new().into_iter(),
         }
     }
@@ -70,7 +70,7 @@ impl<'a> Descent<'a> {
         let candidates =
             Candidates { all, fresh: fresh.unwrap_or(all), permitted: &|parent| allowed.is_candidate(parent, child) };
         let combine = (self.interactions != Interactions::None)
-            .then_some(Change::Combine { joint: self.interactions == Interactions::Joint });
+            .then_some(Move::Combine { joint: self.interactions == Interactions::Joint });
         loop {
             let keeps_required = |proposal: &Proposal| {
                 let mut needed = allowed.required(child).iter().chain(self.kept).chain(&self.needed);
@@ -82,14 +82,14 @@ impl<'a> Descent<'a> {
             let change = self.next_change?;
             let mut proposals = score.changes(family, change, candidates);
             self.next_change = match change {
-                Change::AddParent => {
+                Move::AddParent => {
                     proposals.truncate(MOST_TRIES);
                     // Removals and scales do not depend on the candidates, so they were tried before.
-                    if fresh.is_some() { combine } else { Some(Change::RemoveTerm) }
+                    if fresh.is_some() { combine } else { Some(Move::RemoveTerm) }
                 }
-                Change::RemoveTerm => Some(Change::Rescale),
-                Change::Rescale => combine,
-                Change::Combine { .. } => None,
+                Move::RemoveTerm => Some(Move::Rescale),
+                Move::Rescale => combine,
+                Move::Combine { .. } => None,
             };
             self.queue = proposals.into_iter();
         }
@@ -105,7 +105,7 @@ impl<'a> Descent<'a> {
             self.needed.clear();
         }
         self.request = Request::anew(family, self.request.candidates);
-        (self.next_change, self.queue) = (Some(Change::AddParent), Vec::new().into_iter());
+        (self.next_change, self.queue) = (Some(Move::AddParent), Vec::new().into_iter());
     }
 }
 

@@ -14,7 +14,7 @@ mod workspace;
 use std::sync::Arc;
 
 pub(crate) use arrangement::Arrangement;
-pub(crate) use family::{Estimate, Family};
+pub(crate) use family::{Family, Parameters};
 pub(crate) use greedy::{Interactions, Request};
 pub(crate) use regressor::RegressorScore;
 pub(crate) use reversal::Reversal;
@@ -33,7 +33,7 @@ pub(crate) const FIRM: f64 = 18.4;
 
 /// A kind of change to a family.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Change {
+pub(crate) enum Move {
     AddParent,
     RemoveTerm,
     Rescale,
@@ -69,7 +69,7 @@ pub(crate) trait Score: Sync {
     }
 
     /// The changes of one kind that are worth a fit, the likeliest first.
-    fn changes(&self, family: &Family, change: Change, candidates: Candidates) -> Vec<Proposal> {
+    fn changes(&self, family: &Family, change: Move, candidates: Candidates) -> Vec<Proposal> {
         usual_changes(self, family, change, candidates)
     }
 
@@ -102,16 +102,16 @@ pub(crate) fn screen(
 pub(crate) fn usual_changes(
     score: &(impl Score + ?Sized),
     family: &Family,
-    change: Change,
+    change: Move,
     candidates: Candidates,
 ) -> Vec<Proposal> {
     let (design, formula) = (score.design(family.child()), &family.formula);
     match (change, family.least_squares()) {
-        (Change::AddParent, _) => design.additions(formula, score.likely_parents(family, candidates)),
-        (Change::RemoveTerm, Some(fit)) => design.removals(fit),
-        (Change::RemoveTerm, None) => family.doubtful.iter().cloned().map(Proposal::from).collect(),
-        (Change::Rescale, _) => Vec::new(),
-        (Change::Combine { joint }, _) => {
+        (Move::AddParent, _) => design.additions(formula, score.likely_parents(family, candidates)),
+        (Move::RemoveTerm, Some(fit)) => design.removals(fit),
+        (Move::RemoveTerm, None) => family.doubtful.iter().cloned().map(Proposal::from).collect(),
+        (Move::Rescale, _) => Vec::new(),
+        (Move::Combine { joint }, _) => {
             design.interactions(formula, score.residuals(family), candidates, joint && family.least_squares().is_some())
         }
     }

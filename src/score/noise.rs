@@ -57,17 +57,17 @@ pub(crate) struct NoiseFit {
 
 /// A residual is not known more closely than to within `least_variance`.
 pub(crate) fn fit(design: &Design, formula: &Formula, residuals: &Residuals, least_variance: f64) -> NoiseFit {
-    let (n, parameter_cost) = (residuals.values.len() as f64, design.evidence().ln());
+    let (n, parameter_cost) = (residuals.values.len() as f64, design.effective_rows().ln());
     let weighed = |per_row: f64, parameters: f64| design.weighed(n * per_row, parameters) - parameters * parameter_cost;
     let (nearest, deviation) =
         ((0.5 * least_variance / residuals.mean_square).sqrt() as f32, residuals.mean_square.sqrt());
     vectorised(
         #[inline(always)]
         || {
-            let uneven = even_out(design, formula, residuals, nearest);
+            let varying = fit_spread(design, formula, residuals, nearest);
             let (of_shape, shape) =
-                best_shape(uneven.as_ref().map_or(residuals, |uneven| &uneven.even), nearest, weighed);
-            let Some(Uneven { even, log_spread, functions }) = uneven else {
+                best_shape(varying.as_ref().map_or(residuals, |varying| &varying.even), nearest, weighed);
+            let Some(Heteroscedastic { even, log_spread, functions }) = varying else {
                 return NoiseFit { gain: of_shape, shape, deviation, log_spread: None };
             };
             match weighed((residuals.mean_square / even.mean_square).ln(), functions as f64) + of_shape {
@@ -81,12 +81,12 @@ pub(crate) fn fit(design: &Design, formula: &Formula, residuals: &Residuals, lea
 }
 
 /// How far the spread's following the parents lowers −2 log likelihood, for each row.
-pub(crate) fn unevenness(design: &Design, formula: &Formula, residuals: &Residuals) -> f64 {
-    even_out(design, formula, residuals, 10.0 * NEAREST)
-        .map_or(0.0, |uneven| (residuals.mean_square / uneven.even.mean_square).ln().max(0.0))
+pub(crate) fn heteroscedasticity(design: &Design, formula: &Formula, residuals: &Residuals) -> f64 {
+    fit_spread(design, formula, residuals, 10.0 * NEAREST)
+        .map_or(0.0, |varying| (residuals.mean_square / varying.even.mean_square).ln().max(0.0))
 }
 
-struct Uneven {
+struct Heteroscedastic {
     /// The residuals over their spread.
     even: Residuals,
     /// Its mean is 0.
@@ -99,7 +99,7 @@ struct Uneven {
 /// It is a gamma regression of the absolute residuals, since a few rows would rule the squares of
 /// heavy-tailed noise. Each step of Fisher scoring may bring in one more function.
 #[inline(always)]
-fn even_out(design: &Design, formula: &Formula, residuals: &Residuals, nearest: f32) -> Option<Uneven> {
+fn fit_spread(design: &Design, formula: &Formula, residuals: &Residuals, nearest: f32) -> Option<Heteroscedastic> {
     if formula.parents.is_empty() {
         return None;
     }
@@ -120,7 +120,7 @@ fn even_out(design: &Design, formula: &Formula, residuals: &Residuals, nearest: 
             (best, best_sum) = if sum > best_sum { (k, sum) } else { (best, best_sum) };
         }
         let score = best_sum * best_sum / f64::from(dot(&excess, &excess).max(f32::MIN_POSITIVE));
-        let grows = design.weighed(score, 1.0) > design.evidence().ln();
+        let grows = design.weighed(score, 1.0) > design.effective_rows().ln();
         if grows {
             let function = orthonormal(open.swap_remove(best).to_vec(), &chosen);
             chosen.push(function);
@@ -144,7 +144,7 @@ fn even_out(design: &Design, formula: &Formula, residuals: &Residuals, nearest: 
     for ((even, r), log_spread) in excess.iter_mut().zip(r).zip(&log_spread) {
         *even = r * quick_exp(-log_spread);
     }
-    Some(Uneven { even: Residuals::new(excess), log_spread, functions: chosen.len() })
+    Some(Heteroscedastic { even: Residuals::new(excess), log_spread, functions: chosen.len() })
 }
 
 #[inline(always)]

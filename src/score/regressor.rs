@@ -6,17 +6,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Candidates, Change, Family, Formula, Proposal, Residuals, Score, usual_changes};
+use super::{Candidates, Family, Formula, Move, Proposal, Residuals, Score, usual_changes};
 use crate::error::{Error, Result, check_size};
 use crate::features::{Design, FitSettings, LEAST_VARIANCE};
 use crate::numeric::memo::Memo;
 use crate::numeric::parallel;
 use crate::numeric::stats::mean_square;
 use crate::progress::Watch;
-use crate::regress::{Columns, CrossProducts, Judged, Regressor, Subset, SubsetFit, Subsets};
+use crate::regress::{Columns, CrossProducts, Regressor, Subset, SubsetErrors, SubsetFit, Subsets};
 
 /// What held-out error charges for a predictor by itself, where the marginal likelihood charges log n.
-const HELD_OUT_CHARGE: f64 = 3.0;
+const HELD_OUT_PENALTY: f64 = 3.0;
 
 pub(crate) struct RegressorScore<'a> {
     design: Arc<Design>,
@@ -44,8 +44,8 @@ impl<'a> RegressorScore<'a> {
         check_size("fits, one for each subset", subsets.len(), fits.len())?;
         for (&Subset(formula), SubsetFit(judged)) in subsets.iter().zip(fits) {
             let family = match judged {
-                Judged::HeldOut(errors) => self.of_errors(formula, &errors)?,
-                Judged::FromCrossProducts(fit) => Family::of_least_squares(self.design.gaussian_cost(&fit), fit),
+                SubsetErrors::HeldOut(errors) => self.of_errors(formula, &errors)?,
+                SubsetErrors::FromCrossProducts(fit) => Family::of_least_squares(self.design.gaussian_cost(&fit), fit),
             };
             families.push(self.families.insert(formula.clone(), family));
         }
@@ -53,7 +53,7 @@ impl<'a> RegressorScore<'a> {
     }
 
     fn of_errors(&self, formula: &Formula, errors: &[f64]) -> Result<Family> {
-        let (design, n, variance) = (&self.design, self.design.evidence(), mean_square(errors));
+        let (design, n, variance) = (&self.design, self.design.effective_rows(), mean_square(errors));
         check_size("errors, one for each row", design.frame().height(), errors.len())?;
         if !variance.is_finite() {
             return Err(Error::BadPrediction {
@@ -62,7 +62,7 @@ impl<'a> RegressorScore<'a> {
             });
         }
         let variance = variance.max(LEAST_VARIANCE);
-        let cost = n * variance.ln() + formula.parents.len() as f64 * (design.edge_cost() - HELD_OUT_CHARGE);
+        let cost = n * variance.ln() + formula.parents.len() as f64 * (design.edge_cost() - HELD_OUT_PENALTY);
         let on_sample = Residuals::new(design.sample().iter().map(|&row| errors[row] as f32).collect());
         Ok(Family::of_held_out(formula.clone(), cost, variance, on_sample))
     }
@@ -99,7 +99,7 @@ impl Score for RegressorScore<'_> {
     }
 
     /// A regressor that is fitted on the rows decides how its predictors combine, so a pair only brings in new parents.
-    fn changes(&self, family: &Family, change: Change, candidates: Candidates) -> Vec<Proposal> {
+    fn changes(&self, family: &Family, change: Move, candidates: Candidates) -> Vec<Proposal> {
         let mut proposals = usual_changes(self, family, change, candidates);
         if family.least_squares().is_none() {
             for proposal in &mut proposals {

@@ -56,13 +56,18 @@ impl Workspace<'_> {
     pub fn relative_error(&self, family: &Family) -> f64 {
         let kurtosis =
             self.score.residuals(family).first().map_or(3.0, |residuals| residuals.kurtosis()).max(LEAST_KURTOSIS);
-        ((kurtosis - 1.0) / self.score.design(family.child()).evidence()).sqrt()
+        ((kurtosis - 1.0) / self.score.design(family.child()).effective_rows()).sqrt()
     }
 
     /// How far the spread of a many-valued variable's noise follows its parents: 0 if it is even.
-    pub fn unevenness(&self, family: &Family) -> f64 {
-        let of_residuals =
-            |_| noise::unevenness(self.score.design(family.child()), &family.formula, &self.score.residuals(family)[0]);
+    pub fn heteroscedasticity(&self, family: &Family) -> f64 {
+        let of_residuals = |_| {
+            noise::heteroscedasticity(
+                self.score.design(family.child()),
+                &family.formula,
+                &self.score.residuals(family)[0],
+            )
+        };
         family.least_squares().map_or(0.0, of_residuals)
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::Search;
+use super::OrderSearch;
 use crate::error::Result;
 use crate::numeric::parallel;
 use crate::numeric::stats::least_by;
@@ -20,7 +20,7 @@ const HOPELESS_DEAR_SLIDE: f64 = 0.05;
 /// On a short table, a slide is hopeless only past the price of so many edges.
 const HOPELESS_EDGES: f64 = 6.0;
 
-impl Search<'_> {
+impl OrderSearch<'_> {
     /// The variables that look for their places on the same order. It does not depend on the threads.
     pub(super) fn tried_together(&self) -> usize {
         (self.workspace.frame.width() / ONE_IN).clamp(1, MOST_TOGETHER)
@@ -81,7 +81,7 @@ impl Search<'_> {
     fn is_hopeless(&self, start: &Arrangement, sliding: &Arrangement, v: usize) -> bool {
         let design = self.workspace.score.design(v);
         let per_row = if sliding.work - start.work < CHEAP_SLIDE { HOPELESS_SLIDE } else { HOPELESS_DEAR_SLIDE };
-        sliding.cost - start.cost >= (per_row * design.evidence()).max(HOPELESS_EDGES * design.edge_cost())
+        sliding.cost - start.cost >= (per_row * design.effective_rows()).max(HOPELESS_EDGES * design.edge_cost())
     }
 
     /// How many variables `v` may pass on its way. Beyond the last that an edge could join it to, no cost changes.

@@ -41,7 +41,7 @@ const MORE_REVERSALS: usize = 3;
 /// For each row, the rise in cost after a reversal that no descent makes good.
 const HOPELESS_REVERSAL: f64 = 0.1;
 
-struct Search<'a> {
+struct OrderSearch<'a> {
     workspace: Workspace<'a>,
     /// The work that one phase may take; see [`Arrangement::work`].
     budget: usize,
@@ -63,13 +63,13 @@ pub(crate) fn search(
     let (mut best, mut rng) = (start.clone(), ChaCha8Rng::seed_from_u64(seed));
     best.interactions = Interactions::None;
     let mut allowed = associations.shortlisted(workspace, Some(&best));
-    best = Search::new(workspace, &allowed).phase(best, STEPS / 4, Search::descend_all)?;
+    best = OrderSearch::new(workspace, &allowed).phase(best, STEPS / 4, OrderSearch::descend_all)?;
     if allowed.is_some() {
         // On a wide table, the first descent shows which pairs the shortlist lacks.
         best = best.improved(workspace, Interactions::None)?;
         allowed = associations.shortlisted(workspace, Some(&best));
     }
-    let (mut search, first_cost) = (Search::new(workspace, &allowed), best.cost);
+    let (mut search, first_cost) = (OrderSearch::new(workspace, &allowed), best.cost);
     let has_settled = best.work < start.work + search.budget;
     best = search.phase(best, STEPS / 4, |search, first| {
         let first = if allowed.is_some() { search.descend_all(first)? } else { first };
@@ -92,10 +92,10 @@ pub(crate) fn search(
 
 /// The nearest order in which no single variable has a better place.
 pub(crate) fn descend(workspace: &Workspace, associations: &Associations, start: &Arrangement) -> Result<Arrangement> {
-    Search::new(workspace, &associations.shortlisted(workspace, Some(start))).phase(
+    OrderSearch::new(workspace, &associations.shortlisted(workspace, Some(start))).phase(
         start.clone(),
         STEPS,
-        Search::descend_all,
+        OrderSearch::descend_all,
     )
 }
 
@@ -123,7 +123,7 @@ fn order_by(workspace: &Workspace, key: impl Fn(usize) -> f64) -> Vec<usize> {
     order
 }
 
-impl<'a> Search<'a> {
+impl<'a> OrderSearch<'a> {
     /// `shortlisted` stands in for the workspace's allowed parents, if there is a shortlist.
     fn new(workspace: &Workspace<'a>, shortlisted: &'a Option<Allowed>) -> Self {
         let width = workspace.frame.width();
@@ -214,7 +214,7 @@ impl<'a> Search<'a> {
             return Ok(None);
         }
         let Some(turned) = best.reversed(&self.workspace, (from, to))? else { return Ok(None) };
-        if turned.cost > best.cost + HOPELESS_REVERSAL * self.workspace.score.design(to).evidence() {
+        if turned.cost > best.cost + HOPELESS_REVERSAL * self.workspace.score.design(to).effective_rows() {
             return Ok(Some(turned));
         }
         // The edge's ends go last, or they would only move straight back.
@@ -227,5 +227,5 @@ impl<'a> Search<'a> {
 /// Whether a family has an interaction, or uneven noise. That is how one looks from the wrong side.
 fn shows_interaction(workspace: &Workspace, family: &Family) -> bool {
     let design = workspace.score.design(family.child());
-    family.is_joint || design.evidence() * workspace.unevenness(family) > design.edge_cost()
+    family.is_joint || design.effective_rows() * workspace.heteroscedasticity(family) > design.edge_cost()
 }

@@ -1,6 +1,6 @@
 //! The greedy choice of parents and the search, against trying everything.
 
-use super::{Associations, Search, first_guess, search};
+use super::{Associations, OrderSearch, first_guess, search};
 use crate::data::{AsTable, Frame, Study};
 use crate::graph::Allowed;
 use crate::model::Likelihood;
@@ -71,7 +71,7 @@ fn no_cost_changes_past_the_end_of_a_slide() {
     let associations = Associations::screen(&workspace).unwrap();
     let start = first_guess(&workspace, &associations).unwrap();
     let shortlisted = associations.shortlisted(&workspace, Some(&start));
-    let (search, mut skipped) = (Search::new(&workspace, &shortlisted), 0);
+    let (search, mut skipped) = (OrderSearch::new(&workspace, &shortlisted), 0);
     for (v, forwards) in (0..40).flat_map(|v| [(v, false), (v, true)]) {
         let (mut sliding, place) = (start.clone(), start.position(v));
         let fronts: Vec<usize> = if forwards { (place..39).collect() } else { (0..place).rev().collect() };

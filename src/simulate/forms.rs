@@ -22,7 +22,7 @@ pub(super) struct Forms {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Form {
+pub(super) enum ValueType {
     Number,
     Count,
     /// So many labels.
@@ -31,22 +31,27 @@ pub(super) enum Form {
 
 impl Forms {
     pub fn validate(self) -> Result<()> {
-        let are_chances = self.labels >= 0.0 && self.counts >= 0.0 && self.labels + self.counts <= 1.0;
+        let are_probabilities = self.labels >= 0.0 && self.counts >= 0.0 && self.labels + self.counts <= 1.0;
         let value = format!("{} and {}", self.labels, self.counts);
-        check_value(are_chances, "the chance of labels and of counts", value, "at least 0, and together at most 1")?;
+        check_value(
+            are_probabilities,
+            "the chance of labels and of counts",
+            value,
+            "at least 0, and together at most 1",
+        )?;
         check_value((0.0..1.0).contains(&self.gaps), "the chance of a gap", self.gaps, "at least 0 and below 1")
     }
 
-    pub fn draw(self, rng: &mut ChaCha8Rng) -> Form {
+    pub fn draw(self, rng: &mut ChaCha8Rng) -> ValueType {
         match rng.random::<f64>() {
-            share if share < self.labels => Form::Labels(rng.random_range(2..=LABELS.len())),
-            share if share < self.labels + self.counts => Form::Count,
-            _ => Form::Number,
+            share if share < self.labels => ValueType::Labels(rng.random_range(2..=LABELS.len())),
+            share if share < self.labels + self.counts => ValueType::Count,
+            _ => ValueType::Number,
         }
     }
 }
 
-impl Form {
+impl ValueType {
     /// The functions of its parents that a variable needs.
     pub fn means(self) -> usize {
         if let Self::Labels(count) = self { count - 1 } else { 1 }

@@ -12,7 +12,7 @@ use crate::numeric::parallel;
 /// about 1/√100.
 const WAVES: usize = 100;
 
-type Function = dyn Fn(&[f64]) -> f64 + Send + Sync;
+type MeanFunction = dyn Fn(&[f64]) -> f64 + Send + Sync;
 
 /// How a simulated variable's mean depends on its parents.
 #[derive(Clone)]
@@ -27,7 +27,7 @@ pub enum Mechanism {
     /// One such Gaussian process in all parents together, so that they interact.
     JointGp,
     /// Your own function; see [`Mechanism::custom`].
-    Custom(Arc<Function>),
+    Custom(Arc<MeanFunction>),
 }
 
 impl Mechanism {
@@ -52,7 +52,7 @@ impl Mechanism {
         if parents.is_empty() {
             return vec![0.0; rows];
         }
-        let function: Arc<Function> = match self {
+        let function: Arc<MeanFunction> = match self {
             Self::Linear => {
                 let sign = |rng: &mut ChaCha8Rng| if rng.random() { 1.0 } else { -1.0 };
                 let weights: Vec<f64> = parents.iter().map(|_| rng.random_range(0.4..1.0) * sign(rng)).collect();

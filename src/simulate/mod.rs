@@ -24,7 +24,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 
-use forms::{Form, Forms};
+use forms::{Forms, ValueType};
 use graphs::Shape;
 pub use mechanism::Mechanism;
 pub use noise::NoiseLaw;
@@ -158,20 +158,20 @@ impl Simulation {
 
     /// The chance that a variable is two to four unordered labels, whose odds follow its parents.
     /// Such a table comes from [`Simulation::sample_table`].
-    pub fn labels(mut self, chance: f64) -> Self {
-        self.forms.labels = chance;
+    pub fn labels(mut self, probability: f64) -> Self {
+        self.forms.labels = probability;
         self
     }
 
     /// The chance that a variable is a Poisson count, whose logarithmic rate follows its parents.
-    pub fn counts(mut self, chance: f64) -> Self {
-        self.forms.counts = chance;
+    pub fn counts(mut self, probability: f64) -> Self {
+        self.forms.counts = probability;
         self
     }
 
     /// The chance that a cell is missing, below 1. Such a table comes from [`Simulation::sample_table`].
-    pub fn gaps(mut self, chance: f64) -> Self {
-        self.forms.gaps = chance;
+    pub fn gaps(mut self, probability: f64) -> Self {
+        self.forms.gaps = probability;
         self
     }
 
@@ -205,8 +205,8 @@ impl Simulation {
     /// If a setting is out of range, or the table would not be a valid [`Dataset`].
     pub fn sample(&self, rows: usize) -> Result<Sample> {
         let expected = "0 for a `Dataset`; use `sample_table`";
-        let chance = self.forms.labels.max(self.forms.gaps);
-        check_value(chance == 0.0, "the chance of labels or gaps", chance, expected)?;
+        let probability = self.forms.labels.max(self.forms.gaps);
+        check_value(probability == 0.0, "the chance of labels or gaps", probability, expected)?;
         let Drawn { dag, names, values, lags, .. } = self.draw(rows)?;
         Ok(Sample { data: Dataset::new(names, values)?, dag, lags, simulation: self.clone() })
     }
@@ -248,7 +248,7 @@ impl Simulation {
         let (dag, mut model, mut noise, mut of_forms) = (self.dag()?, self.rng(1), self.rng(2), self.rng(3));
         let mut places: Vec<usize> = (0..width).collect();
         places.shuffle(&mut model);
-        let forms: Vec<Form> = (0..width).map(|_| self.forms.draw(&mut of_forms)).collect();
+        let forms: Vec<ValueType> = (0..width).map(|_| self.forms.draw(&mut of_forms)).collect();
         let (mut values, mut of_time, mut lags) = (DMatrix::zeros(rows, width), self.rng(5), Vec::new());
         for child in dag.order().indices() {
             let as_cause = |&j: &usize| forms[places[j]].as_cause(column(&values, places[j]), &mut of_forms);
@@ -263,14 +263,14 @@ impl Simulation {
             let means: Vec<Vec<f64>> =
                 (0..form.means()).map(|_| self.mechanism.draw(&parents, rows, &mut model)).collect();
             let deviation = (low + (high - low) * model.random::<f64>()).sqrt();
-            let memory = if self.lags > 0 && form == Form::Number { of_time.random_range(MEMORY) } else { 0.0 };
+            let memory = if self.lags > 0 && form == ValueType::Number { of_time.random_range(MEMORY) } else { 0.0 };
             let mut last = 0.0;
             for (row, value) in column_mut(&mut values, places[child]).iter_mut().enumerate() {
                 *value = form.value(&means, row, deviation * self.noise.draw(&mut noise), &mut noise) + last;
                 last = if memory > 0.0 { memory * *value } else { 0.0 };
             }
         }
-        for j in (0..width).filter(|&j| self.standardise && forms[j] == Form::Number) {
+        for j in (0..width).filter(|&j| self.standardise && forms[j] == ValueType::Number) {
             let (scale, column) = (Scale::of(column(&values, j)), column_mut(&mut values, j));
             column.iter_mut().for_each(|value| *value = scale.standardise(*value));
         }
@@ -283,6 +283,6 @@ struct Drawn {
     dag: Dag,
     names: Vec<String>,
     values: DMatrix<f64>,
-    forms: Vec<Form>,
+    forms: Vec<ValueType>,
     lags: Vec<(String, String, usize)>,
 }

@@ -2,6 +2,7 @@
 
 mod common;
 
+mod categories_and_missing_values;
 mod check;
 #[cfg(feature = "cli")]
 mod command_line;
@@ -19,7 +20,6 @@ mod first_tries;
 mod graphs;
 mod invariance;
 mod knowledge;
-mod labels_and_gaps;
 mod layers;
 mod mechanisms;
 mod paper;

@@ -91,10 +91,10 @@ impl Discover {
         let set_in = |&(v, is_past): &(usize, bool)| {
             (0..rows.len()).filter(|&i| !is_past && experiments.is_set_in(v, rows[i])).collect()
         };
-        let is_wild =
+        let is_outlier =
             if options.keep_outliers { vec![false; table.nrows()] } else { wild_rows(&series, &mut diagnostics)? };
         let is_tame = |&i: &usize| {
-            !(0..=lags).filter_map(|lag| timeline.shifted(rows[i], -(lag as isize))).any(|row| is_wild[row])
+            !(0..=lags).filter_map(|lag| timeline.shifted(rows[i], -(lag as isize))).any(|row| is_outlier[row])
         };
         let tame: Vec<usize> = (0..rows.len()).filter(is_tame).collect();
         if tame.len() < Dataset::MIN_ROWS {
@@ -146,8 +146,8 @@ fn cleaned(frame: &Frame, v: usize, signals: &[Vec<f64>], baseline: &Baseline) -
 
 /// For each row of the series, whether it has a value far outside the rest.
 fn wild_rows(series: &DataTable, diagnostics: &mut Vec<Diagnostic>) -> Result<Vec<bool>> {
-    let (tame, mut is_wild) =
+    let (tame, mut is_outlier) =
         (outliers::set_aside(&Frame::new(series.clone())?, diagnostics), vec![true; series.nrows()]);
-    (0..tame.height()).for_each(|row| is_wild[tame.table_row(row)] = false);
-    Ok(is_wild)
+    (0..tame.height()).for_each(|row| is_outlier[tame.table_row(row)] = false);
+    Ok(is_outlier)
 }

@@ -13,7 +13,7 @@ use crate::score::Score;
 
 /// Gives the model of an unrolled table one edge for each ordered pair of series.
 pub(in crate::discover) fn summarise(mut model: TableFit, unrolling: Unrolling) -> Result<TableFit> {
-    let (frame, names) = (&model.filled, unrolling.series.names());
+    let (frame, names) = (&model.imputed, unrolling.series.names());
     let origin = |name: &str| frame.table().names.require(name).map(|column| unrolling.origins[column]);
     let (mut pairs, mut unrolled) = (BTreeMap::<_, Vec<Edge>>::new(), model.edges().to_vec());
     for edge in &mut unrolled {

@@ -2,9 +2,9 @@
 
 use std::io::Read;
 
-use super::layout::{Layout, Role};
+use super::layout::{ColumnRole, Layout};
 use super::margins::{NoteAt, end_of_data};
-use super::number::{Decimal, Notation, Value};
+use super::number::{CellValue, Decimal, Notation};
 use super::pieces::{Piece, Pieces};
 use super::summaries::{self, names_statistic};
 use crate::data::{Dataset, Source, Spellings};
@@ -104,7 +104,7 @@ impl Body {
             let (mut values, Texts { spellings, cells }) =
                 (self.values[j * self.rows..][..self.rows].to_vec(), &self.texts[j]);
             let number = |spelling: &String| {
-                if let Value::Number(value) = notation.unmarked(spelling) { value } else { f64::NAN }
+                if let CellValue::Number(value) = notation.unmarked(spelling) { value } else { f64::NAN }
             };
             let numbers: Vec<f64> = spellings.spellings.iter().map(number).collect();
             cells.iter().for_each(|&(row, code)| values[row as usize] = numbers[code as usize]);
@@ -171,7 +171,7 @@ fn parse(Piece { bytes, is_last }: &Piece, layout: &Layout, width: usize) -> Res
         }
         let cells = record.iter().filter(|cell| layout.delimiter != Delimiter::Space || !cell.is_empty());
         if let Err(j) = push_cells(cells.clone(), layout, &mut block, &mut by_row) {
-            let place = Place { line, column: j + 1, name: layout.roles.get(j).and_then(Role::name).cloned() };
+            let place = Place { line, column: j + 1, name: layout.roles.get(j).and_then(ColumnRole::name).cloned() };
             return Err(ReadError::Ragged { place, found: cells.count(), expected: layout.roles.len() });
         }
         block.source.place(block.rows, line);
@@ -195,12 +195,12 @@ fn push_bare<'a>(mut text: &'a [u8], layout: &Layout, out: &mut Vec<f64>) -> Opt
             text = text.strip_prefix(&[delimiter])?;
         }
         let length = match role {
-            Role::Read(_) if layout.notation.decimal == Decimal::Point && layout.is_plain => {
+            ColumnRole::Read(_) if layout.notation.decimal == Decimal::Point && layout.is_plain => {
                 let (value, length) = fast_float2::parse_partial::<f64, _>(text).ok()?;
                 out.push(value.is_finite().then_some(value)?);
                 length
             }
-            Role::LeftOut => {
+            ColumnRole::LeftOut => {
                 text.iter().position(|b| [delimiter, b'"', b'\n', b'\r'].contains(b)).filter(|&n| n > 0)?
             }
             _ => return None,
@@ -222,10 +222,10 @@ fn push_cells<'a>(
     for (j, role) in layout.roles.iter().enumerate() {
         let cell = cells.next().ok_or(j)?;
         let number = match role {
-            Role::Blank if !tidy(cell).is_empty() => return Err(j),
-            Role::Blank | Role::LeftOut => continue,
-            Role::Read(_) if !layout.pattern.keeps_spelling(j) => number_in(cell, layout),
-            Role::Read(_) | Role::Labels(_) => None,
+            ColumnRole::Blank if !tidy(cell).is_empty() => return Err(j),
+            ColumnRole::Blank | ColumnRole::LeftOut => continue,
+            ColumnRole::Read(_) if !layout.pattern.keeps_spelling(j) => number_in(cell, layout),
+            ColumnRole::Read(_) | ColumnRole::Labels(_) => None,
         };
         if number.is_none() {
             // Padding is kept, for the note on labels that differ only in it.
@@ -240,6 +240,6 @@ fn push_cells<'a>(
 
 #[inline]
 fn number_in(cell: &str, layout: &Layout) -> Option<f64> {
-    let in_any_form = || if let Value::Number(value) = layout.notation.value(cell) { Some(value) } else { None };
+    let in_any_form = || if let CellValue::Number(value) = layout.notation.value(cell) { Some(value) } else { None };
     layout.notation.plain(cell.as_bytes().trim_ascii()).or_else(in_any_form)
 }

@@ -1,7 +1,7 @@
 //! Which of a table's first rows is its header.
 
 use super::margins::{Pattern, typical, typical_width};
-use super::number::{Decimal, Value, any_value, is_number};
+use super::number::{CellValue, Decimal, any_value, is_number};
 use crate::error::Setting;
 use crate::io::ReadError;
 use crate::io::cell::tidy;
@@ -10,7 +10,7 @@ use crate::io::records::{Delimiter, Row};
 /// The most levels of an index that has no names.
 const MOST_LEVELS: usize = 3;
 
-pub(super) struct Parts<'a> {
+pub(super) struct HeadParts<'a> {
     pub titles: &'a [Row],
     pub header: Option<Row>,
     pub data: &'a [Row],
@@ -22,7 +22,7 @@ pub(super) fn split<'a>(
     pattern: &Pattern,
     delimiter: Delimiter,
     (has_header, decimal): (Option<bool>, Option<Decimal>),
-) -> Result<Parts<'a>, ReadError> {
+) -> Result<HeadParts<'a>, ReadError> {
     let width = typical_width(rows);
     let is_filled =
         |j: &usize| 2 * typical(rows).iter().filter(|row| !row.cell(*j).is_empty()).count() > typical(rows).len();
@@ -41,7 +41,7 @@ pub(super) fn split<'a>(
     };
     let mut header = above.iter().rposition(is_full);
     while let Some(i) = header.filter(|&i| i > 0 && rows[i - 1].line + 1 == rows[i].line) {
-        let is_all_missing = rows[i].cells.iter().all(|cell| any_value(cell) == Value::Missing);
+        let is_all_missing = rows[i].cells.iter().all(|cell| any_value(cell) == CellValue::Missing);
         let is_as_full = is_full(&rows[i - 1]) && rows[i - 1].filled() >= filled.min(rows[i].filled());
         if !(is_all_missing || (is_as_full && width > 1 && delimiter != Delimiter::Space)) {
             break;
@@ -55,8 +55,8 @@ pub(super) fn split<'a>(
     let header =
         header.or(last_above.filter(|row| row.filled() > 1 && delimiter != Delimiter::Space).map(|_| first_data - 1));
 
-    let with_header = |i: usize| Parts { titles: &rows[..i], header: Some(rows[i].clone()), data: &rows[i + 1..] };
-    let without_header = |i: usize| Parts { titles: &rows[..i], header: None, data: &rows[i..] };
+    let with_header = |i: usize| HeadParts { titles: &rows[..i], header: Some(rows[i].clone()), data: &rows[i + 1..] };
+    let without_header = |i: usize| HeadParts { titles: &rows[..i], header: None, data: &rows[i..] };
     match (header, has_header) {
         (Some(i), Some(false)) => return Ok(without_header(i)),
         (Some(i), _) => return Ok(with_header(i)),
@@ -67,7 +67,7 @@ pub(super) fn split<'a>(
         (None, _) => {}
     }
     if let Some(header) = above.last().and_then(|row| commented_header(row, width)) {
-        return Ok(Parts { header: Some(header), ..without_header(first_data) });
+        return Ok(HeadParts { header: Some(header), ..without_header(first_data) });
     }
     let first = &rows[first_data];
     let ambiguous =

@@ -2,7 +2,7 @@
 
 use super::body::Texts;
 use super::layout::thousands_or_decimals;
-use super::number::{Mark, Notation, Value, is_number};
+use super::number::{CellValue, Mark, Notation, is_number};
 use super::reader::TableReader;
 use crate::data::{Column, DateFault, Levels, RARE, Source, Spellings, class_start, settle_tick_box};
 use crate::error::Setting;
@@ -18,7 +18,7 @@ const FEW_NUMBERS: usize = 15;
 #[derive(Clone, Copy, PartialEq)]
 enum Meaning {
     Number(f64, Mark),
-    Gap,
+    Missing,
     /// `None`, or an `NA` that is text: a gap among numbers and a label among labels.
     Nothing,
     Infinite,
@@ -26,7 +26,7 @@ enum Meaning {
 }
 
 /// One column as it was parsed.
-pub(super) struct Cells<'a> {
+pub(super) struct ParsedColumn<'a> {
     /// NaN in each row that is in `texts`.
     values: &'a mut [f64],
     texts: Texts,
@@ -40,7 +40,7 @@ pub(super) struct Cells<'a> {
     reader: &'a TableReader,
 }
 
-impl<'a> Cells<'a> {
+impl<'a> ParsedColumn<'a> {
     pub fn new(
         values: &'a mut [f64],
         mut texts: Texts,
@@ -51,7 +51,7 @@ impl<'a> Cells<'a> {
     ) -> Self {
         let codes = &reader.missing_codes;
         let as_number = |code: &String| {
-            if let Value::Number(value) = notation.value(code) { Some(value) } else { code.parse().ok() }
+            if let CellValue::Number(value) = notation.value(code) { Some(value) } else { code.parse().ok() }
         };
         let coded: Vec<f64> = codes.iter().filter_map(as_number).collect();
         let rows = if coded.is_empty() { 0 } else { values.len() };
@@ -68,19 +68,19 @@ impl<'a> Cells<'a> {
         let has_codes = spellings().filter(|text| is_code(text)).count() > 2
             && spellings().all(|text| is_code(text) || is_missing(text));
         let meaning = |spelling: &String| match (tidy(spelling), notation.value(spelling)) {
-            (text, _) if codes.iter().any(|code| code.trim().eq_ignore_ascii_case(text)) => Meaning::Gap,
-            (text, _) if text.parse().is_ok_and(|value| coded.contains(&value)) => Meaning::Gap,
-            ("", _) => Meaning::Gap,
-            (_, Value::Missing) if reader.no_default_missing => Meaning::Word,
+            (text, _) if codes.iter().any(|code| code.trim().eq_ignore_ascii_case(text)) => Meaning::Missing,
+            (text, _) if text.parse().is_ok_and(|value| coded.contains(&value)) => Meaning::Missing,
+            ("", _) => Meaning::Missing,
+            (_, CellValue::Missing) if reader.no_default_missing => Meaning::Word,
             (text, _) if text.eq_ignore_ascii_case("none") || text == "'NA" => Meaning::Nothing,
             ("NA", _) if has_codes => Meaning::Nothing,
             ("*", _) if has_stars => Meaning::Word,
-            (text, _) if is_missing(text) => Meaning::Gap,
-            (_, Value::Number(value)) => Meaning::Number(value, Mark::Plain),
-            (text, Value::Infinite) if reader.are_further_rows => {
+            (text, _) if is_missing(text) => Meaning::Missing,
+            (_, CellValue::Number(value)) => Meaning::Number(value, Mark::Plain),
+            (text, CellValue::Infinite) if reader.are_further_rows => {
                 Meaning::Number(if text.starts_with(['-', '\u{2212}']) { f64::MIN } else { f64::MAX }, Mark::Plain)
             }
-            (_, Value::Infinite) => Meaning::Infinite,
+            (_, CellValue::Infinite) => Meaning::Infinite,
             (text, _) => notation.marked(text).map_or(Meaning::Word, |(value, mark)| Meaning::Number(value, mark)),
         };
         let meanings: Vec<Meaning> = texts.spellings.spellings.iter().map(meaning).collect();
@@ -179,9 +179,9 @@ impl<'a> Cells<'a> {
     }
 
     /// The first gap, as an error.
-    pub fn refuse_gap(&self, holds_labels: bool) -> Option<ReadError> {
-        let is_gap = |meaning| meaning == Meaning::Gap || (meaning == Meaning::Nothing && !holds_labels);
-        self.first(is_gap).map(|(place, text)| ReadError::MissingValue { place, text })
+    pub fn refuse_missing(&self, holds_labels: bool) -> Option<ReadError> {
+        let is_missing_value = |meaning| meaning == Meaning::Missing || (meaning == Meaning::Nothing && !holds_labels);
+        self.first(is_missing_value).map(|(place, text)| ReadError::MissingValue { place, text })
     }
 
     /// Writes the numbers among the texts into the values, or refuses the first cell that is none.
@@ -248,7 +248,7 @@ impl<'a> Cells<'a> {
         let order = self.reader.ordinal.get(self.column.1);
         let mut labels = Spellings::default();
         let code_of = |(spelling, meaning): (&String, &Meaning)| {
-            if *meaning == Meaning::Gap {
+            if *meaning == Meaning::Missing {
                 f64::NAN
             } else {
                 labels.code(if cell::is_guarded(spelling) { cell::name(spelling) } else { spelling }) as f64
@@ -265,7 +265,7 @@ impl<'a> Cells<'a> {
         if let Some(order) = order {
             let known = Levels { labels: order.clone(), ..Levels::NUMBER };
             let is_unknown = |code: usize| {
-                self.meanings[code] != Meaning::Gap
+                self.meanings[code] != Meaning::Missing
                     && known.place_of(cell::name(&self.texts.spellings.spellings[code])).is_none()
             };
             let unknown: Vec<bool> = (0..codes.len()).map(is_unknown).collect();

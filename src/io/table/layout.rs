@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::header::{Parts, split};
+use super::header::{HeadParts, split};
 use super::margins::{Pattern, is_units, median_width, typical, typical_width};
-use super::number::{Decimal, Notation, Value, is_number, is_word};
+use super::number::{CellValue, Decimal, Notation, is_number, is_word};
 use super::reader::TableReader;
 use crate::data::Dataset;
 use crate::data::matches_pattern;
@@ -22,7 +22,7 @@ pub(super) const SAMPLE_ROWS: usize = 200;
 
 /// What becomes of a column of the file.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum ColumnRole {
     Read(String),
     /// It is read, and the user says that its cells are labels whatever they look like.
     Labels(String),
@@ -31,7 +31,7 @@ pub(super) enum Role {
     Blank,
 }
 
-impl Role {
+impl ColumnRole {
     pub fn name(&self) -> Option<&String> {
         if let Self::Read(name) | Self::Labels(name) = self { Some(name) } else { None }
     }
@@ -40,7 +40,7 @@ impl Role {
 pub(super) struct Layout {
     pub delimiter: Delimiter,
     pub notation: Notation,
-    pub roles: Vec<Role>,
+    pub roles: Vec<ColumnRole>,
     /// What the first rows hold in each column.
     pub pattern: Pattern,
     /// Whether no column's spelling must be kept.
@@ -63,7 +63,8 @@ impl Layout {
         if rows.iter().all(|row| pattern.is_comment(row)) {
             return Err(ReadError::Empty);
         }
-        let Parts { titles, header, mut data } = split(&rows, &pattern, delimiter, (options.header, options.decimal))?;
+        let HeadParts { titles, header, mut data } =
+            split(&rows, &pattern, delimiter, (options.header, options.decimal))?;
         let mut notes = Vec::new();
         let titles: Vec<usize> = titles.iter().filter(|row| !row.is_comment()).map(|row| row.line).collect();
         if !titles.is_empty() {
@@ -151,7 +152,7 @@ fn has_row_names(data: &[Row], head: &str) -> bool {
     data.iter().all(|row| seen.insert(&row.cells[0])) && 2 * data.iter().filter(is_name).count() >= data.len()
 }
 
-fn assign_roles(header: Option<&Row>, data: &[Row], head: &str, notes: &mut Vec<Note>) -> Vec<Role> {
+fn assign_roles(header: Option<&Row>, data: &[Row], head: &str, notes: &mut Vec<Note>) -> Vec<ColumnRole> {
     let width = typical_width(data);
     let mut cells =
         header.map_or_else(|| vec!["".into(); median_width(data, |row| row.width)], |header| header.cells.clone());
@@ -162,22 +163,22 @@ fn assign_roles(header: Option<&Row>, data: &[Row], head: &str, notes: &mut Vec<
     let (mut roles, mut numbered) = (Vec::new(), 0);
     for (j, cell) in cells.iter().enumerate() {
         let unnamed = tidy(cell).is_empty();
-        let is_first = roles.iter().all(|role| matches!(role, Role::Blank | Role::LeftOut));
+        let is_first = roles.iter().all(|role| matches!(role, ColumnRole::Blank | ColumnRole::LeftOut));
         roles.push(if unnamed && is_blank(j) {
-            Role::Blank
+            ColumnRole::Blank
         } else if header.is_some() && is_first && (unnamed || tidy(cell) == format!("Unnamed: {j}")) {
             notes.extend((!notes.contains(&Note::IndexLeftOut)).then_some(Note::IndexLeftOut));
-            Role::LeftOut
+            ColumnRole::LeftOut
         } else {
             numbered += 1;
-            Role::Read(if unnamed { format!("x{}", numbered - 1) } else { cell::name(cell).to_owned() })
+            ColumnRole::Read(if unnamed { format!("x{}", numbered - 1) } else { cell::name(cell).to_owned() })
         });
     }
     notes.extend(header.is_none().then_some(Note::NoHeader));
     roles
 }
 
-fn check_names(roles: &[Role], line: usize) -> Result<(), ReadError> {
+fn check_names(roles: &[ColumnRole], line: usize) -> Result<(), ReadError> {
     let mut seen = HashMap::new();
     for (j, role) in roles.iter().enumerate() {
         let Some(name) = role.name() else { continue };
@@ -192,8 +193,8 @@ fn check_names(roles: &[Role], line: usize) -> Result<(), ReadError> {
 }
 
 /// Gives the columns the roles that the user chose, and returns the names of those not read.
-pub(super) fn choose_columns(roles: &mut [Role], options: &TableReader) -> Result<Vec<String>, Error> {
-    let names: Vec<&String> = roles.iter().filter_map(Role::name).collect();
+pub(super) fn choose_columns(roles: &mut [ColumnRole], options: &TableReader) -> Result<Vec<String>, Error> {
+    let names: Vec<&String> = roles.iter().filter_map(ColumnRole::name).collect();
     // A column that has the very name wins over those that match it as a pattern.
     let expanded = |list: &[String]| {
         let mut all = Vec::new();
@@ -218,10 +219,10 @@ pub(super) fn choose_columns(roles: &mut [Role], options: &TableReader) -> Resul
         let Some(name) = role.name().cloned() else { continue };
         let is_wanted = chosen.as_ref().is_none_or(|chosen| chosen.contains(&name)) && !unwanted.contains(&name);
         if !is_wanted && !options.annotations.contains(&name) {
-            *role = Role::LeftOut;
+            *role = ColumnRole::LeftOut;
             excluded.push(name);
         } else if labelled.contains(&name) {
-            *role = Role::Labels(name);
+            *role = ColumnRole::Labels(name);
         }
     }
     Ok(excluded)
@@ -231,27 +232,27 @@ pub(super) fn choose_columns(roles: &mut [Role], options: &TableReader) -> Resul
 /// decimals only if their mark is the usual one for the delimiter, and nothing suggests thousands.
 fn choose_notation(
     data: &[Row],
-    roles: &[Role],
+    roles: &[ColumnRole],
     pattern: &Pattern,
     delimiter: Delimiter,
 ) -> Result<Notation, ReadError> {
     let usual = usize::from(delimiter == Delimiter::Semicolon);
     let (mut votes, mut doubtful) = ([0, 0], None);
-    for j in (0..roles.len()).filter(|&j| matches!(roles[j], Role::Read(_)) && !pattern.holds_words(j)) {
+    for j in (0..roles.len()).filter(|&j| matches!(roles[j], ColumnRole::Read(_)) && !pattern.holds_words(j)) {
         let (mut either_way, mut suggests_thousands) = (None, false);
         for (line, cell) in data.iter().map(|row| (row.line, row.cell(j))) {
             match Notation::BOTH.map(|notation| notation.unmarked(cell)) {
-                [Value::Number(_), Value::Text] => votes[0] += 1,
-                [Value::Text, Value::Number(_)] => votes[1] += 1,
+                [CellValue::Number(_), CellValue::Text] => votes[0] += 1,
+                [CellValue::Text, CellValue::Number(_)] => votes[1] += 1,
                 // Where dollars and pounds are written, a comma groups thousands.
-                [Value::Number(a), Value::Number(b)] if a != b && cell.contains(['$', '£']) => votes[0] += 1,
-                [Value::Number(a), Value::Number(b)] if a != b => {
+                [CellValue::Number(a), CellValue::Number(b)] if a != b && cell.contains(['$', '£']) => votes[0] += 1,
+                [CellValue::Number(a), CellValue::Number(b)] if a != b => {
                     either_way = either_way.or(Some((line, cell)));
                     suggests_thousands |= cell.contains([',', '.'][usual])
                         || Notation::BOTH[0].marked(cell).is_some_and(|_| !cell.contains('%'));
                 }
                 // Whoever groups with points has decimal commas, and so does not part cells with them.
-                [Value::Number(whole), _] => suggests_thousands |= whole != 0.0 && delimiter != Delimiter::Comma,
+                [CellValue::Number(whole), _] => suggests_thousands |= whole != 0.0 && delimiter != Delimiter::Comma,
                 _ => {}
             }
         }

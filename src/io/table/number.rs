@@ -19,7 +19,7 @@ pub enum Decimal {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Value {
+pub(super) enum CellValue {
     Number(f64),
     Missing,
     Infinite,
@@ -65,25 +65,25 @@ impl Notation {
     }
 
     /// [`Notation::value`], for a cell that may have any mark.
-    pub fn unmarked(self, cell: &str) -> Value {
+    pub fn unmarked(self, cell: &str) -> CellValue {
         match self.value(cell) {
-            Value::Text => self.marked(cell).map_or(Value::Text, |(value, _)| Value::Number(value)),
+            CellValue::Text => self.marked(cell).map_or(CellValue::Text, |(value, _)| CellValue::Number(value)),
             value => value,
         }
     }
 
-    pub fn value(self, cell: &str) -> Value {
+    pub fn value(self, cell: &str) -> CellValue {
         let cell = tidy(cell);
         if let Some(value) = self.plain(cell.as_bytes()) {
-            return Value::Number(value);
+            return CellValue::Number(value);
         }
         if is_missing(cell) {
-            return Value::Missing;
+            return CellValue::Missing;
         }
         match self.in_rust_notation(cell).and_then(|text| text.parse::<f64>().ok()) {
-            Some(value) if value.is_finite() => Value::Number(value),
-            Some(_) => Value::Infinite,
-            None => Value::Text,
+            Some(value) if value.is_finite() => CellValue::Number(value),
+            Some(_) => CellValue::Infinite,
+            None => CellValue::Text,
         }
     }
 
@@ -98,7 +98,7 @@ impl Notation {
         let cell = negative.unwrap_or(cell);
         let unit = UNITS.into_iter().find(|&unit| cell.starts_with(unit) || cell.ends_with(unit))?;
         let digits = cell.strip_prefix(unit).or_else(|| cell.strip_suffix(unit))?;
-        let Value::Number(value) = self.value(digits) else { return None };
+        let CellValue::Number(value) = self.value(digits) else { return None };
         Some((if negative.is_some() { -value } else { value }, Mark::Unit(unit)))
     }
 
@@ -124,18 +124,18 @@ impl Notation {
 }
 
 /// A cell's value in whichever notation gives it one.
-pub(super) fn any_value(cell: &str) -> Value {
+pub(super) fn any_value(cell: &str) -> CellValue {
     Notation::BOTH
         .iter()
         .map(|notation| notation.unmarked(cell))
-        .find(|value| *value != Value::Text)
-        .unwrap_or(Value::Text)
+        .find(|value| *value != CellValue::Text)
+        .unwrap_or(CellValue::Text)
 }
 
 pub(super) fn is_number(cell: &str) -> bool {
-    matches!(any_value(cell), Value::Number(_) | Value::Infinite)
+    matches!(any_value(cell), CellValue::Number(_) | CellValue::Infinite)
 }
 
 pub(super) fn is_word(cell: &str) -> bool {
-    any_value(cell) == Value::Text
+    any_value(cell) == CellValue::Text
 }

@@ -21,7 +21,7 @@ const SECONDS_IN_A_DAY: f64 = 86_400.0;
 
 /// A column's cells, with `None` for a gap.
 #[derive(Default)]
-struct Cells {
+struct TypedCells {
     numbers: Vec<Option<f64>>,
     whole: Vec<Option<i64>>,
     bytes: Vec<Option<Vec<u8>>>,
@@ -67,8 +67,8 @@ pub(super) fn columns(bytes: Vec<u8>, reader: &TableReader) -> Result<Vec<(Strin
     Ok(columns)
 }
 
-fn read_cells(file: &File, j: usize, described: &ColumnDescriptor) -> Result<Cells, ParquetError> {
-    let (mut cells, depth) = (Cells::default(), described.max_def_level());
+fn read_cells(file: &File, j: usize, described: &ColumnDescriptor) -> Result<TypedCells, ParquetError> {
+    let (mut cells, depth) = (TypedCells::default(), described.max_def_level());
     let is_unsigned = described.converted_type() == ConvertedType::UINT_32;
     for group in 0..file.num_row_groups() {
         match file.get_row_group(group)?.get_column_reader(j)? {
@@ -118,7 +118,7 @@ fn append<T: DataType, Cell>(
     Ok(())
 }
 
-fn typed(Cells { numbers, whole, bytes }: Cells, described: &ColumnDescriptor) -> Column {
+fn typed(TypedCells { numbers, whole, bytes }: TypedCells, described: &ColumnDescriptor) -> Column {
     let divided = |by: f64| whole.iter().map(move |cell| cell.map(|whole| whole as f64 / by));
     let in_a_second = |unit: &TimeUnit| match unit {
         TimeUnit::MILLIS => 1e3,

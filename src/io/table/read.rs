@@ -8,8 +8,8 @@ use nalgebra::DMatrix;
 
 use super::body::{self, Body};
 use super::dialect::Dialect;
-use super::kinds::Cells;
-use super::layout::{Layout, Role, SAMPLE_ROWS};
+use super::kinds::ParsedColumn;
+use super::layout::{ColumnRole, Layout, SAMPLE_ROWS};
 use super::pieces::Pieces;
 use super::{Missing, TableReader};
 use crate::data::{DataTable, Dataset, Levels, Names, Source, is_variable};
@@ -135,15 +135,15 @@ impl TableReader {
         let columns =
             body.values.chunks_mut(body.rows.max(1)).zip(std::mem::take(&mut body.texts)).zip(layout.columns());
         let outcomes = parallel::map(columns, |((values, texts), column @ (j, name))| {
-            let mut cells = Cells::new(values, texts, column, &body.source, layout.notation, self);
-            let is_said = matches!(layout.roles[j], Role::Labels(_));
+            let mut cells = ParsedColumn::new(values, texts, column, &body.source, layout.notation, self);
+            let is_said = matches!(layout.roles[j], ColumnRole::Labels(_));
             let holds_labels = is_said || (takes_labels && cells.holds_labels());
             let levels = if holds_labels { cells.settle_labels(is_said)? } else { cells.settle_numbers()? };
             let needed = missing != Missing::Use
                 && !self.annotations.contains(name)
                 && (!holds_labels || is_variable(name, &levels, cells.values()));
             let gap = cells
-                .refuse_gap(holds_labels)
+                .refuse_missing(holds_labels)
                 .filter(|_| needed && missing == Missing::Refuse && cells.values().iter().any(|value| value.is_nan()));
             Ok(((levels, needed), gap))
         });
@@ -159,14 +159,14 @@ impl TableReader {
         }
         // One setting gets past all gaps, so only the first is named.
         let line = |fault: &ReadError| fault.place().map(|place| place.line);
-        let first_gap = gaps.into_iter().min_by_key(line);
-        if !takes_labels && (!faults.is_empty() || first_gap.is_none()) && body.rows >= Dataset::MIN_ROWS {
+        let first_missing = gaps.into_iter().min_by_key(line);
+        if !takes_labels && (!faults.is_empty() || first_missing.is_none()) && body.rows >= Dataset::MIN_ROWS {
             let is_constant = |(column, _): &(&[f64], _)| column.iter().all(|&value| value == column[0]);
             let constant = body.values.chunks(body.rows).zip(layout.columns()).filter(is_constant);
             faults.extend(constant.map(|(_, (_, name))| Error::ConstantColumn { column: name.clone() }.into()));
         }
         match faults.len() {
-            0 => first_gap.map_or(Ok(settled), Err),
+            0 => first_missing.map_or(Ok(settled), Err),
             1 => Err(faults.remove(0)),
             _ => Err(ReadError::BadColumns { faults }),
         }

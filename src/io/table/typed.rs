@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::kinds::infer;
-use super::layout::{Role, choose_columns};
+use super::layout::{ColumnRole, choose_columns};
 use super::{Missing, TableReader};
 use crate::data::{Column, DataTable, Kind, Source, is_variable, recode};
 use crate::io::note::Note;
@@ -14,7 +14,7 @@ impl TableReader {
     /// labels, and what is a gap. Labels that show themselves to be dates, classes or ticks are taken for those.
     /// A row's line is its number.
     pub fn read_columns(&self, columns: Vec<(String, Column)>) -> Result<DataTable, ReadError> {
-        let mut roles: Vec<Role> = columns.iter().map(|(name, _)| Role::Read(name.clone())).collect();
+        let mut roles: Vec<ColumnRole> = columns.iter().map(|(name, _)| ColumnRole::Read(name.clone())).collect();
         let (excluded, mut taken) = (choose_columns(&mut roles, self)?, Vec::new());
         let mut is_whole = vec![true; columns.iter().map(|(_, column)| column.values.len()).max().unwrap_or(0)];
         for (j, ((name, mut column), role)) in columns.into_iter().zip(roles).enumerate() {
@@ -23,13 +23,13 @@ impl TableReader {
             }
             let place = |row: usize| Place { line: row + 1, column: j + 1, name: Some(name.clone()) };
             let column = match (role, self.ordinal.get(&name)) {
-                (Role::Labels(_), Some(order)) => in_order(self.without_codes(column), order, place)?,
-                (Role::Labels(_), None) => as_labels(self.without_codes(column)),
+                (ColumnRole::Labels(_), Some(order)) => in_order(self.without_codes(column), order, place)?,
+                (ColumnRole::Labels(_), None) => as_labels(self.without_codes(column)),
                 // New rows may be too few to show a tick box.
-                (Role::Read(_), _) if self.are_further_rows && column.levels.kind == Kind::Number => {
+                (ColumnRole::Read(_), _) if self.are_further_rows && column.levels.kind == Kind::Number => {
                     self.without_codes(column)
                 }
-                (Role::Read(_), _) => infer(self.without_codes(column), self, place)?,
+                (ColumnRole::Read(_), _) => infer(self.without_codes(column), self, place)?,
                 _ => continue,
             };
             let missing = self.missing.unwrap_or(Missing::Use);

@@ -23,12 +23,12 @@ pub(crate) struct Calibration {
     /// The surprise that only the share [`ERROR_RATE`] of ordinary rows have in any variable.
     pub(super) threshold: f64,
     /// By variable.
-    pub(super) baselines: Vec<Baseline>,
+    pub(super) baselines: Vec<OrdinaryScores>,
 }
 
 /// One variable in the ordinary rows.
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Baseline {
+pub(super) struct OrdinaryScores {
     /// Unless its values have probabilities.
     pub tails: Option<Tails>,
     surprises: Moments,
@@ -51,7 +51,7 @@ impl Calibration {
         for variables in parallel::blocks(frame.width(), AT_ONCE) {
             watch.check()?;
             for (baseline, sizes) in
-                parallel::try_map(variables, |v| Baseline::new(mechanisms.of(v), frame, study, &rows))?
+                parallel::try_map(variables, |v| OrdinaryScores::new(mechanisms.of(v), frame, study, &rows))?
             {
                 greatest.iter_mut().zip(sizes).for_each(|(greatest, size)| *greatest = size.max(*greatest));
                 baselines.push(baseline);
@@ -72,7 +72,7 @@ impl Calibration {
     }
 }
 
-impl Baseline {
+impl OrdinaryScores {
     /// It comes with the size of the surprise in each of `rows`, which is 0 where an experiment set the variable.
     fn new(mechanism: &Mechanism, frame: &Frame, study: &Study, rows: &[usize]) -> Result<(Self, Vec<f64>)> {
         let v = mechanism.child;
@@ -80,7 +80,7 @@ impl Baseline {
         let law = Conditional::new(mechanism, &parents, rows.len())?;
         let mut cells = frame.to_cells(v, frame.raw_in(v, rows), None);
         let is_set = |i: usize| study.is_set_in(v, frame.table_row(rows[i]));
-        let is_observed = |i: usize| !frame.has_gaps(v) || frame.is_observed(v, rows[i]);
+        let is_observed = |i: usize| !frame.has_missing(v) || frame.is_observed(v, rows[i]);
         let mut natural: Vec<usize> = (0..rows.len()).filter(|&i| is_observed(i) && !is_set(i)).collect();
         if frame.classes(v).is_some() {
             // Rare categories share a class, and only the table tells them apart.

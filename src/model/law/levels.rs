@@ -16,18 +16,18 @@ const MOST_VALUES: usize = 12;
 #[derive(Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Support {
-    levels: Vec<Level>,
+    levels: Vec<SupportLevel>,
 }
 
 #[derive(Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-struct Level {
+struct SupportLevel {
     /// Rising values, each with the number of the level's rows up to and including it.
     values: Vec<(f64, u32)>,
     mean: f64,
 }
 
-impl Level {
+impl SupportLevel {
     /// From its sorted values. Of too many it keeps the least, the greatest, and the medians of equal groups between.
     fn new(sorted: &[f64]) -> Self {
         let mut groups: Vec<&[f64]> = sorted.chunk_by(|a, b| a == b).collect();
@@ -77,7 +77,7 @@ impl Support {
         let mut levels = Vec::new();
         let mut start = 0;
         for &count in counts {
-            levels.push(Level::new(&sorted[start..start + count as usize]));
+            levels.push(SupportLevel::new(&sorted[start..start + count as usize]));
             start += count as usize;
         }
         Self { levels }
@@ -86,7 +86,7 @@ impl Support {
     /// `admits` says which values the variable can have.
     #[cfg(feature = "serde")]
     pub fn is_valid(&self, admits: impl Fn(f64) -> bool) -> bool {
-        let has_rows = |level: &Level| {
+        let has_rows = |level: &SupportLevel| {
             level.values.first().is_some_and(|first| first.1 > 0) && level.values.is_sorted_by(|a, b| a.1 < b.1)
         };
         let mut values = self.levels.iter().flat_map(|level| &level.values).map(|value| value.0);
@@ -127,40 +127,40 @@ impl Support {
 }
 
 impl Distribution for Support {
-    fn log_density(&self, chances: &[f64], value: f64) -> f64 {
-        self.density(chances, value).max(f64::MIN_POSITIVE).ln()
+    fn log_density(&self, probabilities: &[f64], value: f64) -> f64 {
+        self.density(probabilities, value).max(f64::MIN_POSITIVE).ln()
     }
 
     /// Within a range of values, one that was not kept counts as one row.
-    fn density(&self, chances: &[f64], value: f64) -> f64 {
+    fn density(&self, probabilities: &[f64], value: f64) -> f64 {
         let (number, _, share) = self.place(value);
         let level = &self.levels[number];
         let is_within = level.least() < value && value < level.greatest();
-        chances[number] * if is_within { share.max(1.0 / level.rows()) } else { share }
+        probabilities[number] * if is_within { share.max(1.0 / level.rows()) } else { share }
     }
 
     /// Only its level depends on the parameters, so a value that was not among the fitted rows counts as any other.
-    fn log_likelihood(&self, chances: &[f64], value: f64) -> f64 {
-        chances[self.level_of(value)].max(f64::MIN_POSITIVE).ln()
+    fn log_likelihood(&self, probabilities: &[f64], value: f64) -> f64 {
+        probabilities[self.level_of(value)].max(f64::MIN_POSITIVE).ln()
     }
 
-    fn mean(&self, chances: &[f64]) -> f64 {
-        chances.iter().zip(&self.levels).map(|(chance, level)| chance * level.mean).sum()
+    fn mean(&self, probabilities: &[f64]) -> f64 {
+        probabilities.iter().zip(&self.levels).map(|(probability, level)| probability * level.mean).sum()
     }
 
     /// The middle of the noises that give this value.
-    fn noise(&self, chances: &[f64], value: f64) -> f64 {
+    fn noise(&self, probabilities: &[f64], value: f64) -> f64 {
         let (level, below, share) = self.place(value);
-        chances[..level].iter().sum::<f64>() + chances[level] * (below + share / 2.0)
+        probabilities[..level].iter().sum::<f64>() + probabilities[level] * (below + share / 2.0)
     }
 
-    fn value(&self, chances: &[f64], mut noise: f64) -> f64 {
+    fn value(&self, probabilities: &[f64], mut noise: f64) -> f64 {
         let mut level = 0;
-        while level + 1 < chances.len() && noise >= chances[level] {
-            noise -= chances[level];
+        while level + 1 < probabilities.len() && noise >= probabilities[level] {
+            noise -= probabilities[level];
             level += 1;
         }
-        let row = (noise / chances[level] * self.levels[level].rows()) as u32;
+        let row = (noise / probabilities[level] * self.levels[level].rows()) as u32;
         let values = &self.levels[level].values;
         values[values.partition_point(|seen| seen.1 <= row).min(values.len() - 1)].0
     }

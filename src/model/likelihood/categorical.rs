@@ -1,6 +1,6 @@
 //! The likelihood of unordered labels and of two values: the multinomial logit.
 
-use super::glm::{self, Indices, InverseLink, Link};
+use super::glm::{self, GlmLink, Indices, InverseLink};
 use super::{Case, Law, support};
 use crate::features::Design;
 use crate::numeric::simd::{dot, sum_by};
@@ -68,7 +68,7 @@ struct Categorical<const MOST: usize> {
     shares: Vec<f64>,
 }
 
-impl<const MOST: usize> Link for Categorical<MOST> {
+impl<const MOST: usize> GlmLink for Categorical<MOST> {
     fn new(counts: &[f64], levels: &[u8], weights: Vec<f32>) -> Self {
         let (size, n) = (counts.len().min(MOST), counts.iter().sum::<f64>());
         let (mut classes, mut shares) = (vec![0; counts.len()], vec![0.0; size]);

@@ -3,7 +3,7 @@
 
 use nalgebra::DMatrix;
 
-use super::spread::Spread;
+use super::spread::NoiseSpread;
 use super::{Case, Law};
 use crate::features::{Design, Fit, Formula, Function, Proposal, Transformation};
 use crate::model::law::Numbers;
@@ -21,13 +21,14 @@ pub(super) fn of_numbers(design: &Design, formula: &Formula) -> Family {
     // What is left of an exact formula is rounding, which has no spread or shape worth a reward. No noise does better.
     let least_variance = design.least_variance(&fit);
     let noise_gain = if fit.variance > EXACT * least_variance {
-        let most = design.evidence() * (fit.variance / (EXACT * least_variance)).ln();
+        let most = design.effective_rows() * (fit.variance / (EXACT * least_variance)).ln();
         noise::fit(design, formula, &design.residuals(&fit), least_variance).gain.min(most)
     } else {
         // Nor do its curves tell which variable was computed, so they cost as lines do.
         let parents = formula.parents.len();
         fit.variance = EXACT * least_variance;
-        fit.complexity = fit.complexity.min(design.charge(parents as f64 * design.evidence().ln(), parents));
+        fit.complexity =
+            fit.complexity.min(design.complexity_penalty(parents as f64 * design.effective_rows().ln(), parents));
         0.0
     };
     let cost = design.gaussian_cost(&fit) - design.jacobian(formula.child, formula.transformation) - noise_gain;
@@ -47,7 +48,7 @@ fn law_of(design: &Design, fit: &Fit) -> Law {
     let noise = noise::fit(design, formula, &residuals, design.least_variance(fit));
     let scale = design.variable(formula.child, formula.transformation).input.clone();
     let parameters =
-        MeanAndSpread { mean: design.function(fit), spread: Spread::new(design, formula, &residuals, &noise) };
+        MeanAndSpread { mean: design.function(fit), spread: NoiseSpread::new(design, formula, &residuals, &noise) };
     Law::Continuous(Box::new(parameters), Numbers::new(scale, noise.shape))
 }
 
@@ -55,7 +56,7 @@ fn law_of(design: &Design, fit: &Fit) -> Law {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(in crate::model) struct MeanAndSpread {
     mean: Function,
-    spread: Spread,
+    spread: NoiseSpread,
 }
 
 impl MeanAndSpread {

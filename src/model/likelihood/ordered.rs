@@ -3,7 +3,7 @@
 //! A value stands for an interval of a hidden normal variable. The cut points are the normal
 //! quantiles of the column's own cumulative shares, so without parents the fit is exact.
 
-use super::glm::{self, Indices, InverseLink, Link};
+use super::glm::{self, GlmLink, Indices, InverseLink};
 use super::{Case, Law, support};
 use crate::features::Design;
 use crate::numeric::simd::dot;
@@ -78,7 +78,7 @@ struct Ordered {
     least: Vec<f32>,
 }
 
-impl Link for Ordered {
+impl GlmLink for Ordered {
     fn new(counts: &[f64], levels: &[u8], weights: Vec<f32>) -> Self {
         let (cuts, least): (Vec<f32>, Vec<f32>) = CutPoints::new(counts).0.into_iter().unzip();
         let by_row = |values: &[f32]| levels.iter().map(|&level| values[usize::from(level)]).collect();
@@ -106,11 +106,11 @@ impl Link for Ordered {
             // The interval is mirrored into the upper tail, where small chances keep their digits.
             let side = 1f32.copysign(a + b);
             let ((density_a, tail_a), (density_b, tail_b)) = (quick_normal(side * a), quick_normal(side * b));
-            let chance = (side * (tail_a - tail_b)).max(0.0) + least[row];
-            let per_chance = weights[row] / chance;
-            logs[row] = quick_ln(chance);
-            means[row] = precision * (density_a - density_b) * per_chance;
-            log_precisions[row] = (b * density_b - a * density_a) * per_chance;
+            let probability = (side * (tail_a - tail_b)).max(0.0) + least[row];
+            let per_probability = weights[row] / probability;
+            logs[row] = quick_ln(probability);
+            means[row] = precision * (density_a - density_b) * per_probability;
+            log_precisions[row] = (b * density_b - a * density_a) * per_probability;
         }
         -2.0 * f64::from(dot(&logs, weights))
     }

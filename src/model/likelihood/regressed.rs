@@ -14,12 +14,12 @@ use crate::regress::{Fitted, Regressor, check_predictions};
 use crate::score::noise::NoiseShape;
 
 /// A variable as the columns that a regressor sees, in standard units: itself, or 0/1 for each of some values.
-pub(crate) struct Coding {
+pub(crate) struct OneHot {
     values: Option<Vec<f64>>,
     scales: Vec<Scale>,
 }
 
-impl Coding {
+impl OneHot {
     pub fn new(values: &[f64], has_classes: bool) -> Self {
         let mut coding = Self { values: has_classes.then(|| sorted(values.to_vec())), scales: Vec::new() };
         coding.values.iter_mut().for_each(Vec::dedup);
@@ -44,21 +44,21 @@ impl Coding {
     }
 }
 
-struct Predictions {
+struct RegressorFit {
     name: String,
-    child: Coding,
-    parents: Vec<Coding>,
+    child: OneHot,
+    parents: Vec<OneHot>,
     /// Absent if there are no parents.
     fitted: Option<Box<dyn Fitted>>,
     /// For a number the noise's standard deviation, and for labels the least share.
     floor: f64,
 }
 
-impl Predictions {
+impl RegressorFit {
     fn standard(&self, parents: &[impl AsRef<[f64]>], rows: usize) -> Result<DMatrix<f64>> {
         let targets = vec![&self.name[..]; self.child.scales.len()];
         let Some(fitted) = &self.fitted else { return Ok(DMatrix::zeros(rows, targets.len())) };
-        check_predictions(fitted.predict(&Coding::matrix(&self.parents, parents, rows))?, rows, &targets)
+        check_predictions(fitted.predict(&OneHot::matrix(&self.parents, parents, rows))?, rows, &targets)
     }
 
     fn at(&self, parents: &[impl AsRef<[f64]>], rows: usize) -> Result<DMatrix<f64>> {
@@ -74,12 +74,12 @@ impl Predictions {
 }
 
 pub(in crate::model) struct Regressed {
-    predictions: Predictions,
+    predictions: RegressorFit,
     distribution: Box<dyn Distribution + Send + Sync>,
 }
 
 impl Regressed {
-    fn law(predictions: Predictions, distribution: impl Distribution + Send + Sync + 'static) -> Law {
+    fn law(predictions: RegressorFit, distribution: impl Distribution + Send + Sync + 'static) -> Law {
         Law::Regressed(Arc::new(Self { predictions, distribution: Box::new(distribution) }))
     }
 
@@ -92,14 +92,14 @@ impl Regressed {
 pub(in crate::model) fn fit(frame: &Frame, child: usize, parents: &[usize], regressor: &dyn Regressor) -> Result<Law> {
     let (rows, values) = (frame.height(), frame.raw(child));
     let causes: Vec<_> = parents.iter().map(|&parent| frame.raw(parent)).collect();
-    let parents: Vec<Coding> =
-        parents.iter().zip(&causes).map(|(&v, values)| Coding::new(values, frame.classes(v).is_some())).collect();
-    let coding = Coding::new(&values, frame.levels(child).kind != Kind::Number);
-    let targets = Coding::matrix(std::slice::from_ref(&coding), &[&values], rows);
+    let parents: Vec<OneHot> =
+        parents.iter().zip(&causes).map(|(&v, values)| OneHot::new(values, frame.classes(v).is_some())).collect();
+    let coding = OneHot::new(&values, frame.levels(child).kind != Kind::Number);
+    let targets = OneHot::matrix(std::slice::from_ref(&coding), &[&values], rows);
     let fitted =
-        (!parents.is_empty()).then(|| regressor.fit(&Coding::matrix(&parents, &causes, rows), &targets)).transpose()?;
+        (!parents.is_empty()).then(|| regressor.fit(&OneHot::matrix(&parents, &causes, rows), &targets)).transpose()?;
     let floor = 1.0 / (rows * rows) as f64;
-    let mut predictions = Predictions { name: frame.name(child).to_owned(), child: coding, parents, fitted, floor };
+    let mut predictions = RegressorFit { name: frame.name(child).to_owned(), child: coding, parents, fitted, floor };
     if predictions.child.values.is_some() {
         let counts: Vec<f64> = sorted(values.to_vec()).chunk_by(|a, b| a == b).map(|run| run.len() as f64).collect();
         return Ok(Regressed::law(predictions, Support::new(values.to_vec(), &counts)));

@@ -12,7 +12,7 @@ use crate::numeric::memo::Memo;
 use crate::numeric::parallel;
 use crate::numeric::stats::spread_rows;
 use crate::progress::{Stage, Watch};
-use crate::score::{Candidates, Change, Family, Formula, Proposal, RegressorScore, Score, screen, usual_changes};
+use crate::score::{Candidates, Family, Formula, Move, Proposal, RegressorScore, Score, screen, usual_changes};
 
 /// However dependent the rows, a model needs a few to be fitted at all.
 const LEAST_ROWS: f64 = (Dataset::MIN_ROWS / 2) as f64;
@@ -190,9 +190,9 @@ impl Score for Likelihood<'_> {
         screen(self, family, candidates, |candidate| by_table(candidate).unwrap_or(f64::NEG_INFINITY))
     }
 
-    fn changes(&self, family: &Family, change: Change, candidates: Candidates) -> Vec<Proposal> {
+    fn changes(&self, family: &Family, change: Move, candidates: Candidates) -> Vec<Proposal> {
         match change {
-            Change::Rescale => self.likely_scales(family),
+            Move::Rescale => self.likely_scales(family),
             _ => usual_changes(self, family, change, candidates),
         }
     }

@@ -9,13 +9,13 @@ use crate::score::noise::{NEGLIGIBLE, NoiseFit, fitted_means, squashing};
 /// The noise's spread as a function of new rows.
 #[derive(Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Spread {
+pub(super) struct NoiseSpread {
     deviation: f64,
-    /// The parents' functions, the mean's [`squashing`], and the weights of [`Spread::functions`].
+    /// The parents' functions, the mean's [`squashing`], and the weights of [`NoiseSpread::functions`].
     heteroscedasticity: Option<(SmoothFunctions, f32, Vec<f64>)>,
 }
 
-impl Spread {
+impl NoiseSpread {
     /// The logarithm of the fitted spread is a sum of the functions, so least squares gives their weights exactly.
     pub fn new(design: &Design, formula: &Formula, residuals: &Residuals, noise: &NoiseFit) -> Self {
         let Some(log_spread) = &noise.log_spread else {

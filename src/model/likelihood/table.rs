@@ -11,7 +11,7 @@ use crate::features::{Design, Ties};
 use crate::model::law::Support;
 use crate::numeric::dense::column_mut;
 use crate::numeric::stats::stretched;
-use crate::score::{Estimate, Family};
+use crate::score::{Family, Parameters};
 
 /// The rows that the prior is worth in each cell, from nearly pure cells to nearly equal ones.
 const CONCENTRATIONS: [f64; 4] = [0.3, 1.5, 8.0, 40.0];
@@ -46,7 +46,7 @@ impl Table {
         }
         let shares: Vec<f64> = levels.counts.iter().map(|count| count / n).collect();
         // Dependent rows count for less. A long table's sample is instead scaled up as a whole.
-        let ratio = design.evidence() / n;
+        let ratio = design.effective_rows() / n;
         let weight = ratio.min(1.0);
         let null: f64 = shares.iter().map(|share| weight * n * share * share.ln()).sum();
 
@@ -66,7 +66,7 @@ impl Table {
         }
         // The overall shares were fitted for the model without parents too, which is not charged for them.
         let choice = 2.0 * (CONCENTRATIONS.len() as f64).ln();
-        let cost = -2.0 * (best - null) * ratio.max(1.0) + design.charge(choice, parents);
+        let cost = -2.0 * (best - null) * ratio.max(1.0) + design.complexity_penalty(choice, parents);
 
         let impurity = |cell: &[u32]| {
             let rows = f64::from(cell.iter().sum::<u32>());
@@ -102,7 +102,7 @@ fn log_rising(prior: f64, tally: &[(u32, u32)], weight: f64) -> f64 {
     sum
 }
 
-impl Estimate for Table {}
+impl Parameters for Table {}
 
 pub(super) fn law(design: &Design, family: &Family) -> Option<Law> {
     let prior_rows = family.estimate::<Table>()?.prior_rows;
@@ -145,15 +145,18 @@ impl Counts {
     /// A column of the levels' probabilities for each row.
     pub fn at(&self, parents: &[impl AsRef<[f64]>], rows: usize) -> DMatrix<f64> {
         let parents: Vec<_> = parents.iter().map(|values| stretched(values.as_ref(), rows)).collect();
-        let (mut chances, mut cell) = (DMatrix::zeros(self.prior.len(), rows), Vec::new());
+        let (mut probabilities, mut cell) = (DMatrix::zeros(self.prior.len(), rows), Vec::new());
         for row in 0..rows {
             cell.clear();
             cell.extend(self.parents.iter().zip(&parents).map(|(support, values)| support.level_of(values[row]) as u8));
             let place = self.cells.binary_search_by(|other| other.0.iter().cmp(&cell));
             let counts = place.map_or(&self.prior, |place| &self.cells[place].1);
             let total: f64 = counts.iter().sum();
-            column_mut(&mut chances, row).iter_mut().zip(counts).for_each(|(chance, count)| *chance = count / total);
+            column_mut(&mut probabilities, row)
+                .iter_mut()
+                .zip(counts)
+                .for_each(|(probability, count)| *probability = count / total);
         }
-        chances
+        probabilities
     }
 }

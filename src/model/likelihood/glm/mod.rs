@@ -8,12 +8,12 @@ mod problem;
 use std::ops::Range;
 
 use nalgebra::DMatrix;
-use problem::Problem;
+use problem::GlmProblem;
 
 use super::Case;
 use crate::features::{Design, Formula, Function, Functions, Residuals, Term, Ties};
 use crate::numeric::dense::column;
-use crate::score::{Estimate, Family};
+use crate::score::{Family, Parameters};
 
 /// Wald's test is rough, so a term is in doubt until it seems to gain this many times its cost.
 const CLEAR_RATIO: f64 = 1.3;
@@ -21,7 +21,7 @@ const CLEAR_RATIO: f64 = 1.3;
 const ROWS_PER_WORK: usize = 250;
 
 /// How the chance of each level follows from some *indices*, each a number for each row.
-pub(super) trait Link: Send + Sync + 'static {
+pub(super) trait GlmLink: Send + Sync + 'static {
     /// For rows at these levels, with these weights. `counts` are the levels' total weights.
     fn new(counts: &[f64], levels: &[u8], weights: Vec<f32>) -> Self;
 
@@ -38,7 +38,7 @@ pub(super) trait Link: Send + Sync + 'static {
     fn variance_left(&self, residuals: &[Vec<f32>]) -> f64;
 }
 
-/// The inverse of a [`Link`], which is all that a law keeps of it.
+/// The inverse of a [`GlmLink`], which is all that a law keeps of it.
 pub(super) trait InverseLink {
     fn levels(&self) -> usize;
 
@@ -59,11 +59,11 @@ struct Coefficients<L> {
     link: std::marker::PhantomData<L>,
 }
 
-impl<L: Link> Estimate for Coefficients<L> {
+impl<L: GlmLink> Parameters for Coefficients<L> {
     fn residuals(&self, design: &Design, formula: &Formula) -> Vec<Residuals> {
         let Case { levels: Some(levels), cells, .. } = Case::new(design, formula) else { return Vec::new() };
         let terms = terms_of(design, formula);
-        let problem = Problem::<L>::new(design, &terms, levels, cells.as_ref());
+        let problem = GlmProblem::<L>::new(design, &terms, levels, cells.as_ref());
         let mut slopes = vec![vec![0.0; problem.weights.len()]; self.constants.len()];
         problem.evaluate(&self.constants, &problem.functions(&self.spans), &self.of_terms, &mut slopes);
         problem.in_each_row(slopes).into_iter().map(Residuals::new).collect()
@@ -80,7 +80,7 @@ pub(in crate::model) struct Indices {
 
 impl Indices {
     /// Those of a family, if it was fitted with this link.
-    pub(super) fn of<L: Link>(design: &Design, family: &Family) -> Option<Self> {
+    pub(super) fn of<L: GlmLink>(design: &Design, family: &Family) -> Option<Self> {
         let estimate = family.estimate::<Coefficients<L>>()?;
         let terms = design.terms(&family.formula);
         let function = |index: usize| {
@@ -127,9 +127,9 @@ fn terms_of<'a>(design: &'a Design, formula: &Formula) -> Vec<(Term, Functions<'
     design.terms(formula).into_iter().map(|term| (term, design.functions(term))).collect()
 }
 
-pub(super) fn fit<L: Link>(&Case { design, formula, ref cells, .. }: &Case, levels: &Ties) -> Family {
+pub(super) fn fit<L: GlmLink>(&Case { design, formula, ref cells, .. }: &Case, levels: &Ties) -> Family {
     let terms = terms_of(design, formula);
-    let problem = Problem::<L>::new(design, &terms, levels, cells.as_ref());
+    let problem = GlmProblem::<L>::new(design, &terms, levels, cells.as_ref());
     let best = problem.best();
 
     let residuals = problem.in_each_row(best.slopes);

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use nalgebra::DMatrix;
 
-use super::Link;
+use super::GlmLink;
 use crate::features::{Design, Functions, Level, Lines, System, Term, Ties, narrowed};
 use crate::model::likelihood::Cells;
 use crate::numeric::dense::{column, column_mut};
@@ -21,7 +21,7 @@ const TOLERANCE: f64 = 0.008;
 const ROUGH: f64 = 0.01;
 
 /// A formula, on rows of which those that are alike stand as one.
-pub(super) struct Problem<'a, L> {
+pub(super) struct GlmProblem<'a, L> {
     design: &'a Design,
     pub link: L,
     pub weights: Vec<f32>,
@@ -32,7 +32,7 @@ pub(super) struct Problem<'a, L> {
 
 /// A fit at some levels of smoothness.
 #[derive(Clone)]
-pub(super) struct Solution {
+pub(super) struct GlmSolution {
     /// For each index.
     pub constants: Vec<f64>,
     /// A column for each index that is regressed, in which each term has a span.
@@ -49,7 +49,7 @@ pub(super) struct Solution {
     pub wald_ratios: Vec<f64>,
 }
 
-impl<'a, L: Link> Problem<'a, L> {
+impl<'a, L: GlmLink> GlmProblem<'a, L> {
     pub fn new(design: &'a Design, terms: &'a [(Term, Functions)], levels: &Ties, cells: Option<&Cells>) -> Self {
         let groups = cells.map(|cells| cells.split(levels));
         let (mut weights, mut of_rows, mut rows) = (vec![1.0; levels.of_row.len()], Cow::from(&levels.of_row), None);
@@ -77,13 +77,14 @@ impl<'a, L: Link> Problem<'a, L> {
     }
 
     /// The fit at the levels of least cost.
-    pub fn best(&self) -> Solution {
+    pub fn best(&self) -> GlmSolution {
         let null = self.null();
         if self.terms.is_empty() || self.link.regressed() == 0 {
             return null;
         }
         let (lines, null_loss) = (self.design.lines(self.terms.iter().map(|(term, _)| *term), 1.0), null.loss);
-        let solve = |levels: &[Level], start: Solution, share: f64| self.solve(levels, &lines, start, null_loss, share);
+        let solve =
+            |levels: &[Level], start: GlmSolution, share: f64| self.solve(levels, &lines, start, null_loss, share);
         let plain = vec![Level::PLAIN; self.terms.len()];
         let rough = solve(&plain, null, ROUGH);
         let wanted = self.choose_levels(&rough);
@@ -97,18 +98,18 @@ impl<'a, L: Link> Problem<'a, L> {
     }
 
     fn tolerance(&self) -> f64 {
-        TOLERANCE * self.design.edge_cost().max(self.design.evidence().ln())
+        TOLERANCE * self.design.edge_cost().max(self.design.effective_rows().ln())
     }
 
     /// The fit without parents, whose cost is 0.
-    fn null(&self) -> Solution {
+    fn null(&self) -> GlmSolution {
         let (constants, information): (Vec<f64>, Vec<f64>) = self.link.null().into_iter().unzip();
         let mut slopes: Vec<Vec<f32>> =
             constants.iter().map(|&constant| vec![constant as f32; self.weights.len()]).collect();
         let loss = self.loss(&mut slopes);
         let (coefficients, spans) = (DMatrix::zeros(0, self.link.regressed()), vec![0..0; self.terms.len()]);
         let wald_ratios = Vec::new();
-        Solution { constants, coefficients, spans, slopes, information, loss, left: 0.0, cost: 0.0, wald_ratios }
+        GlmSolution { constants, coefficients, spans, slopes, information, loss, left: 0.0, cost: 0.0, wald_ratios }
     }
 
     /// The values of the functions in these spans, one for each term.
@@ -149,7 +150,7 @@ impl<'a, L: Link> Problem<'a, L> {
     }
 
     /// For each term, the level that suits its partial residuals.
-    fn choose_levels(&self, fit: &Solution) -> Vec<Level> {
+    fn choose_levels(&self, fit: &GlmSolution) -> Vec<Level> {
         let (n, mut levels) = (self.design.sample().len() as f64, Vec::new());
         let slopes = slices(&fit.slopes[..self.link.regressed()]);
         for ((term, functions), span) in self.terms.iter().zip(&fit.spans) {
@@ -168,7 +169,7 @@ impl<'a, L: Link> Problem<'a, L> {
     }
 
     /// The fit at these levels, from a start that has no more functions. It may leave this share of its gain.
-    fn solve(&self, levels: &[Level], lines: &Lines, start: Solution, null_loss: f64, share: f64) -> Solution {
+    fn solve(&self, levels: &[Level], lines: &Lines, start: GlmSolution, null_loss: f64, share: f64) -> GlmSolution {
         let (design, regressed) = (self.design, self.link.regressed());
         let terms: Vec<_> =
             self.terms.iter().zip(levels).map(|((term, functions), &level)| (*term, level, functions.len())).collect();
@@ -183,8 +184,8 @@ impl<'a, L: Link> Problem<'a, L> {
             fit.information[index] = self.information(&fit.slopes[index]).max(LEAST_INFORMATION * null);
         }
         let parents = self.terms.iter().filter(|(term, _)| matches!(term, Term::Main(_))).count();
-        let cost = design.charge(regressed as f64 * system.freedom + system.choices, parents) - gain;
-        Solution { cost, left, wald_ratios: self.wald_ratios(&system, &fit), ..fit }
+        let cost = design.complexity_penalty(regressed as f64 * system.freedom + system.choices, parents) - gain;
+        GlmSolution { cost, left, wald_ratios: self.wald_ratios(&system, &fit), ..fit }
     }
 
     /// The mean square of a row's derivative.
@@ -196,15 +197,15 @@ impl<'a, L: Link> Problem<'a, L> {
         f64::from(sum) / self.design.sample().len() as f64
     }
 
-    fn wald_ratios(&self, system: &System, fit: &Solution) -> Vec<f64> {
-        let (n, regressed) = (self.design.evidence(), self.link.regressed());
+    fn wald_ratios(&self, system: &System, fit: &GlmSolution) -> Vec<f64> {
+        let (n, regressed) = (self.design.effective_rows(), self.link.regressed());
         let alone: Vec<_> =
             (0..regressed).map(|index| system.explained_alone(column(&fit.coefficients, index), n)).collect();
         let mut ratios = Vec::new();
         for (t, span) in system.spans.iter().enumerate() {
             let explained: f64 = alone.iter().zip(&fit.information).map(|(alone, of_row)| of_row * alone[t]).sum();
             let freedom: f64 = system.precisions[span.clone()].iter().map(|precision| (n / precision).ln_1p()).sum();
-            ratios.push(explained / (self.design.price() + regressed as f64 * freedom).max(1.0));
+            ratios.push(explained / (self.design.edge_penalty() + regressed as f64 * freedom).max(1.0));
         }
         ratios
     }
@@ -213,7 +214,7 @@ impl<'a, L: Link> Problem<'a, L> {
 /// −2 log likelihood plus the priors' penalty. A point is a whitened step from the start: first each constant's, and
 /// then each index's coefficients'.
 struct Deviance<'a, L> {
-    problem: &'a Problem<'a, L>,
+    problem: &'a GlmProblem<'a, L>,
     system: &'a System,
     functions: Vec<&'a [f32]>,
     /// What a row of the sample is worth.
@@ -224,12 +225,12 @@ struct Deviance<'a, L> {
     units_of_constants: Vec<f64>,
     units: DMatrix<f64>,
     precisions: DMatrix<f64>,
-    fit: Solution,
+    fit: GlmSolution,
 }
 
-impl<'a, L: Link> Deviance<'a, L> {
-    fn new(problem: &'a Problem<'a, L>, system: &'a System, mut fit: Solution) -> Self {
-        let (n, null) = (problem.design.evidence(), problem.link.null());
+impl<'a, L: GlmLink> Deviance<'a, L> {
+    fn new(problem: &'a GlmProblem<'a, L>, system: &'a System, mut fit: GlmSolution) -> Self {
+        let (n, null) = (problem.design.effective_rows(), problem.link.null());
         let (size, regressed) = (system.precisions.len(), problem.link.regressed());
         let (functions, mut first) = (problem.functions(&system.spans), DMatrix::zeros(size, regressed));
         for (span, before) in system.spans.iter().zip(&fit.spans) {
@@ -248,9 +249,9 @@ impl<'a, L: Link> Deviance<'a, L> {
     }
 }
 
-impl<L: Link> Objective for Deviance<'_, L> {
+impl<L: GlmLink> Objective for Deviance<'_, L> {
     fn move_to(&mut self, point: &[f64]) {
-        let Solution { constants, coefficients, slopes, loss, .. } = &mut self.fit;
+        let GlmSolution { constants, coefficients, slopes, loss, .. } = &mut self.fit;
         let (of_constants, of_terms) = point.split_at(constants.len());
         for (index, constant) in constants.iter_mut().enumerate() {
             *constant = self.origin[index] + self.units_of_constants[index] * of_constants[index];
@@ -270,7 +271,7 @@ impl<L: Link> Objective for Deviance<'_, L> {
     }
 
     fn gradient(&self) -> Vec<f64> {
-        let Solution { coefficients, slopes, .. } = &self.fit;
+        let GlmSolution { coefficients, slopes, .. } = &self.fit;
         let mut gradient = Vec::with_capacity(slopes.len() + coefficients.len());
         for (slopes, unit) in slopes.iter().zip(&self.units_of_constants) {
             let sum = vectorised(

@@ -19,22 +19,22 @@ const CHOICES: usize = 8;
 const BATCH: usize = 512;
 
 fn missing_rows(frame: &Frame, v: usize) -> Vec<usize> {
-    (0..frame.height()).filter(|&row| frame.has_gaps(v) && !frame.is_observed(v, row)).collect()
+    (0..frame.height()).filter(|&row| frame.has_missing(v) && !frame.is_observed(v, row)).collect()
 }
 
 /// The rounds of fitting and drawing after which this share of the start's influence is left. Each round keeps about
 /// the share that is missing of the worst column.
 pub(crate) fn rounds_to_leave(share: f64, frame: &Frame) -> usize {
     const MOST_ROUNDS: f64 = 20.0;
-    let fewest = (0..frame.width()).filter(|&v| frame.has_gaps(v)).map(|v| frame.rows_with(&[v]).len()).min();
+    let fewest = (0..frame.width()).filter(|&v| frame.has_missing(v)).map(|v| frame.rows_with(&[v]).len()).min();
     let missing = 1.0 - fewest.unwrap_or(frame.height()) as f64 / frame.height() as f64;
     (share.ln() / missing.ln()).ceil().clamp(0.0, MOST_ROUNDS) as usize
 }
 
 /// The frame with each gap filled by a random value of its column.
-pub(crate) fn fill_at_random(frame: &Frame, rng: &mut ChaCha8Rng) -> Frame {
-    let with_gaps = (0..frame.width()).filter(|&v| frame.has_gaps(v));
-    let filled = parallel::map(with_gaps.map(|v| (v, rng.random())), |(v, seed)| {
+pub(crate) fn impute_at_random(frame: &Frame, rng: &mut ChaCha8Rng) -> Frame {
+    let incomplete = (0..frame.width()).filter(|&v| frame.has_missing(v));
+    let imputed = parallel::map(incomplete.map(|v| (v, rng.random())), |(v, seed)| {
         let (mut values, mut rng) = (frame.raw(v).into_owned(), ChaCha8Rng::seed_from_u64(seed));
         let (observed, missing): (Vec<usize>, Vec<usize>) =
             (0..values.len()).partition(|&row| frame.is_observed(v, row));
@@ -43,50 +43,50 @@ pub(crate) fn fill_at_random(frame: &Frame, rng: &mut ChaCha8Rng) -> Frame {
         }
         (v, values)
     });
-    if filled.is_empty() { frame.clone() } else { frame.with_values(filled) }
+    if imputed.is_empty() { frame.clone() } else { frame.with_values(imputed) }
 }
 
 /// Gibbs sampling. A gap's choices come from its own mechanism, and are weighed by how well they explain its children.
-pub(crate) struct Sampler<'a> {
+pub(crate) struct GibbsSampler<'a> {
     mechanisms: &'a Mechanisms,
     children: Vec<Vec<usize>>,
     study: &'a Study,
     watch: &'a Watch,
 }
 
-impl<'a> Sampler<'a> {
+impl<'a> GibbsSampler<'a> {
     pub fn new(mechanisms: &'a Mechanisms, study: &'a Study, watch: &'a Watch) -> Self {
         Self { mechanisms, children: children_of(&mechanisms.parent_lists()), study, watch }
     }
 
     /// Draws every gap again, so many times. `frame` has the mechanisms' variables on any rows, with its gaps filled.
-    pub fn refill(&self, frame: &Frame, sweeps: usize, rng: &mut ChaCha8Rng) -> Result<Frame> {
+    pub fn impute(&self, frame: &Frame, sweeps: usize, rng: &mut ChaCha8Rng) -> Result<Frame> {
         let mut values = parallel::map(0..frame.width(), |v| frame.raw(v).into_owned());
-        let gaps = parallel::map(0..frame.width(), |v| missing_rows(frame, v));
+        let missing = parallel::map(0..frame.width(), |v| missing_rows(frame, v));
         let is_set = |v: usize, row: usize| self.study.is_set_in(v, frame.table_row(row));
         for _ in 0..sweeps {
-            self.sweep(&mut values, &gaps, &is_set, rng)?;
+            self.sweep(&mut values, &missing, &is_set, rng)?;
         }
-        Ok(frame.with_values(values.into_iter().enumerate().filter(|&(v, _)| frame.has_gaps(v))))
+        Ok(frame.with_values(values.into_iter().enumerate().filter(|&(v, _)| frame.has_missing(v))))
     }
 
-    /// Draws each variable's values again in its rows of `gaps`.
+    /// Draws each variable's values again in its rows of `missing`.
     pub fn sweep(
         &self,
         values: &mut [Vec<f64>],
-        gaps: &[Vec<usize>],
+        missing: &[Vec<usize>],
         is_set: &(dyn Fn(usize, usize) -> bool + Sync),
         rng: &mut ChaCha8Rng,
     ) -> Result<()> {
         for v in self.mechanisms.order() {
-            let batches: Vec<(&[usize], u64)> = gaps[v].chunks(BATCH).map(|rows| (rows, rng.random())).collect();
+            let batches: Vec<(&[usize], u64)> = missing[v].chunks(BATCH).map(|rows| (rows, rng.random())).collect();
             let drawn = parallel::try_map(batches, |(rows, seed)| {
                 self.watch.check()?;
                 let mut rng = ChaCha8Rng::seed_from_u64(seed);
                 let choices = self.choices(values, v, rows, &mut rng)?;
                 Ok(draw(&choices, &self.log_weights(values, v, rows, &choices, is_set)?, &mut rng))
             })?;
-            gaps[v].iter().zip(drawn.concat()).for_each(|(&row, value)| values[v][row] = value);
+            missing[v].iter().zip(drawn.concat()).for_each(|(&row, value)| values[v][row] = value);
         }
         Ok(())
     }
