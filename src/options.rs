@@ -6,7 +6,7 @@ use crate::progress::SharedObserver;
 
 /// The most subsamples. The standard error of a frequency is then under a 500th.
 const MOST_SUBSAMPLES: usize = 100_000;
-/// Ten series with so many lags are at the limit of columns.
+/// Ten series with this many lags are at the limit of columns.
 const MOST_LAGS: usize = 1000;
 /// Past this penalty no table within the limits has an edge.
 const MOST_PENALTY: f64 = 1e6;
@@ -40,10 +40,10 @@ pub struct Options {
     /// What to assume of the noise variances.
     #[cfg_attr(feature = "cli", arg(long, value_enum, default_value_t))]
     pub noise: Noise,
-    /// Scales the price of an edge: above 1 for a sparser graph, and below for a denser one.
+    /// Scales the edge penalty: above 1 for a sparser graph, and below for a denser one.
     #[cfg_attr(feature = "cli", arg(long, value_name = "X", default_value_t = 1.0, allow_negative_numbers = true))]
     pub penalty: f64,
-    /// Gives each edge's frequency over so many random halves of the rows.
+    /// Gives each edge's frequency over this many random halves of the rows.
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t))]
     pub bootstrap: usize,
     /// Uses rows with values far outside the rest to learn the graph.
@@ -55,7 +55,7 @@ pub struct Options {
     /// The column that names the variables that were set by experiment in each row, or is empty.
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub intervened: Option<String>,
-    /// Takes the rows for steps in time, and looks for causes up to so many steps back.
+    /// Takes the rows for steps in time, and looks for causes up to this many steps back.
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t))]
     pub lags: usize,
     /// The seed of all random choices.

@@ -24,8 +24,8 @@ pub enum Stage {
     Orienting,
     /// Refitting on subsamples. Counts subsamples.
     Bootstrapping,
-    /// Filling gaps from a provisional graph. Counts the steps of all its rounds.
-    #[strum(to_string = "filling gaps")]
+    /// Imputing missing values from a provisional graph. Counts the steps of all its rounds.
+    #[strum(to_string = "imputing")]
     Filling,
     /// Estimating an effect. Counts estimates.
     Estimating,

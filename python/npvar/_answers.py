@@ -88,7 +88,7 @@ class Explanation(_Answer):
     def causes(self) -> Any:
         """A data frame of each row's ranked causes: row, rank, name, value, expected, p_value, surprise and unusual.
 
-        If any value is a label, all are given as text.
+        If any value is a category, all are given as text.
         """
         ranked = [(row["row"], rank, cause) for row in self._rows() for rank, cause in enumerate(row["causes"], 1)]
         records = [cause | {"row": row, "rank": rank} for row, rank, cause in ranked]

@@ -14,7 +14,7 @@ Floats = NDArray[np.float64]
 
 
 class Cells(NamedTuple):
-    """Numbers, days since 1970, or places among the labels, with NaN for a gap."""
+    """Numbers, days since 1970, or places among the categories, with NaN for a missing value."""
 
     values: Floats
     labels: list[str] | None = None
@@ -56,7 +56,7 @@ def named_columns(data: Any) -> list[tuple[str, Any]]:
 
 
 def cells_of(name: str, column: Any, is_labelled: bool) -> Cells:
-    """The cells of a column. If it is to be labels, whole numbers keep every digit."""
+    """The cells of a column. If it is to be categories, whole numbers keep every digit."""
     unwrap = {"pandas": _from_pandas, "polars": _from_polars, "pyarrow": _from_arrow}.get(package_of(column))
     column = unwrap(column) if unwrap else column
     if isinstance(column, Cells):
@@ -119,7 +119,7 @@ def _from_arrow(column: Any) -> Any:
 
 
 def _from_objects(name: str, values: list[Any], is_labelled: bool) -> Cells:
-    """Python's numbers, durations, strings or dates, with None or NaN for a gap."""
+    """Python's numbers, durations, strings or dates, with None or NaN for a missing value."""
     values = [None if isinstance(value, float) and np.isnan(value) else value for value in values]
     kinds = {type(value) for value in values if value is not None}
     are_numbers = all(issubclass(kind, numbers.Real | decimal.Decimal | np.bool_) for kind in kinds)

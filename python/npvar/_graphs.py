@@ -34,7 +34,7 @@ def to_graph(graph: Any) -> _native.Graph:
 
 
 def _mark(marks: Mapping[str, Any], name: str, default: bool) -> bool:
-    """An edge's attribute, in which a gap says nothing."""
+    """An edge's attribute, in which a missing value says nothing."""
     return default if str(marks.get(name)).lower() in ("none", "nan", "<na>", "") else bool(marks[name])
 
 

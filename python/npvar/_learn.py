@@ -52,7 +52,7 @@ def discover(
     ----------
     data
         A pandas or polars frame, a NumPy array, a mapping of columns, or a file's path. An array's columns are named
-        x0, x1 and so on. Strings and categories are labels, and NaN, None and NA are gaps.
+        x0, x1 and so on. Strings are categories, and NaN, None and NA are missing values.
     first, last
         Variables that come before, or after, all others.
     tiers
@@ -66,12 +66,12 @@ def discover(
     intervened
         The column that names the variables that an experiment set in each row.
     lags
-        Takes the rows for steps in time, and looks for causes up to so many steps back. `group` then separates runs,
+        Takes the rows for steps in time, and looks for causes up to this many steps back. `group` then separates runs,
         and a column or an index of dates gives the order.
     exclude
         Columns to leave out.
     categorical, ordinal
-        Columns to take as unordered labels; and columns with their labels from the lowest up.
+        Columns to take as unordered categories; and columns with their categories from the lowest up.
     missing_code
         A value or values that stand for no answer, such as -999.
     reading
@@ -80,7 +80,7 @@ def discover(
     noise
         What to assume of the noise variances: "auto", "equal" or "free".
     penalty
-        Scales the price of an edge: above 1 for a sparser graph.
+        Scales the edge penalty: above 1 for a sparser graph.
     bootstrap
         The number of random halves of the rows on which each edge's frequency is found.
     keep_outliers
@@ -130,7 +130,7 @@ def effect(
     graph
         Any form that `check` takes. Without one, a graph is learned, unless the order of the columns is known.
     from_, to
-        The values that are compared: by default a two-valued cause's two values, a number's quartiles, and each label
+        The values that are compared: by default a two-valued cause's two values, a number's quartiles, and each category
         against the commonest.
     among
         Whose average it is: "all", "treated" or "untreated".

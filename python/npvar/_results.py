@@ -31,7 +31,7 @@ class Discovery:
     def edges(self) -> Any:
         """The edges: from, to, sign, strength, decided, reason, confounded, explanation and confidence.
 
-        With a bootstrap it has frequency and reverse_frequency too, with series lags, and with two labels meaning.
+        With a bootstrap it has frequency and reverse_frequency too, with series lags, and with two categories meaning.
         """
         return records_to_frame(self._fields["edges"], self._edge_fields(), self._library)
 

@@ -42,8 +42,8 @@ def simulate(
     `graph` is "erdos-renyi", "chain", "scale-free", or a graph in any form that `check` takes. A random one has about
     `edges` edges, by default one for each variable. `mechanism` is "linear", "sine", "additive-gp" or "joint-gp", and
     `noise` is "gaussian", "uniform", "laplace" or "exponential". `noise_variance` may be a range from which each
-    variable draws its own. `labels` and `counts` are the chances that a variable is such, and `gaps` that a cell is
-    missing. With `lags`, the rows are steps in time, and each edge acts from up to so many steps back.
+    variable draws its own. `labels` and `counts` are the probabilities that a variable is such, and `gaps` that a cell is
+    missing. With `lags`, the rows are steps in time, and each edge acts from up to this many steps back.
     """
     recipe: dict[str, Any] = dict(locals())
     recipe["edges"] = min(variables, variables * (variables - 1) // 2) if edges is None else edges

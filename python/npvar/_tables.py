@@ -73,7 +73,7 @@ def table_to_frame(table: _native.Table, library: str) -> Any:
 
 
 def rows_for(table: _native.Table | _native.Found, rows: Any, missing_code: Any = (), **reading: Any) -> _native.Table:
-    """Further rows for a table or a model: only its variables, and as labels where it has labels."""
+    """Further rows for a table or a model: only its variables, and as categories where it has categories."""
     return further_rows(*table.variables(), rows, missing_code, **reading)
 
 

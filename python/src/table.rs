@@ -15,7 +15,7 @@ use pyo3::prelude::*;
 use crate::graph::Graph;
 use crate::run::{exception, read_exception, run, settings};
 
-/// A column: its name, its numbers or places among its labels, any labels, and whether those are ordered.
+/// A column: its name, its numbers or places among its categories, any categories, and whether those are ordered.
 type Parts<Values> = (String, Values, Option<Vec<String>>, bool);
 type Arrays<'py> = Vec<Parts<Bound<'py, PyArray1<f64>>>>;
 
@@ -35,7 +35,7 @@ impl Table {
         DataTable::from_columns(named.collect::<PyResult<Vec<_>>>()?).map(Self).map_err(exception)
     }
 
-    /// The names of the variables, and of those that hold labels.
+    /// The names of the variables, and of those that hold categories.
     fn variables(&self) -> (Vec<String>, Vec<String>) {
         let summary = self.0.summary();
         let names = |labelled: bool| summary.variables().filter(move |column| !labelled || !column.labels.is_empty());

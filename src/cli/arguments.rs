@@ -102,16 +102,16 @@ pub struct EffectArgs {
     /// The columns that came before the cause; no other did. Give '' if none did, as in a randomised trial
     #[arg(long, value_name = "NAMES")]
     pub before: Option<Vec<String>>,
-    /// The value that the cause is moved from [default: its lower quartile, or its commonest label]
+    /// The value that the cause is moved from [default: its lower quartile, or its commonest category]
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     pub from: Option<String>,
-    /// The value that it is moved to [default: its upper quartile, or each other label]
+    /// The value that it is moved to [default: its upper quartile, or each other category]
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     pub to: Option<String>,
     /// Whose average it is
     #[arg(long, value_parser = one_of::<Among>(), default_value = "all")]
     pub among: Among,
-    /// Also give the effect at each label of this variable, or between its quartiles
+    /// Also give the effect at each category of this variable, or between its quartiles
     #[arg(long, value_name = "NAME")]
     pub by: Option<String>,
     /// Also give the part that passes through these mediators, and the rest
@@ -235,10 +235,10 @@ pub struct Asking {
 pub struct Learning {
     #[command(flatten)]
     pub options: Options,
-    /// Read these columns as unordered labels, though they are coded as numbers
+    /// Read these columns as unordered categories, though they are coded as numbers
     #[arg(long, value_name = "NAMES", help_heading = "Reading the table")]
     pub categorical: Vec<String>,
-    /// Read a column as labels in this order; may be repeated
+    /// Read a column as categories in this order; may be repeated
     #[arg(long, value_name = "NAME=LOW,...,HIGH", value_parser = parse_ordinal, help_heading = "Reading the table")]
     pub ordinal: Vec<(String, String)>,
     #[command(flatten)]
@@ -298,7 +298,7 @@ pub struct Reading {
     /// A further mark for a missing value, such as -999; may be repeated
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub missing_code: Vec<String>,
-    /// Take only an empty cell and --missing-code for a gap, so that NA is a label
+    /// Take only an empty cell and --missing-code for a missing value, so that NA is a category
     #[arg(long)]
     pub no_default_missing: bool,
     /// Which comes first in a date such as 01/02/2024 [default: worked out]
@@ -356,16 +356,16 @@ pub struct SimulateArgs {
     /// Give every column mean 0 and variance 1
     #[arg(long)]
     pub standardise: bool,
-    /// The chance that a variable is unordered labels
+    /// The probability that a variable is unordered categories
     #[arg(long, value_name = "X", default_value_t = 0.0)]
     pub labels: f64,
-    /// The chance that a variable is a count
+    /// The probability that a variable is a count
     #[arg(long, value_name = "X", default_value_t = 0.0)]
     pub counts: f64,
-    /// The chance that a cell is missing
+    /// The probability that a cell is missing
     #[arg(long, value_name = "X", default_value_t = 0.0)]
     pub gaps: f64,
-    /// Make the rows steps in time, with causes up to so many steps back
+    /// Make the rows steps in time, with causes up to this many steps back
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub lags: usize,
     /// The seed of the graph, the functions and the noise

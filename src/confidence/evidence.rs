@@ -22,7 +22,7 @@ const LEAD_PER_ROW: f64 = 0.05;
 const COLLIDER_PER_ROW: f64 = 0.02;
 /// However inexact the models, the whole graph's lead keeps this share of its weight, so that it breaks ties.
 const LEAST_EXACT: f64 = 0.3;
-/// Terms are rounded to so many steps, since the last digits of a sum depend on the order of the rows.
+/// Terms are rounded to this many steps, since the last digits of a sum depend on the order of the rows.
 const STEPS: f64 = 1e4;
 
 /// Even in `size` up to about `knee`, and then its logarithm.
@@ -50,7 +50,7 @@ impl<'a> EdgeTester<'a> {
     pub fn examine(&self, edge @ (from, to): (usize, usize)) -> Result<(Evidence, Reason)> {
         let (study, rows) = (self.score.study(), self.score.design(to).effective_rows());
         let is_experiment = study.was_set(from) || study.was_set(to);
-        // Any table of two sets of labels can be written either way round.
+        // Any table of two sets of categories can be written either way round.
         let can_differ = is_experiment || !self.score.is_categorical(from) || !self.score.is_categorical(to);
         let (mut lead, mut robust, mut reason) = (0.0, 0.0, Reason::Experiment);
         if can_differ {
@@ -85,7 +85,7 @@ impl<'a> EdgeTester<'a> {
         };
 
         let (cause, effect, inflation) = (self.traits[from], self.traits[to], study.excess_inflation(from, to));
-        // Gaps were drawn from the very model that is on trial.
+        // Missing values were drawn from the very model that is on trial.
         let seen =
             (cause.observed as f64 * effect.observed as f64 / (self.score.frame().height() as f64).powi(2)).powi(2);
         let (exact, prior) = (if is_experiment { 1.0 } else { self.exactness }, 1.0 - PRIOR_LOST * self.exactness);

@@ -8,13 +8,13 @@ use crate::numeric::simd::vectorised;
 use crate::numeric::special::critical_value;
 use crate::score::{Arrangement, Residuals, Score};
 
-/// One table in so many gets a false alarm.
+/// One table in this many gets a false alarm.
 const ERROR_RATE: f64 = 0.001;
 /// A weaker correlation is not worth a warning, however many rows make it certain.
 const LEAST_CORRELATION: f64 = 0.1;
 const PAIRS_PER_VARIABLE: usize = 10;
 
-/// The squared z-score on the sample that one of so many tests must pass.
+/// The squared z-score on the sample that one of this many tests must pass.
 fn alarm_level(score: &Likelihood, child: usize, tests: usize) -> f64 {
     let (rows, evidence) = (score.design(child).sample().len() as f64, score.design(child).effective_rows());
     (critical_value(ERROR_RATE, tests as f64) * (rows / evidence).max(1.0)).max(LEAST_CORRELATION.powi(2) * rows)

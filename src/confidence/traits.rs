@@ -32,7 +32,8 @@ impl Traits {
 }
 
 /// How nearly a graph's models can be right, from 0 to 1. A density cannot be if its values are rounded, and a table
-/// of counts is if all its variables are labels. A lead needs both ends right, so the share of such variables is squared.
+/// of counts is if all its variables are categories. A lead needs both ends right, so the share of such variables is
+/// squared.
 pub(super) fn exactness(score: &Likelihood, graph: &Arrangement, traits: &[Traits]) -> f64 {
     let (children, mut joined, mut exact, mut numbers, mut unrounded) = (graph.children(), 0.0, 0.0, 0.0, 0.0);
     for (v, own) in traits.iter().enumerate() {

@@ -1,4 +1,4 @@
-//! One column of a [`DataTable`](super::DataTable): numbers or labels, with gaps.
+//! One column of a [`DataTable`](super::DataTable): numbers or categories, with missing values.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -8,7 +8,7 @@ use super::dates::Clock;
 use super::{Label, Number};
 use crate::error::{Error, Result};
 
-/// A label with fewer rows than this is rare: the usual least count for a cell of a contingency table.
+/// A category with fewer rows than this is rare: the usual least count for a cell of a contingency table.
 pub(crate) const RARE: usize = 5;
 
 /// What a column's values are.
@@ -18,9 +18,9 @@ pub(crate) const RARE: usize = 5;
 pub enum Kind {
     /// Measurements, counts or ratings.
     Number,
-    /// Labels with an order, such as low, middle and high.
+    /// Categories with an order, such as low, middle and high.
     Ordered,
-    /// Labels with no order, such as regions.
+    /// Categories with no order, such as regions.
     Labels,
 }
 
@@ -28,20 +28,20 @@ impl std::fmt::Display for Kind {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.pad(match self {
             Self::Number => "numbers",
-            Self::Ordered => "ordered labels",
-            Self::Labels => "labels",
+            Self::Ordered => "ordered categories",
+            Self::Labels => "categories",
         })
     }
 }
 
 /// The values of one column, on their way into a [`DataTable`](super::DataTable).
 ///
-/// Labels that differ only in their padding, their Unicode form or the case of their letters are one label, under
+/// Categories that differ only in their padding, their Unicode form or the case of their letters are one category, under
 /// its commonest spelling. The table's summary lists them. Case is kept where it has meaning, as in `aa`, `Aa` and `AA`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Column {
     pub(crate) levels: Levels,
-    /// Numbers, or places in the levels. A gap is NaN.
+    /// Numbers, or places in the levels. A missing value is NaN.
     pub(crate) values: Vec<f64>,
 }
 
@@ -52,7 +52,7 @@ pub(crate) struct Levels {
     pub kind: Kind,
     /// None for numbers.
     pub labels: Vec<String>,
-    /// The spellings that were taken for another label.
+    /// The spellings that were taken for another category.
     pub merged: Vec<String>,
     /// For numbers that stand for dates or times.
     pub clock: Option<Clock>,
@@ -64,7 +64,7 @@ impl Levels {
     pub const NUMBER: Self =
         Self { kind: Kind::Number, labels: Vec::new(), merged: Vec::new(), clock: None, is_tick_box: false };
 
-    /// The place of a label, however it is padded or capitalised.
+    /// The place of a category, however it is padded or capitalised.
     pub fn place_of(&self, label: &str) -> Option<usize> {
         let (exact, wanted) = (composed(label), fold(label));
         let is_like = |other: &String| fold(other) == wanted;
@@ -80,7 +80,7 @@ fn fold(label: &str) -> String {
     composed(label).to_lowercase()
 }
 
-/// Whether spellings that differ in case are different labels: their letters pair up, as alleles do, or a
+/// Whether spellings that differ in case are different categories: their letters pair up, as alleles do, or a
 /// frequent one has capitals where no typist would put them. Each comes with its count.
 fn case_has_meaning(spellings: &[(&str, usize)]) -> bool {
     let letters: Vec<char> = fold(spellings[0].0).chars().filter(|c| c.is_alphabetic()).collect();
@@ -98,7 +98,7 @@ impl Column {
         Self { levels: Levels::NUMBER, values }
     }
 
-    /// Dates and times, as days since the start of 1970. `None` and NaN are gaps.
+    /// Dates and times, as days since the start of 1970. `None` and NaN are missing values.
     pub fn dates(days: impl IntoIterator<Item = impl Number>) -> Self {
         Self { levels: Levels { clock: Some(Clock::Days), ..Levels::NUMBER }, ..Self::numbers(days) }
     }
@@ -111,11 +111,11 @@ impl Column {
         spellings.into_column(values)
     }
 
-    /// Labels with an order, which `levels` gives from the lowest up. An empty label is a gap.
+    /// Categories with an order, which `levels` gives from the lowest up. Empty text is a missing value.
     ///
     /// # Errors
     ///
-    /// If a label is not among the levels, or a level is given twice.
+    /// If a category is not among the levels, or a level is given twice.
     pub fn ordered<Form>(
         values: impl IntoIterator<Item = impl Label<Form>>,
         levels: impl IntoIterator<Item = impl Into<String>>,
@@ -140,14 +140,14 @@ impl Column {
     }
 }
 
-/// Replaces each code by its entry in `codes`, and leaves the gaps.
+/// Replaces each code by its entry in `codes`, and leaves the missing values.
 pub(crate) fn recode(values: &mut [f64], codes: &[f64]) {
     for value in values.iter_mut().filter(|value| !value.is_nan()) {
         *value = codes[*value as usize];
     }
 }
 
-/// How many of the values are each of so many codes.
+/// How many of the values are each of this many codes.
 pub(crate) fn tally(values: &[f64], codes: usize) -> Vec<usize> {
     let mut counts = vec![0; codes];
     for value in values.iter().filter(|value| !value.is_nan()) {
@@ -173,7 +173,7 @@ impl Spellings {
         self.spellings.len() - 1
     }
 
-    /// The column with these codes. Its labels are in alphabetical order.
+    /// The column with these codes. Its categories are in alphabetical order.
     pub fn into_column(self, mut values: Vec<f64>) -> Column {
         let counts = tally(&values, self.spellings.len());
         let grouped = |key: fn(&str) -> String| {

@@ -120,13 +120,13 @@ impl DataTable {
     ///
     /// # Errors
     ///
-    /// If it has too few rows, or a column holds labels, has a gap or is constant.
+    /// If it has too few rows, or a column holds categories, has a missing value or is constant.
     pub fn to_dataset(&self) -> Result<Dataset> {
         Dataset::check_rows(self.nrows())?;
         for (j, name) in self.names.iter().enumerate() {
             let column = self.described(j);
             if column.levels.kind != Kind::Number || column.missing > 0 {
-                let fault = if column.missing > 0 { "has gaps" } else { "holds labels" };
+                let fault = if column.missing > 0 { "has missing values" } else { "holds categories" };
                 return Err(Error::NotNumeric { column: name.clone(), fault });
             }
             if column.scale.deviation <= 0.0 {

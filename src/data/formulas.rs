@@ -40,7 +40,7 @@ pub(super) fn exact_formulas(frame: &Frame, variables: &[usize]) -> Vec<Diagnost
     for is_product in [false, true] {
         let values = |frame: &Frame, v: usize| -> Vec<f64> {
             let raw = frame.raw(v);
-            // A zero has no logarithm, and counts as a gap.
+            // A zero has no logarithm, and counts as a missing value.
             if is_product {
                 raw.iter().map(|&x| if x == 0.0 { f64::NAN } else { x.abs().ln() }).collect()
             } else {

@@ -17,7 +17,7 @@ use crate::numeric::stats::{Scale, range};
 ///
 /// A *variable* is an index into an order that follows from the columns' content. Ties between
 /// variables can therefore be broken by index, and the table's own column order, shifts and scales
-/// change nothing. Unordered labels become *classes*, numbered from the commonest, so their names
+/// change nothing. Unordered categories become *classes*, numbered from the commonest, so their names
 /// change nothing either.
 #[derive(Clone)]
 pub(crate) struct Frame {
@@ -91,7 +91,7 @@ impl Frame {
         Self { schema: Arc::new(schema), table, variables, rows: None, scales, unit: 1.0 }
     }
 
-    /// Numbers the classes of each variable of labels by their counts, and pools the rare ones.
+    /// Numbers the classes of each variable of categories by their counts, and pools the rare ones.
     fn with_classes(mut self) -> Self {
         let (mut variables, row_keys) = (self.variables.to_vec(), OnceLock::new());
         for (v, variable) in variables.iter_mut().enumerate() {
@@ -100,7 +100,7 @@ impl Frame {
             if levels.kind != Kind::Labels || levels.labels.len() <= 2 {
                 continue;
             }
-            // Labels that are equally common are told apart by the rest of their rows.
+            // Categories that are equally common are told apart by the rest of their rows.
             let counts = tally(values, levels.labels.len());
             let mut ties = vec![(0i128, usize::MAX); counts.len()];
             for (row, (value, &key)) in values.iter().zip(row_keys.get_or_init(|| self.row_keys())).enumerate() {
@@ -211,7 +211,7 @@ impl Frame {
         self.rows.as_ref().map_or(row, |rows| rows[row])
     }
 
-    /// A variable's cells as the table has them: numbers or places among its labels, with NaN for a gap.
+    /// A variable's cells as the table has them: numbers or places among its categories, with NaN for a missing value.
     pub fn recorded(&self, variable: usize) -> Vec<f64> {
         let cells = self.table.column_at(self.variables[variable].in_table);
         (0..self.height()).map(|row| cells[self.table_row(row)]).collect()
@@ -227,7 +227,7 @@ impl Frame {
         self.variables.iter().position(|variable| variable.in_table == column)
     }
 
-    /// Whether the table has gaps in a variable, filled since or not.
+    /// Whether the table has missing values in a variable, imputed since or not.
     pub fn has_missing(&self, variable: usize) -> bool {
         self.table.described(self.variables[variable].in_table).missing > 0
     }

@@ -4,10 +4,10 @@ use super::column::{Column, Kind, Levels, recode};
 use super::dates::{self, Clock, DateOrder};
 use crate::numeric::stats::sorted;
 
-/// The label of a tick box's empty cells.
+/// The category of a tick box's empty cells.
 const UNTICKED: &str = "(empty)";
 
-/// Why a column of dates cannot be read, with the place of a label that shows it.
+/// Why a column of dates cannot be read, with the place of a category that shows it.
 pub(crate) enum DateFault {
     /// Either the day or the month may come first.
     Ambiguous(usize),
@@ -31,7 +31,7 @@ impl Column {
     }
 }
 
-/// A column that has either one label, or 1, or else a gap, has two values.
+/// A column that has either one category, or 1, or else a missing value, has two values.
 pub(crate) fn settle_tick_box(levels: &mut Levels, values: &mut [f64]) {
     let tick = if levels.labels.len() == 1 { 0.0 } else { 1.0 };
     let is_box = levels.labels.len() <= 1 && values.iter().all(|&value| value.is_nan() || value == tick);
@@ -42,7 +42,7 @@ pub(crate) fn settle_tick_box(levels: &mut Levels, values: &mut [f64]) {
     }
 }
 
-/// Each label's number, if most are dates or times.
+/// Each category's number, if most are dates or times.
 fn as_dates(labels: &[String], order: Option<DateOrder>) -> Result<Option<(Clock, Vec<f64>)>, DateFault> {
     let read = |order: DateOrder| labels.iter().map(|label| dates::parse(label, order)).collect::<Vec<_>>();
     let [by_day, by_month] = [DateOrder::DayFirst, DateOrder::MonthFirst].map(|usual| read(order.unwrap_or(usual)));
@@ -74,7 +74,7 @@ fn as_dates(labels: &[String], order: Option<DateOrder>) -> Result<Option<(Clock
     Ok(Some((clock, best.into_iter().enumerate().map(number).collect::<Result<_, _>>()?)))
 }
 
-/// The labels from the lowest up, if each is a number or a class of them, and no two start alike.
+/// The categories from the lowest up, if each is a number or a class of them, and no two start alike.
 fn in_order(labels: &[String]) -> Option<Vec<String>> {
     let mut classes: Vec<((f64, i8), &String)> =
         labels.iter().map(|label| Some((class_start(label)?, label))).collect::<Option<_>>()?;

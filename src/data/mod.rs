@@ -51,7 +51,7 @@ pub use table::{AsTable, DataTable};
 pub(crate) use timeline::Timeline;
 pub use value::Value;
 
-/// The values that are not gaps.
+/// The values that are not missing.
 pub(crate) fn observed(values: &[f64]) -> Cow<'_, [f64]> {
     if values.iter().fold(false, |any, value| any | value.is_nan()) {
         values.iter().copied().filter(|value| !value.is_nan()).collect()

@@ -28,7 +28,7 @@ impl Names {
         Self(Arc::new((names, index)))
     }
 
-    /// The first so many.
+    /// The first `count`.
     pub fn first(&self, count: usize) -> Self {
         let names = self[..count].to_vec();
         let index = names.iter().cloned().zip(0..).collect();

@@ -106,7 +106,7 @@ impl Schema {
         Error::Cycle { path: variables.into_iter().map(|v| self.name(v).to_owned()).collect() }
     }
 
-    /// A variable's kind and labels.
+    /// A variable's kind and categories.
     pub fn levels(&self, variable: usize) -> &Levels {
         &self.fields[variable].levels
     }
@@ -125,23 +125,23 @@ impl Schema {
         variables
     }
 
-    /// For a variable of more than two unordered labels, the class of each of the table's labels.
-    /// Two labels are as good as the numbers 0 and 1.
+    /// For a variable of more than two unordered categories, the class of each of the table's categories.
+    /// Two categories are as good as the numbers 0 and 1.
     pub fn classes(&self, variable: usize) -> Option<&[f64]> {
         self.fields[variable].classes.as_deref()
     }
 
-    /// The model's value for a cell: a label's class, and otherwise the cell itself.
+    /// The model's value for a cell: a category's class, and otherwise the cell itself.
     pub fn to_class(&self, variable: usize, cell: f64) -> f64 {
         self.classes(variable).filter(|_| !cell.is_nan()).map_or(cell, |classes| classes[cell as usize])
     }
 
-    /// The share of its class that a cell stands for. Only a rare label has less than all.
+    /// The share of its class that a cell stands for. Only a rare category has less than all.
     pub fn share_of_class(&self, variable: usize, cell: f64) -> f64 {
         self.fields[variable].shares.get(cell as usize).copied().unwrap_or(1.0)
     }
 
-    /// The inverse of [`Schema::to_class`]. Of rare labels it draws one, or else takes the commonest.
+    /// The inverse of [`Schema::to_class`]. Of rare categories it draws one, or else takes the commonest.
     pub fn to_cells(&self, variable: usize, mut values: Vec<f64>, mut rng: Option<&mut ChaCha8Rng>) -> Vec<f64> {
         let Some(classes) = self.classes(variable) else { return values };
         let share = |label: &usize| self.share_of_class(variable, *label as f64);
@@ -157,8 +157,8 @@ impl Schema {
         values
     }
 
-    /// A variable's cells in another table, whose column and labels are found by name. A gap is NaN, and so is
-    /// a label that this schema lacks.
+    /// A variable's cells in another table, whose column and categories are found by name. A missing value is NaN, and
+    /// so is a category that this schema lacks.
     pub fn cells_in(&self, variable: usize, table: &DataTable) -> Result<Vec<f64>> {
         let (name, own) = (self.name(variable), self.levels(variable));
         let j =
@@ -169,7 +169,7 @@ impl Schema {
             (Kind::Number, true) => {}
             (Kind::Number, false) => {
                 let (value, expected) = (format!("{name:?}"), "numbers, as it was in the model's table");
-                return Err(Error::InvalidValue { what: "a column of labels", value, expected });
+                return Err(Error::InvalidValue { what: "a categorical column", value, expected });
             }
             (_, true) => {
                 cells.iter_mut().filter(|cell| !cell.is_nan()).for_each(|cell| *cell = place_of(&cell.to_string()))

@@ -22,7 +22,7 @@ pub enum LeftOut {
     Constant,
     /// It has values in under a twentieth of the rows, or in too few to learn from.
     MostlyGaps,
-    /// It has more than [`DataTable::MAX_LABELS`] labels.
+    /// It has more than [`DataTable::MAX_LABELS`] categories.
     TooManyLabels,
     /// The user chose not to read it.
     Excluded,
@@ -47,8 +47,8 @@ impl fmt::Display for LeftOut {
             Self::FreeText => f.write_str("it is free text"),
             Self::Date => f.write_str("it holds dates or times"),
             Self::Constant => f.write_str("it is constant"),
-            Self::MostlyGaps => f.write_str("it is nearly all gaps"),
-            Self::TooManyLabels => write!(f, "it has more than {} labels", DataTable::MAX_LABELS),
+            Self::MostlyGaps => f.write_str("nearly all its values are missing"),
+            Self::TooManyLabels => write!(f, "it has more than {} categories", DataTable::MAX_LABELS),
             Self::Excluded => f.write_str("it was excluded"),
             Self::Group => f.write_str("it names each row's subject"),
             Self::Intervened => f.write_str("it names the variables that were set"),
@@ -69,11 +69,11 @@ pub struct ColumnSummary {
     pub name: String,
     /// What its values are.
     pub kind: Kind,
-    /// Its labels, unless it is left out.
+    /// Its categories, unless it is left out.
     pub labels: Vec<String>,
-    /// Spellings that differ from a label only in padding or case, and were taken for it.
+    /// Spellings that differ from a category only in padding or case, and were taken for it.
     pub merged: Vec<String>,
-    /// The number of its gaps.
+    /// The number of its missing values.
     pub missing: usize,
     /// Why it is not a variable, if it is not.
     pub left_out: Option<LeftOut>,
@@ -104,7 +104,7 @@ impl ColumnSummary {
 pub struct TableSummary {
     /// The rows of the table.
     pub rows: usize,
-    /// The further rows that the reader was told to drop for their gaps.
+    /// The further rows that the reader was told to drop for their missing values.
     pub rows_dropped: usize,
     /// Each column.
     pub columns: Vec<ColumnSummary>,
@@ -118,7 +118,7 @@ impl TableSummary {
         self.columns.iter().filter(|column| column.left_out.is_none())
     }
 
-    /// The number of gaps in those.
+    /// The number of missing values in those.
     pub fn missing_cells(&self) -> usize {
         self.variables().map(|column| column.missing).sum()
     }
@@ -155,7 +155,7 @@ impl fmt::Display for TableSummary {
                 let spellings = listed(merged.iter().map(|spelling| format!("{spelling:?}")), f.alternate());
                 writeln!(
                     f,
-                    "In {name:?}, labels that differ only in case, padding or Unicode form are one: {spellings}."
+                    "In {name:?}, categories that differ only in case, padding or Unicode form are one: {spellings}."
                 )?;
             }
         }
@@ -163,14 +163,14 @@ impl fmt::Display for TableSummary {
     }
 }
 
-/// Whether a column, with NaN for its gaps, can be a variable.
+/// Whether a column, with NaN for its missing values, can be a variable.
 #[cfg(feature = "csv")]
 pub(crate) fn is_variable(name: &str, levels: &Levels, values: &[f64]) -> bool {
     let present = super::observed(values);
     why_left_out(name, levels, &present, values.len(), Scale::of(&present)).is_none()
 }
 
-/// Why a column with these values present, out of so many rows, cannot be a variable.
+/// Why a column with these values present, out of this many rows, cannot be a variable.
 pub(super) fn why_left_out(name: &str, levels: &Levels, present: &[f64], rows: usize, scale: Scale) -> Option<LeftOut> {
     if 20 * present.len() < rows || 2 * present.len() < Dataset::MIN_ROWS {
         return Some(LeftOut::MostlyGaps);
@@ -183,7 +183,7 @@ pub(super) fn why_left_out(name: &str, levels: &Levels, present: &[f64], rows: u
     }
     let labels = &levels.labels;
     let mostly = |test: fn(&str) -> bool| 2 * labels.iter().filter(|label| test(label)).count() > labels.len();
-    // Good and Turing: the share of the rows whose label is theirs alone is the chance that the next is new.
+    // Good and Turing: the share of the rows whose category is theirs alone is the probability that the next is new.
     let unique = tally(present, labels.len()).iter().filter(|&&count| count == 1).count();
     if levels.kind == Kind::Labels && 2 * unique > present.len() {
         let is_sentence = |label: &str| label.split_whitespace().count() > 3;

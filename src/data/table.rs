@@ -1,4 +1,4 @@
-//! A table as it comes, with labels and gaps.
+//! A table as it comes, with categories and missing values.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::error::{Error, Result, check_size};
 use crate::numeric::stats::Scale;
 use crate::numeric::{dense, hash, parallel};
 
-/// A table whose columns hold numbers, ordered labels or unordered labels, and may have gaps.
+/// A table whose columns hold numbers, ordered categories or unordered categories, and may have missing values.
 ///
 /// A column that cannot be a variable, such as an identifier or a constant, stays in the table and
 /// is left out of the graph. [`DataTable::summary`] says which and why. Cloning shares the values.
@@ -73,7 +73,7 @@ impl Source {
 }
 
 impl DataTable {
-    /// The most labels that a variable may have. A column with more is left out.
+    /// The most categories that a variable may have. A column with more is left out.
     pub const MAX_LABELS: usize = 100;
 
     /// A table from named columns of one length.
@@ -95,7 +95,7 @@ impl DataTable {
         Self::assemble(Names::new(names)?, DMatrix::from_vec(rows, levels.len(), values), levels)
     }
 
-    /// A table of numbers, in which NaN is a gap. The matrix is not copied. Fails as
+    /// A table of numbers, in which NaN is a missing value. The matrix is not copied. Fails as
     /// [`DataTable::from_columns`] does.
     pub fn from_numbers(names: impl IntoIterator<Item = impl Into<String>>, values: DMatrix<f64>) -> Result<Self> {
         Dataset::check_limits(values.nrows(), values.ncols())?;
@@ -156,13 +156,13 @@ impl DataTable {
         self.names.index_of(name).map(|j| self.columns[j].levels.kind)
     }
 
-    /// The labels of the column of that name: in their order if they have one, and otherwise
+    /// The categories of the column of that name: in their order if they have one, and otherwise
     /// alphabetical. A column of numbers has none.
     pub fn labels(&self, name: &str) -> Option<&[String]> {
         self.names.index_of(name).map(|j| &self.columns[j].levels.labels[..])
     }
 
-    /// The column of that name: its numbers, or each row's place in [`DataTable::labels`]. A gap is NaN.
+    /// The column of that name: its numbers, or each row's place in [`DataTable::labels`]. A missing value is NaN.
     pub fn column(&self, name: &str) -> Option<&[f64]> {
         self.names.index_of(name).map(|j| self.column_at(j))
     }
@@ -216,7 +216,7 @@ impl DataTable {
     }
 }
 
-/// Tables are equal when their names, kinds, labels, values and gaps are.
+/// Tables are equal when their names, kinds, categories, values and missing values are.
 impl PartialEq for DataTable {
     fn eq(&self, other: &Self) -> bool {
         let same_levels =

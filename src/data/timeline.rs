@@ -106,7 +106,9 @@ fn fault(table: &DataTable, column: usize, fault: &'static str, rows: &[usize]) 
 
 fn check_whole(table: &DataTable, column: usize) -> Result<()> {
     let gap = table.column_at(column).iter().position(|cell| cell.is_nan());
-    gap.map_or(Ok(()), |row| Err(fault(table, column, "has a gap, and each row needs its place in time", &[row])))
+    gap.map_or(Ok(()), |row| {
+        Err(fault(table, column, "has a missing value, and each row needs its place in time", &[row]))
+    })
 }
 
 fn number_runs(table: &DataTable, column: usize) -> Result<Vec<usize>> {

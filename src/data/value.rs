@@ -11,11 +11,11 @@ use crate::error::{Error, Result};
 pub enum Value {
     /// A number.
     Number(f64),
-    /// A label. For a column of numbers it is parsed.
+    /// A category. For a column of numbers it is parsed.
     Label(String),
 }
 
-/// The label `true` or `false`, which a column of numbers takes for 1 or 0.
+/// The category `true` or `false`, which a column of numbers takes for 1 or 0.
 impl From<bool> for Value {
     fn from(truth: bool) -> Self {
         Self::Label(truth.to_string())
@@ -40,7 +40,7 @@ impl From<String> for Value {
     }
 }
 
-/// A number is rounded to six digits, and a label is quoted.
+/// A number is rounded to six digits, and a category is quoted.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

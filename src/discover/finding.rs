@@ -16,7 +16,7 @@ use crate::prepare::Prepared;
 use crate::score::{Arrangement, FIRM, Interactions, Workspace};
 use crate::select::{prune, select, to_dag};
 
-/// A strength is rounded to so many steps, since the last digits of a sum depend on the order of the rows.
+/// A strength is rounded to this many steps, since the last digits of a sum depend on the order of the rows.
 const STRENGTH_STEPS: f64 = 1e9;
 
 pub(crate) struct Finding {
@@ -100,7 +100,7 @@ impl Finding {
             families.iter().map(|family| family.parents().iter().copied().chain(must_follow(family.child())).collect());
         let depths = depths(&before.collect::<Vec<_>>()).unwrap_or_else(|_| positions(&self.graph.order));
         let layers = group_by_depth(0..families.len(), &depths).into_iter();
-        // Labels have no units, so theirs is a share.
+        // Categories have no units, so theirs is a share.
         let variance = |v: usize| {
             let share = shares[v].max(LEAST_VARIANCE);
             if frame.classes(v).is_some() { frame.to_frame_units(share) } else { share * frame.variance(v) }

@@ -85,7 +85,7 @@ pub(crate) struct MultipleImputation<'a> {
 }
 
 impl MultipleImputation<'_> {
-    /// So many copies of a frame of the prepared table, with no missing value left.
+    /// This many copies of a frame of the prepared table, with no missing value left.
     pub fn draw(&self, frame: &Frame, count: usize, watch: &Watch) -> Result<Vec<Frame>> {
         let all = Allowed::all(frame.width());
         let learner = Learner { allowed: &all, ..Learner::new(self.prepared, self.options, watch.nested())? };

@@ -1,4 +1,4 @@
-//! From a frame to a graph: fill the gaps, find an order, and select its edges on all rows.
+//! From a frame to a graph: impute the missing values, find an order, and select its edges on all rows.
 
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
@@ -24,11 +24,11 @@ use crate::select::{drop_slight_parents, select};
 /// direction of an edge that explains a fiftieth, or a hundredth. The edges are selected on all rows.
 const LEAST_SEARCHED: usize = 2000;
 const MOST_SEARCHED: usize = 4000;
-/// Gaps are drawn and the graph is learned again (structural EM, in its stochastic form) until this share of the random
-/// start's bias is left, and at most so many times.
+/// Missing values are imputed and the graph is learned again (structural EM, in its stochastic form) until this share
+/// of the random start's bias is left, and at most this many times.
 const BIAS_LEFT: f64 = 0.02;
 const MOST_ROUNDS: usize = 3;
-/// If more than this share of the variables are labels, no curve or noise can direct most edges.
+/// If more than this share of the variables are categories, no curve or noise can direct most edges.
 const MOSTLY: f64 = 0.75;
 
 /// Everything that learning needs besides the rows.
@@ -44,7 +44,7 @@ pub(crate) struct Learner<'a> {
     pub seed: u64,
 }
 
-/// A graph, with the score of all rows that it was selected by. That score's frame has no gaps.
+/// A graph, with the score of all rows that it was selected by. That score's frame has no missing values.
 pub(crate) struct Learned<'a> {
     pub finding: Finding,
     pub score: Likelihood<'a>,
@@ -58,7 +58,7 @@ impl<'a> Learner<'a> {
         let (noise, reason) = match (options.noise, without_unit) {
             (Noise::Equal, Some(v)) => {
                 let (value, expected) =
-                    (format!("equal, though {:?} holds labels or was set", whole.name(v)), "auto or free");
+                    (format!("equal, though {:?} holds categories or was set", whole.name(v)), "auto or free");
                 return Err(Error::InvalidOption { option: Setting::Noise, value, expected });
             }
             _ if options.lags > 0 => (Noise::Free, NoiseReason::Series),

@@ -78,7 +78,7 @@ impl Discover {
         self
     }
 
-    /// Scales the price of an edge: above 1 for a sparser graph, and below for a denser one. It must be positive.
+    /// Scales the edge penalty: above 1 for a sparser graph, and below for a denser one. It must be positive.
     pub fn penalty(mut self, penalty: f64) -> Self {
         self.options.penalty = penalty;
         self
@@ -91,8 +91,8 @@ impl Discover {
         self
     }
 
-    /// Names a column of labels that says which variables an experiment set in each row, or has a
-    /// gap. Several names are separated by commas, semicolons, `|`, `+` or spaces. Those rows do
+    /// Names a categorical column that says which variables an experiment set in each row, or has a
+    /// missing value. Several names are separated by commas, semicolons, `|`, `+` or spaces. Those rows do
     /// not count toward a set variable's own cost, and they decide directions.
     pub fn intervened(mut self, column: impl Into<String>) -> Self {
         self.options.intervened = Some(column.into());
@@ -114,7 +114,7 @@ impl Discover {
         self
     }
 
-    /// Takes the rows for steps in time, and looks for causes up to so many steps back, at most 1,000.
+    /// Takes the rows for steps in time, and looks for causes up to this many steps back, at most 1,000.
     /// [`Discover::group`] then separates runs. [The manual](crate::manual::series) has the rest.
     ///
     /// ```

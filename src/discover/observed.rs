@@ -6,11 +6,11 @@ use crate::numeric::parallel;
 use crate::numeric::simd::sum_by;
 use crate::score::{Arrangement, Family, Residuals, Score, Workspace};
 
-/// An edge that gains this many times its price in the observed rows needs no fresh fit there. A
-/// curve's coefficients, which were fitted with the filled-in values, could explain twice the price.
+/// An edge that gains this many times its penalty in the observed rows needs no fresh fit there. A
+/// curve's coefficients, which were fitted with the imputed values, could explain twice the penalty.
 const CLEAR_GAIN: f64 = 5.0;
 
-/// The graph without the edges that only filled-in values support.
+/// The graph without the edges that only imputed values support.
 pub(super) fn keep_observed_edges(
     workspace: &Workspace,
     score: &Likelihood,
@@ -36,7 +36,8 @@ pub(super) fn keep_observed_edges(
     Ok(Arrangement::new(graph.order.clone(), families, graph.interactions))
 }
 
-/// The most of a parent's gain that the rows with a gap can have given: twice their share, and three standard errors.
+/// The most of a parent's gain that the rows with a missing value can have given: twice their share, and three standard
+/// errors.
 fn most_from_imputation(score: &Likelihood, with: &Family, without: &Family, parent: usize) -> f64 {
     let (design, frame) = (score.design(with.child()), score.frame());
     let share = 1.0 - frame.rows_with(&[parent, with.child()]).len() as f64 / frame.height() as f64;

@@ -70,10 +70,10 @@ pub enum Error {
         /// What it has.
         fault: &'static str,
     },
-    /// A label is not one of a column's levels.
+    /// A category is not one of a column's levels.
     #[error("{level:?} is not one of the levels {levels:?}")]
     UnknownLevel {
-        /// The label.
+        /// The category.
         level: String,
         /// The levels that there are.
         levels: Vec<String>,

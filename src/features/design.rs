@@ -25,13 +25,13 @@ use crate::numeric::stats::spread_rows;
 /// rows, so any real edge is found in the end.
 const LEAST_EFFECT: f64 = 0.002;
 const HALVING_ROWS: f64 = 1e6;
-/// On so many rows, the charge for an interaction's freedom alone keeps out the slight ones.
+/// On this many rows, the penalty for an interaction's freedom alone keeps out the slight ones.
 const FEW_ROWS: f64 = 1000.0;
 /// Fewer columns than this do not make a false edge any more welcome.
 const LEAST_COLUMNS: usize = 20;
 /// The rows of the sample, on which [`LEAST_EFFECT`] has a z-score of nearly 6.
 const SAMPLE_ROWS: usize = (32.0 / LEAST_EFFECT) as usize;
-/// The chance that a table of independent columns gets any edge.
+/// The probability that a table of independent columns gets any edge.
 const FALSE_EDGE_RATE: f64 = 0.2;
 /// The memory that each cache may take.
 pub(crate) const CACHE_BYTES: usize = 60_000_000;
@@ -46,7 +46,7 @@ pub(crate) struct FitSettings {
     pub interactions: bool,
     /// The share of the residual variance below which an interaction of parents is left out on a long table.
     pub slight_interaction: f64,
-    /// Scales the price of a parent.
+    /// Scales the penalty of a parent.
     pub penalty: f64,
     /// What one row is worth, in independent rows.
     pub weight: f64,
@@ -143,7 +143,7 @@ impl Design {
         self.price
     }
 
-    /// The price, with the cost of one slope: what the plainest edge must gain.
+    /// The penalty, with the cost of one slope: what the plainest edge must gain.
     pub fn edge_cost(&self) -> f64 {
         self.price + self.evidence.ln()
     }
@@ -184,7 +184,7 @@ impl Design {
         ratio * gain - (ratio - 1.0).max(0.0) * parameters
     }
 
-    /// The families that a cache should hold, with so many lists of residuals each.
+    /// The families that a cache should hold, with this many lists of residuals each.
     pub fn cache_capacity(&self, residuals: usize) -> usize {
         CACHE_BYTES / (4 * residuals * self.sample.len() + 4 * self.frame.width() + 1500)
     }

@@ -21,7 +21,7 @@ pub(crate) struct Fit {
     pub formula: Formula,
     /// The residual variance, as a share of the target's variance.
     pub variance: f64,
-    /// What the model's freedom adds to −2 log marginal likelihood, with the parents' price.
+    /// What the model's freedom adds to −2 log marginal likelihood, with the parents' penalty.
     pub complexity: f64,
     /// Which function of the child was fitted: 0 for its line, or the number of a contrast.
     pub(super) target: usize,

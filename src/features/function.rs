@@ -113,7 +113,7 @@ impl Function {
         self.inputs.len() == parents && self.inputs.iter().all(Input::is_valid) && self.parts.iter().all(is_valid)
     }
 
-    /// The target's mean in so many rows, from the recorded values or classes of each parent. A parent
+    /// The target's mean in this many rows, from the recorded values or classes of each parent. A parent
     /// with fewer values has each of them in as many consecutive rows as it takes.
     pub fn predict(&self, parents: &[impl AsRef<[f64]>], rows: usize) -> Vec<f64> {
         if rows == 1 {

@@ -36,7 +36,7 @@ pub(super) struct Pair {
 }
 
 impl Pair {
-    /// Over so many rows, each of this weight.
+    /// Over this many rows, each of this weight.
     pub fn new(columns: [&ColumnBasis; 2], rows: usize, weight: f64) -> Self {
         let of_columns = columns.map(|column| column.factors.clone());
         let roughness = |&(a, b): &(usize, usize)| of_columns[0].roughness(a) + of_columns[1].roughness(b);

@@ -11,7 +11,7 @@ use crate::numeric::simd::vectorised;
 const MOST_JOINT_PARENTS: usize = 8;
 /// The rows that outnumber its bumps.
 const LEAST_JOINT_ROWS: f64 = 100.0;
-/// A term that gains so many times its cost stays. The ratio is found with the other terms' smoothness fixed, and they
+/// A term that gains this many times its cost stays. The ratio is found with the other terms' smoothness fixed, and they
 /// may make up for a sixth of it.
 const CLEAR_GAIN: f64 = 1.2;
 /// A pair term of so few parents is quick to fit. If it is left out, a wrong order can fit better than the right one.
@@ -22,7 +22,7 @@ const MOST_OUTSIDERS: usize = 2;
 /// One product that explains this share of the residual is likelier to be a pair term than part of a joint smooth.
 const CLEAR_PAIR: f64 = 0.1;
 /// The z-scores of summed products at which a joint smooth is fitted: of the parents, with a further variable, and with
-/// a further variable where there is one already. The last two hold for so many candidates, and rise with more.
+/// a further variable where there is one already. The last two hold for this many candidates, and rise with more.
 const Z_AMONG_PARENTS: f64 = 3.5;
 const Z_TO_START: f64 = 4.5;
 const Z_TO_JOIN: f64 = 2.5;

@@ -63,7 +63,7 @@ impl Residuals {
         .into()
     }
 
-    /// The values, held within so many times their mean absolute value.
+    /// The values, held within this many times their mean absolute value.
     pub fn clip(values: &[f32], times: f32) -> Vec<f32> {
         let limit = times
             * vectorised(

@@ -9,7 +9,7 @@ use crate::numeric::parallel;
 use crate::numeric::simd::{multiply, vectorised};
 
 /// A screen sees only the part of a candidate's effect that the parents do not share, so its
-/// evidence is multiplied by this before it is held against the price. The exact fit then decides.
+/// evidence is multiplied by this before it is held against the penalty. The exact fit then decides.
 const BENEFIT_OF_DOUBT: f64 = 1.6;
 /// Candidates that are screened as one task. With more than that, two that are not parents are
 /// tried together only if the residual's spread changes with one, as it must if their product matters.
@@ -92,7 +92,7 @@ impl Design {
     pub(super) fn expected_gain(&self, scores: &[f64], size: usize, overlap: &Collinearity, candidate: usize) -> f64 {
         let mut shared: Vec<f64> = overlap.correlations.iter().map(|with| f64::from(with[candidate])).collect();
         let own = if shared.is_empty() { 1.0 } else { (1.0 - overlap.factor.whiten(&mut shared)).max(LEAST_OWN) };
-        // Most candidates could not pay their price even if their functions were free.
+        // Most candidates could not pay their penalty even if their functions were free.
         let most = BENEFIT_OF_DOUBT
             * (scores.iter().sum::<f64>() + scores.iter().step_by(size).sum::<f64>() * (1.0 / own - 1.0));
         if most < self.edge_penalty() {

@@ -32,7 +32,7 @@ pub(crate) struct System {
 }
 
 impl System {
-    /// For each term, the least by which the sum of squares over so many rows would rise without it.
+    /// For each term, the least by which the sum of squares over this many rows would rise without it.
     pub fn explained_alone(&self, coefficients: &[f64], rows: f64) -> Vec<f64> {
         // It rises by βᵀΣ⁻¹β, where Σ is the term's block of the system's inverse. That is at least
         // (uᵀβ)² / uᵀΣu for any u, and equal for this u if the terms share nothing.
@@ -122,7 +122,7 @@ impl Design {
         self.levels.best(functions).0
     }
 
-    /// A model's complexity with its parents' price, and a correction that matters only when the
+    /// A model's complexity with its parents' penalty, and a correction that matters only when the
     /// parents are many for the rows.
     pub fn complexity_penalty(&self, complexity: f64, parents: usize) -> f64 {
         let (n, parents) = (self.effective_rows(), parents as f64);

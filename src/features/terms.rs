@@ -31,7 +31,7 @@ pub(super) struct Terms {
     pub terms: Vec<FittedTerm>,
     /// The residual sum of squares, plus the penalty.
     pub unexplained: f64,
-    /// The terms' part of −2 log marginal likelihood, without the parents' price.
+    /// The terms' part of −2 log marginal likelihood, without the parents' penalty.
     pub complexity: f64,
 }
 

@@ -222,7 +222,7 @@ impl Knots {
     }
 
     /// The bounds whose logarithm makes the knots most nearly normal, unless no bound does. The plain logarithm of a
-    /// positive column makes products exact, so it is taken unless so many `rows` show it to be worse.
+    /// positive column makes products exact, so it is taken unless the `rows` show it to be worse.
     fn best_bounds(&self, zero: f64, rows: f64) -> Option<(f64, f64)> {
         let range = (self.values[0], self.values[self.values.len() - 1]);
         let cost = |&(low, high): &(f64, f64)| {

@@ -51,7 +51,7 @@ pub(crate) struct Allowed {
 }
 
 impl Allowed {
-    /// No knowledge of so many variables.
+    /// No knowledge of this many variables.
     pub fn all(width: usize) -> Self {
         Self {
             tiers: vec![None; width],

@@ -31,7 +31,7 @@ pub(super) fn is_guarded(cell: &str) -> bool {
         .is_some_and(|text| needs_guard(text) || is_missing(text.trim()) || text.parse::<f64>().is_ok())
 }
 
-/// Whether a cell is one of the usual marks for a gap: a word of [`MISSING`], one of Stata's or SAS's such as
+/// Whether a cell is one of the usual marks for a missing value: a word of [`MISSING`], one of Stata's or SAS's such as
 /// `.a`, or a spreadsheet's error in any language, such as `#N/A`, `#NV` or `#WERT!`.
 pub(super) fn is_missing(cell: &str) -> bool {
     let is_error = |name: &str| {

@@ -33,7 +33,7 @@ pub(super) fn excerpt(text: &str) -> String {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Advice {
-    /// Its column holds labels, and the method takes none.
+    /// Its column holds categories, and the method takes none.
     HoldsLabels,
     /// It is a word among numbers.
     Word,
@@ -49,9 +49,11 @@ impl Advice {
     fn spelled(self, spelling: Spelling) -> String {
         let exclude = spelling.of(Setting::Exclude);
         match self {
-            Self::HoldsLabels => format!("leave the column out with {exclude}, or use discover, which takes labels"),
+            Self::HoldsLabels => {
+                format!("leave the column out with {exclude}, or use discover, which takes categories")
+            }
             Self::Word => format!(
-                "correct it, name it with {}, or leave the column out with {exclude}; if the column holds labels, say so with {}",
+                "correct it, name it with {}, or leave the column out with {exclude}; if the column holds categories, say so with {}",
                 spelling.of(Setting::MissingCode),
                 spelling.of(Setting::Categorical)
             ),

@@ -8,7 +8,7 @@ use crate::model::{Cause, ExplainedRow, Explanation};
 
 /// The unusual rows that are listed, the most surprising first. JSON has them all.
 const MOST_ROWS: usize = 50;
-/// A smaller chance is far beyond what any table could show.
+/// A smaller probability is far beyond what any table could show.
 const LEAST_P_VALUE: f64 = 1e-6;
 
 impl Explanation {

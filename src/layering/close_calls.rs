@@ -10,7 +10,7 @@ use crate::numeric::parallel;
 use crate::numeric::stats::median;
 use crate::score::{Arrangement, DECISIVE, Family, Reversal, Workspace};
 
-/// One reversal can open the way for another. After so many passes there is next to nothing left to find.
+/// One reversal can open the way for another. After this many passes there is next to nothing left to find.
 const PASSES: usize = 3;
 
 /// Reverses the close calls that fit better the other way round, and returns those that are still

@@ -12,7 +12,7 @@ use crate::regress::Spline;
 use crate::score::Family;
 use crate::simulate::{NoiseLaw, Simulation};
 
-/// Tables of two columns, with numbers of each noise, a skewed scale, uneven noise, counts and labels.
+/// Tables of two columns, with numbers of each noise, a skewed scale, heteroscedastic noise, counts and categories.
 fn tables() -> Vec<DataTable> {
     let chain = |seed| Simulation::chain(2).seed(seed);
     let laws = [NoiseLaw::Gaussian, NoiseLaw::Uniform, NoiseLaw::Laplace, NoiseLaw::Exponential];

@@ -17,7 +17,7 @@ use crate::score::Family;
 const CURVE_POINTS: usize = 48;
 /// The rows over which the other parents are averaged for a sign.
 const BACKGROUND_ROWS: usize = 32;
-/// A sign is read off the middles of a parent's tenths, as so many rows show them.
+/// A sign is read off the middles of a parent's tenths, as this many rows show them.
 const SIGN_ROWS: usize = 256;
 /// A sign needs this many times as much movement one way as the other.
 const CLEAR_SIGN: f64 = 4.0;
@@ -64,7 +64,7 @@ impl Mechanism {
         Ok(expected.iter().map(|expected| mean_or_mode(expected)).collect())
     }
 
-    /// [`Mechanism::effect`] at even steps over the parent's range, or at each of its labels, as (parent, mean).
+    /// [`Mechanism::effect`] at even steps over the parent's range, or at each of its categories, as (parent, mean).
     pub fn curve(&self, parent: &str) -> Result<Vec<(f64, f64)>> {
         let cause = self.cause_named(parent)?;
         let place = self.causes.iter().take_while(|&&v| v != cause).count();

@@ -1,4 +1,4 @@
-//! Drawing a table's gaps from the mechanisms, given the rest of each row.
+//! Imputing a table's missing values from the mechanisms, given the rest of each row.
 
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
@@ -13,9 +13,9 @@ use crate::numeric::special::quick_exp;
 use crate::numeric::stats::{picked, range};
 use crate::progress::Watch;
 
-/// The values that are weighed against each other for one gap, its present one among them.
+/// The values that are weighed against each other for one missing value, its present one among them.
 const CHOICES: usize = 8;
-/// The gaps that are drawn as one task. Their choices fit the processor's cache.
+/// The missing values that are drawn as one task. Their choices fit the processor's cache.
 const BATCH: usize = 512;
 
 fn missing_rows(frame: &Frame, v: usize) -> Vec<usize> {
@@ -31,7 +31,7 @@ pub(crate) fn rounds_to_leave(share: f64, frame: &Frame) -> usize {
     (share.ln() / missing.ln()).ceil().clamp(0.0, MOST_ROUNDS) as usize
 }
 
-/// The frame with each gap filled by a random value of its column.
+/// The frame with each missing value imputed as a random value of its column.
 pub(crate) fn impute_at_random(frame: &Frame, rng: &mut ChaCha8Rng) -> Frame {
     let incomplete = (0..frame.width()).filter(|&v| frame.has_missing(v));
     let imputed = parallel::map(incomplete.map(|v| (v, rng.random())), |(v, seed)| {
@@ -46,7 +46,8 @@ pub(crate) fn impute_at_random(frame: &Frame, rng: &mut ChaCha8Rng) -> Frame {
     if imputed.is_empty() { frame.clone() } else { frame.with_values(imputed) }
 }
 
-/// Gibbs sampling. A gap's choices come from its own mechanism, and are weighed by how well they explain its children.
+/// Gibbs sampling. A missing value's choices come from its own mechanism, and are weighed by how well they explain its
+/// children.
 pub(crate) struct GibbsSampler<'a> {
     mechanisms: &'a Mechanisms,
     children: Vec<Vec<usize>>,
@@ -59,7 +60,8 @@ impl<'a> GibbsSampler<'a> {
         Self { mechanisms, children: children_of(&mechanisms.parent_lists()), study, watch }
     }
 
-    /// Draws every gap again, so many times. `frame` has the mechanisms' variables on any rows, with its gaps filled.
+    /// Draws every missing value again, this many times. `frame` has the mechanisms' variables on any rows, with its
+    /// missing values imputed.
     pub fn impute(&self, frame: &Frame, sweeps: usize, rng: &mut ChaCha8Rng) -> Result<Frame> {
         let mut values = parallel::map(0..frame.width(), |v| frame.raw(v).into_owned());
         let missing = parallel::map(0..frame.width(), |v| missing_rows(frame, v));
@@ -91,7 +93,7 @@ impl<'a> GibbsSampler<'a> {
         Ok(())
     }
 
-    /// Each gap's present value, and a few draws given its parents.
+    /// For each missing value, its present imputation, and a few draws given its parents.
     fn choices(&self, values: &[Vec<f64>], v: usize, rows: &[usize], rng: &mut ChaCha8Rng) -> Result<Vec<f64>> {
         let (mechanism, mut choices) = (self.mechanisms.of(v), Vec::with_capacity(rows.len() * CHOICES));
         let parents: Vec<Vec<f64>> = mechanism.causes.iter().map(|&u| picked(&values[u], rows)).collect();
@@ -126,7 +128,7 @@ impl<'a> GibbsSampler<'a> {
     }
 }
 
-/// One of each gap's choices, drawn by their weights.
+/// One of each missing value's choices, drawn by their weights.
 fn draw(choices: &[f64], log_weights: &[f64], rng: &mut ChaCha8Rng) -> Vec<f64> {
     let mut drawn = Vec::new();
     for (choices, logs) in choices.chunks(CHOICES).zip(log_weights.chunks(CHOICES)) {

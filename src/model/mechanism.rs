@@ -21,9 +21,10 @@ use crate::score::Family;
 ///
 /// Past the range of its parents, it goes on along the plane that fits it best. It holds no rows of its table.
 ///
-/// Rows of parents come as a matrix, with a column for each of [`Mechanism::parents`]. A label goes by
-/// its place in [`DataTable::labels`](crate::DataTable::labels), so the mean of two labels is the share of
-/// the second. Each method fails if the sizes differ, a value is not finite or is no label's place, or a regressor fails.
+/// Rows of parents come as a matrix, with a column for each of [`Mechanism::parents`]. A category goes by
+/// its place in [`DataTable::labels`](crate::DataTable::labels), so the mean of two categories is the share of
+/// the second. Each method fails if the sizes differ, a value is not finite or is no category's place, or a regressor
+/// fails.
 ///
 /// ```
 /// use npvar::{nalgebra::dmatrix, simulate::Simulation};
@@ -91,23 +92,23 @@ impl Mechanism {
         causes.into_iter().map(|v| self.schema.name(v)).collect()
     }
 
-    /// The mean in each row. Of more than two unordered labels, the likeliest stands for it.
+    /// The mean in each row. Of more than two unordered categories, the likeliest stands for it.
     pub fn predict(&self, parents: &DMatrix<f64>) -> Result<Vec<f64>> {
         let given = self.given_rows(parents)?;
         Ok((0..parents.nrows()).map(|row| mean_or_mode(&self.expected(&given, row))).collect())
     }
 
-    /// For a variable of labels, the chance of each in each row, with a column for each label.
+    /// For a categorical variable, the probability of each in each row, with a column for each category.
     pub fn shares(&self, parents: &DMatrix<f64>) -> Result<DMatrix<f64>> {
         let levels = self.schema.levels(self.child);
-        check_value(levels.kind != Kind::Number, "the variable", "a column of numbers", "one of labels")?;
+        check_value(levels.kind != Kind::Number, "the variable", "a column of numbers", "one of categories")?;
         let given = self.given_rows(parents)?;
         Ok(DMatrix::from_fn(parents.nrows(), levels.labels.len(), |row, label| {
             self.density_in(&given, row, label as f64)
         }))
     }
 
-    /// The density of each row's value. For labels, counts and ratings it is the value's probability.
+    /// The density of each row's value. For categories, counts and ratings it is the value's probability.
     pub fn density(&self, parents: &DMatrix<f64>, values: &[f64]) -> Result<Vec<f64>> {
         let given = self.given_values(parents, values)?;
         Ok(values.iter().enumerate().map(|(row, &value)| self.density_in(&given, row, value)).collect())
@@ -131,7 +132,8 @@ impl Mechanism {
             .collect())
     }
 
-    /// The value that each row has with this noise. Labels too rare to be told apart come back as the commonest of them.
+    /// The value that each row has with this noise. Categories too rare to be told apart come back as the commonest of
+    /// them.
     pub fn values(&self, parents: &DMatrix<f64>, noise: &[f64]) -> Result<Vec<f64>> {
         check_size("noises, one for each row", parents.nrows(), noise.len())?;
         check_finite("the noise", noise)?;
@@ -167,7 +169,7 @@ impl Mechanism {
         Ok(1.0 - self.summary.unexplained)
     }
 
-    /// A row's mean, or for several unordered labels the chance of each.
+    /// A row's mean, or for several unordered categories the probability of each.
     pub(crate) fn expected(&self, given: &Given, row: usize) -> Vec<f64> {
         match self.schema.classes(self.child) {
             Some(classes) => (0..classes.len()).map(|label| self.density_in(given, row, label as f64)).collect(),
@@ -208,16 +210,16 @@ impl Mechanism {
         for &cell in cells.iter().filter(|_| labels > 0.0) {
             check_value(
                 cell.fract() == 0.0 && (0.0..labels).contains(&cell),
-                "a label's place",
+                "a category's place",
                 cell,
-                "that of one of the labels",
+                "that of one of the categories",
             )?;
         }
         Ok(cells.iter().map(|&cell| self.schema.to_class(variable, cell)).collect())
     }
 }
 
-/// One mean, or the place of the greatest of several chances.
+/// One mean, or the place of the greatest of several probabilities.
 pub(super) fn mean_or_mode(expected: &[f64]) -> f64 {
     if let [mean] = expected { *mean } else { least_by(0..expected.len(), |&k| -expected[k]).unwrap_or(0) as f64 }
 }

@@ -66,7 +66,7 @@ impl WithSimd for MatrixProduct<'_> {
     }
 }
 
-/// Up to [`PANEL`] columns `out`, each of which gains a weighted sum of `columns`. All have so many `rows`.
+/// Up to [`PANEL`] columns `out`, each of which gains a weighted sum of `columns`. All have this many `rows`.
 pub(super) struct Panel<'a> {
     pub out: &'a mut [f64],
     pub columns: &'a [f64],
@@ -94,7 +94,7 @@ impl Panel<'_> {
         }
     }
 
-    /// So many vectors of rows from `start` on, of which the first `done` rows are left alone.
+    /// This many vectors of rows from `start` on, of which the first `done` rows are left alone.
     #[inline(always)]
     fn add_vectors<S: Simd, const VECTORS: usize>(&mut self, simd: S, start: usize, done: usize) {
         let (length, mut sums) = (VECTORS * S::F64_LANES, [[simd.splat_f64s(0.0); VECTORS]; PANEL]);

@@ -7,7 +7,7 @@ use pulp::{Simd, WithSimd};
 
 use super::parallel::blocks;
 
-/// A sum over more rows than this goes on in double precision. So many rows also stay in the processor's cache.
+/// A sum over more rows than this goes on in double precision. This many rows also stay in the processor's cache.
 pub const BLOCK: usize = 1024;
 /// The sums of a tile, with their operands, fill sixteen registers, as long as the narrow side is the inner loop.
 const NARROW: usize = 3;
@@ -123,7 +123,7 @@ impl WithSimd for Combinations<'_> {
 }
 
 impl Combinations<'_> {
-    /// A few vectors of rows from `start` on, of so many `outs` from the `first` on.
+    /// A few vectors of rows from `start` on, of this many `outs` from the `first` on.
     #[inline(always)]
     fn add_tile<S: Simd, const OUTS: usize>(&mut self, simd: S, first: usize, start: usize) {
         let (length, count) = (WIDE * S::F32_LANES, self.columns.len());

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
 
-/// The chance that a standard normal value exceeds `z`.
+/// The probability that a standard normal value exceeds `z`.
 pub fn normal_tail(z: f64) -> f64 {
     0.5 * libm::erfc(z * FRAC_1_SQRT_2)
 }
@@ -12,18 +12,18 @@ pub fn normal_quantile(p: f64) -> f64 {
     -SQRT_2 * statrs::function::erf::erfc_inv(2.0 * p)
 }
 
-/// How many standard errors a 95% interval reaches to each side, when they have so many degrees of freedom.
+/// How many standard errors a 95% interval reaches to each side, when they have this many degrees of freedom.
 pub fn student_95(freedom: f64) -> f64 {
     let law = statrs::distribution::StudentsT::new(0.0, 1.0, freedom.clamp(1.0, 1e4));
     law.map_or_else(|_| normal_quantile(0.975), |law| statrs::distribution::ContinuousCDF::inverse_cdf(&law, 0.975))
 }
 
-/// The chance that a chi-squared value with so many degrees of freedom exceeds `x`.
+/// The probability that a chi-squared value with this many degrees of freedom exceeds `x`.
 pub fn chi_squared_tail(x: f64, freedom: f64) -> f64 {
     statrs::function::gamma::checked_gamma_ur(freedom / 2.0, x.min(f64::MAX) / 2.0).unwrap_or(1.0)
 }
 
-/// The squared z-score that chance passes with probability `error_rate` in any of so many tests.
+/// The squared z-score that chance passes with probability `error_rate` in any of this many tests.
 pub fn critical_value(error_rate: f64, tests: f64) -> f64 {
     normal_quantile(0.5 * error_rate / tests.max(1.0)).powi(2)
 }
@@ -52,7 +52,7 @@ pub fn quick_ln(x: f32) -> f32 {
     exponent as f32 * std::f32::consts::LN_2 + s * (2.0 + s2 * (2.0 / 3.0 + s2 * (2.0 / 5.0 + s2 * (2.0 / 7.0))))
 }
 
-/// The normal density at `z`, and the chance of exceeding `z` to within 10⁻⁶. It is formula
+/// The normal density at `z`, and the probability of exceeding `z` to within 10⁻⁶. It is formula
 /// 26.2.17 of Abramowitz and Stegun.
 #[inline(always)]
 pub fn quick_normal(z: f32) -> (f32, f32) {

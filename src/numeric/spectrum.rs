@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use nalgebra::Complex;
 
-/// The squared size of the Fourier transform at so many cycles for each step.
+/// The squared size of the Fourier transform at this many cycles for each step.
 pub fn power_at(values: &[f64], frequency: f64) -> f64 {
     let (turn, mut phase, mut sum) = (unit(frequency), Complex::new(1.0, 0.0), Complex::new(0.0, 0.0));
     for &value in values {

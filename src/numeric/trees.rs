@@ -12,11 +12,11 @@ const DEPTH: usize = 4;
 const LEAVES: usize = 1 << DEPTH;
 /// The share of its best step that a tree takes.
 const RATE: f64 = 0.2;
-/// A leaf is shrunk as if it had so many more rows with no error.
+/// A leaf is shrunk as if it had this many more rows with no error.
 const PRIOR_ROWS: f64 = 4.0;
 /// With more columns than this, each tree sees a random half of them, in coarser bins: the root of the rows, up to 64.
 const FEW_COLUMNS: usize = 8;
-/// Trees are added so many at a time, until `PATIENCE` such batches have not lowered the held-out loss
+/// Trees are added this many at a time, until `PATIENCE` such batches have not lowered the held-out loss
 /// by the share `PROGRESS`.
 const BATCH: usize = 5;
 const PATIENCE: usize = 2;
@@ -41,7 +41,7 @@ pub struct Binned {
 }
 
 impl Cuts {
-    /// Cuts between neighbouring values, at even shares of the rows. The column is one of so many.
+    /// Cuts between neighbouring values, at even shares of the rows. The column is one of this many.
     pub fn new(values: &[f64], are_labels: bool, columns: usize) -> Self {
         let most = if columns > FEW_COLUMNS && !are_labels { values.len().isqrt().clamp(2, 64) } else { 255 };
         let values = sorted(picked(values, &spread_rows(values.len(), SAMPLE_ROWS)));

@@ -12,11 +12,11 @@ use crate::numeric::simd::{dot, vectorised};
 use crate::numeric::special::critical_value;
 use crate::numeric::stats::{Scale, mean_square, sorted, spread_rows};
 
-/// One table in so many passes for a series by chance.
+/// One table in this many passes for a series by chance.
 const ERROR_RATE: f64 = 0.001;
 /// Values are held within so many standard deviations, so that no one row makes a correlation.
 const BOUND: f64 = 3.0;
-/// So many columns and so many of the first rows are enough to tell.
+/// This many columns and this many of the first rows are enough to tell.
 const SOME_COLUMNS: usize = 60;
 const SOME_ROWS: usize = 10_000;
 /// A change is slow if it shows in means over this part of the table, or over `LEAST_WINDOW` rows.
@@ -32,10 +32,10 @@ const MISFIT: f64 = 0.01;
 /// The longest cycle that is looked for, such as the hours of a day, and the longest lag that is summed.
 const LONGEST_CYCLE: usize = 24;
 const LONGEST_LAG: usize = 1000;
-/// A key's commonest so many labels get an indicator each.
+/// A key's commonest this many categories get an indicator each.
 const MOST_INDICATORS: usize = 30;
 
-/// A variable as one bounded number in each row, with mean 0 and variance 1. A gap is 0.
+/// A variable as one bounded number in each row, with mean 0 and variance 1. A missing value is 0.
 pub(super) fn as_series(frame: &Frame, v: usize) -> Vec<f64> {
     let (raw, scale) = (frame.raw(v), frame.scale(v));
     let value = |&x: &f64| if x.is_nan() { 0.0 } else { scale.standardise(x).clamp(-BOUND, BOUND) };

@@ -18,7 +18,7 @@ pub(super) const NEGLIGIBLE: f64 = 0.8;
 
 /// The pairs among so many columns show what is typical.
 const SOME_COLUMNS: usize = 100;
-/// Copies outnumber the pairs that differ in one column by this factor. A column is rich if all but one in so many
+/// Copies outnumber the pairs that differ in one column by this factor. A column is rich if all but one in this many
 /// kinds of row have a value of their own.
 const CLEAR_EXCESS: usize = 10;
 

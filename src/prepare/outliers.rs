@@ -1,19 +1,19 @@
 //! Setting aside the few rows that are far outside the rest.
 //!
-//! One row that is wild in two columns is enough to make least squares join them.
+//! One row that is an outlier in two columns is enough to make least squares join them.
 
 use crate::data::{Dataset, Diagnostic, Frame, observed};
 use crate::numeric::parallel;
 use crate::numeric::stats::{quantile, sorted, spread_rows};
 
 /// The bulk of a column leaves out this share of its distinct values at each end. At most half as
-/// large a share of the rows is set aside, the wildest first: more are a feature of the data.
+/// large a share of the rows is set aside, the farthest first: more are a feature of the data.
 const TAIL: f64 = 0.1;
-/// A value may be wild if it lies this many widths of the bulk beyond it: 11.5 standard deviations
+/// A value may be an outlier if it lies this many widths of the bulk beyond it: 11.5 standard deviations
 /// from the mean of a Gaussian column.
 const FENCE: f64 = 4.0;
 
-/// The frame without its wild rows, which are reported.
+/// The frame without its outliers, which are reported.
 pub(crate) fn set_aside(frame: &Frame, diagnostics: &mut Vec<Diagnostic>) -> Frame {
     let by_variable = parallel::map(0..frame.width(), |v| {
         if frame.classes(v).is_some() { Vec::new() } else { outlying_cells(&frame.raw(v)) }
@@ -41,7 +41,7 @@ pub(crate) fn set_aside(frame: &Frame, diagnostics: &mut Vec<Diagnostic>) -> Fra
     frame.with_rows(&(0..frame.height()).filter(|&row| !is_outlier[row]).collect::<Vec<_>>())
 }
 
-/// Each wild row of a column, with how many widths of the bulk it lies beyond the bulk.
+/// Each outlier of a column, with how many widths of the bulk it lies beyond the bulk.
 fn outlying_cells(values: &[f64]) -> Vec<(usize, f64)> {
     // Distinct values, so that the rare values of a column that is mostly zero are not all wild.
     // Quartering them keeps every difference finite.
@@ -57,7 +57,7 @@ fn outlying_cells(values: &[f64]) -> Vec<(usize, f64)> {
         let beyond = values.iter().map(|x| side * (x / 4.0 - edge) / (high - low));
         let mut far: Vec<(usize, f64)> = beyond.enumerate().filter(|&(_, far)| far > 1.0).collect();
         far.sort_by(|a, b| a.1.total_cmp(&b.1));
-        // A long tail thins out step by step. Wild values begin where the distance triples at once.
+        // A long tail thins out step by step. Outliers begin where the distance triples at once.
         let before = |k: usize| if k == 0 { 1.0 } else { far[k - 1].1 };
         let first = (0..far.len()).find(|&k| far[k].1 > FENCE && far[k].1 > 3.0 * before(k));
         wild.extend(far.drain(first.unwrap_or(far.len())..));

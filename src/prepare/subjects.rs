@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::features::{Design, FitSettings, Formula};
 use crate::numeric::stats::{least_by, picked, sorted};
 
-/// A column with at most so many values is a rating, which cannot be centred.
+/// A column with at most this many values is a rating, which cannot be centred.
 const FEW_VALUES: usize = 10;
 /// A variable with less than this share of its variance within subjects is fixed for each, but for rounding.
 const FIXED: f64 = 1e-9;
@@ -73,7 +73,7 @@ pub(crate) fn within_subjects(frame: &Frame, column: &str, study: &mut Study) ->
 }
 
 /// In each row, the part of its subject's level that the `fixed` variables explain. They are chosen with one row for
-/// each subject, so each must pay the price of an edge there.
+/// each subject, so each must pay the edge penalty there.
 fn explained(frame: &Frame, fixed: &[usize], levels: &[f64], first_rows: &[usize]) -> Vec<f64> {
     let rows: Vec<usize> = first_rows.iter().copied().filter(|&row| !levels[row].is_nan()).collect();
     if fixed.is_empty() || rows.len() < crate::data::RARE {

@@ -240,7 +240,7 @@ impl<'a> Audit<'a> {
         Ok(Some(EdgeChange { edge: (from, to), gain, families, reason }))
     }
 
-    /// How far a parent lowers the cost. Filled-in values do not count.
+    /// How far a parent lowers the cost. Imputed values do not count.
     fn gain(&self, family: &Family, parent: usize) -> Result<f64> {
         if [parent, family.child()].iter().any(|&v| self.workspace.frame.has_missing(v)) {
             return self.score.observed_gain(family, parent);

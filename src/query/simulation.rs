@@ -41,12 +41,13 @@ impl CausalModel {
         schema.to_table(values)
     }
 
-    /// Each of some rows as it would have been with some variables set, and its own noise kept. Columns and labels are
-    /// found by name. A moved variable gets a gap where it or one of its parents has one, or has a label that was not fitted.
+    /// Each of some rows as it would have been with some variables set, and its own noise kept. Columns and categories are
+    /// found by name. A moved variable gets a missing value where it or one of its parents has one, or has a category
+    /// that was not fitted.
     ///
     /// # Errors
     ///
-    /// If a name or a label is unknown, or the rows lack a variable.
+    /// If a name or a category is unknown, or the rows lack a variable.
     pub fn replay(&self, rows: &impl AsTable, intervention: &Intervention) -> Result<DataTable> {
         self.options.check_no_lags()?;
         let mechanisms = self.of_single_rows();

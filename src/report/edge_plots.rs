@@ -16,10 +16,10 @@ const CURVE_ROWS: usize = 20_000;
 const BACKGROUND_ROWS: usize = 100;
 /// The points in a plot.
 const POINTS: usize = 250;
-/// A cause with at most this many values gets a mean or shares at each, and labels past so many share a bar.
+/// A cause with at most this many values gets a mean or shares at each, and categories past this many share a bar.
 const LEVELS: usize = COLOURS.len();
 
-/// A cause's values in a few groups: its commonest labels, its few values, or else its fifths.
+/// A cause's values in a few groups: its commonest categories, its few values, or else its fifths.
 struct Groups {
     names: Vec<String>,
     of_row: Vec<usize>,
@@ -89,7 +89,7 @@ pub(super) fn of_edge(frame: &Frame, mechanism: &Mechanism, cause: usize, names:
     }
 }
 
-/// The shares of an effect's labels at each level of a cause.
+/// The shares of an effect's categories at each level of a cause.
 fn shares(
     frame: &Frame,
     mechanism: &Mechanism,
@@ -115,7 +115,7 @@ fn shares(
     let mut plot =
         Plot::new(causes.axis(), Axis::of_numbers((0.0, 1.0), UP), [names[0], &format!("share of {}", names[1])]);
     for (label, text) in short_names(&effects.names, Some(18)).into_iter().enumerate() {
-        // The last label, which the sign speaks of, stands on the axis.
+        // The last category, which the sign speaks of, stands on the axis.
         let bars = |all: &[Vec<f64>], sides: [f64; 2]| {
             let above = |parts: &[f64], first: usize| {
                 parts[first..].iter().sum::<f64>() / parts.iter().sum::<f64>().max(f64::MIN_POSITIVE)

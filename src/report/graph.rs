@@ -23,7 +23,7 @@ const LEGEND_WIDTH: f64 = 370.0;
 /// The height of a badge, and the places along a curve that are tried for it, in turn.
 const BADGE: f64 = 12.0;
 const BADGE_PLACES: [f64; 9] = [0.6, 0.42, 0.75, 0.28, 0.51, 0.86, 0.15, 0.97, 0.04];
-/// So many variables with two labels get a note of which the signs speak of.
+/// This many variables with two labels get a note of which the signs speak of.
 const MOST_LABEL_NOTES: usize = 8;
 
 #[derive(Template, Default)]

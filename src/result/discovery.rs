@@ -36,7 +36,7 @@ pub enum NoiseReason {
     },
     /// They agree, but free ones fit better in another order, by more than they cost.
     FreeFitsBetter,
-    /// Labels or experiments leave the variables no common unit of variance.
+    /// Categories or experiments leave the variables no common unit of variance.
     NoCommonUnit,
     /// The rows are steps in time, which orders most edges.
     Series,
@@ -53,7 +53,7 @@ impl fmt::Display for NoiseReason {
             Self::VariancesDiffer { .. } => f.write_str("since the residual variances along NPVAR's order differ"),
             Self::Series => f.write_str("as they always are in series"),
             Self::FreeFitsBetter => f.write_str("since that fits better than equal ones do"),
-            Self::NoCommonUnit => f.write_str("since labels and experiments have no variance to compare"),
+            Self::NoCommonUnit => f.write_str("since categories and experiments have no variance to compare"),
         }
     }
 }
@@ -125,7 +125,7 @@ impl Discovery {
         self.series.as_ref()
     }
 
-    /// If an end of an edge has two labels with no order, what its sign says of them: `"exposed" goes with more pain`.
+    /// If an end of an edge has two categories with no order, what its sign says of them: `"exposed" goes with more pain`.
     pub fn meaning(&self, edge: &Edge) -> Option<String> {
         let rises = [Sign::Negative, Sign::Positive].iter().position(|&sign| sign == edge.sign)?;
         match [&edge.from, &edge.to].map(|name| self.two_labels(name)) {

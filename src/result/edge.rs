@@ -12,9 +12,9 @@ pub struct Edge {
     /// The effect.
     pub to: String,
     /// The share of the effect's variance, from 0 to 1, that is no longer explained when this cause
-    /// is left out and the other causes stay. Labels count as one 0/1 column each.
+    /// is left out and the other causes stay. Categories count as one 0/1 column each.
     pub strength: f64,
-    /// The chance, from 0.5 to 1, that it points this way and not the other.
+    /// The probability, from 0.5 to 1, that it points this way and not the other.
     pub confidence: f64,
     /// Whether that is at least [`Edge::DECIDING_CONFIDENCE`]. If not, read only that the two are related.
     pub decided: bool,
@@ -76,8 +76,8 @@ pub struct Frequency {
 /// Which way an effect moves as its cause rises, with its other causes held still. It prints as
 /// `+`, `-` or `mixed`.
 ///
-/// Of two unordered labels, the later in the alphabet counts as the higher, as `yes` does over `no`.
-/// [`Discovery::meaning`](super::Discovery::meaning) names the labels.
+/// Of two unordered categories, the later in the alphabet counts as the higher, as `yes` does over `no`.
+/// [`Discovery::meaning`](super::Discovery::meaning) names the categories.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::Display)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -90,7 +90,7 @@ pub enum Sign {
     #[cfg_attr(feature = "serde", serde(rename = "-"))]
     #[strum(to_string = "-")]
     Negative,
-    /// At least a fifth of its movement goes each way, or one end has more than two unordered labels.
+    /// At least a fifth of its movement goes each way, or one end has more than two unordered categories.
     #[cfg_attr(feature = "serde", serde(rename = "mixed"))]
     #[strum(to_string = "mixed")]
     Mixed,

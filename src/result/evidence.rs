@@ -10,11 +10,11 @@
 pub struct Evidence {
     /// The cause has fewer distinct values, as what is set or born with has.
     pub fewer_values: f64,
-    /// The effect has a heap of equal values, as outcomes have at none.
+    /// The effect has a point mass, as outcomes have at none.
     pub heap: f64,
     /// The cause fills a few levels evenly, as a designed factor does.
     pub even_levels: f64,
-    /// The cause has fewer gaps, as earlier measurements have.
+    /// The cause has fewer missing values, as earlier measurements have.
     pub fewer_gaps: f64,
     /// This way fits better, for each row.
     pub lead: f64,

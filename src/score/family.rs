@@ -22,7 +22,7 @@ pub(crate) trait Parameters: Any + Send + Sync {
 
 pub(crate) struct Family {
     pub formula: Formula,
-    /// −2 log likelihood, less a constant of the variable's, plus a charge for the model's freedom.
+    /// −2 log likelihood, less a constant of the variable's, plus a penalty for the model's freedom.
     /// Lower is better, it does not depend on units, and the costs of a graph's families add up.
     pub cost: f64,
     /// The share of the variable's variance that is left, on the scale on which it is modelled.

@@ -12,7 +12,7 @@ use crate::options::Options;
 use crate::progress::{Stage, Watch};
 use crate::regress::{Columns, Regressor};
 
-/// Screened runs on simulated tables need about so many regressions for each variable.
+/// Screened runs on simulated tables need about this many regressions for each variable.
 const REGRESSIONS: f64 = 10.0;
 /// A run that would take longer than this needs leave.
 const MOST_MINUTES: f64 = 3.0;

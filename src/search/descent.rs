@@ -17,7 +17,7 @@ const HOPELESS_SLIDE: f64 = 0.3;
 /// A slide that has taken this much work gives up sooner. The budget is better spent on other variables.
 const CHEAP_SLIDE: usize = 300;
 const HOPELESS_DEAR_SLIDE: f64 = 0.05;
-/// On a short table, a slide is hopeless only past the price of so many edges.
+/// On a short table, a slide is hopeless only past the penalty of this many edges.
 const HOPELESS_EDGES: f64 = 6.0;
 
 impl OrderSearch<'_> {

@@ -132,7 +132,7 @@ impl<'a> OrderSearch<'a> {
         Self { workspace, budget, limit: 0, progress: Mutex::default() }
     }
 
-    /// Runs one phase on a fresh budget. It counts for so many steps of progress.
+    /// Runs one phase on a fresh budget. It counts for this many steps of progress.
     fn phase(
         &mut self,
         start: Arrangement,
@@ -224,7 +224,7 @@ impl<'a> OrderSearch<'a> {
     }
 }
 
-/// Whether a family has an interaction, or uneven noise. That is how one looks from the wrong side.
+/// Whether a family has an interaction, or heteroscedastic noise. That is how one looks from the wrong side.
 fn shows_interaction(workspace: &Workspace, family: &Family) -> bool {
     let design = workspace.score.design(family.child());
     family.is_joint || design.effective_rows() * workspace.heteroscedasticity(family) > design.edge_cost()

@@ -10,7 +10,7 @@ use crate::simulate::{Mechanism, Simulation};
 
 const WIDTH: usize = 5;
 
-/// The number of twenty tables, with numbers, counts and labels, on which `holds` fails.
+/// The number of twenty tables, with numbers, counts and categories, on which `holds` fails.
 fn failures(holds: impl Fn(&Workspace) -> bool) -> usize {
     let fails = |&seed: &u64| {
         let mechanism = if seed % 2 == 0 { Mechanism::AdditiveGp } else { Mechanism::Linear };

@@ -1,4 +1,4 @@
-//! Variables that are labels or counts, and gaps.
+//! Variables that are categories or counts, and missing values.
 
 use std::borrow::Cow;
 
@@ -13,7 +13,7 @@ use crate::numeric::stats::least_by;
 
 const LABELS: [&str; 4] = ["red", "green", "blue", "white"];
 
-/// The chances that a variable is labels, that it is a count, and that a cell is missing.
+/// The probabilities that a variable is categories, that it is a count, and that a cell is missing.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Forms {
     pub labels: f64,
@@ -25,7 +25,7 @@ pub(super) struct Forms {
 pub(super) enum ValueType {
     Number,
     Count,
-    /// So many labels.
+    /// This many categories.
     Labels(usize),
 }
 
@@ -35,11 +35,16 @@ impl Forms {
         let value = format!("{} and {}", self.labels, self.counts);
         check_value(
             are_probabilities,
-            "the chance of labels and of counts",
+            "the probability of categories and of counts",
             value,
             "at least 0, and together at most 1",
         )?;
-        check_value((0.0..1.0).contains(&self.gaps), "the chance of a gap", self.gaps, "at least 0 and below 1")
+        check_value(
+            (0.0..1.0).contains(&self.gaps),
+            "the probability of a missing value",
+            self.gaps,
+            "at least 0 and below 1",
+        )
     }
 
     pub fn draw(self, rng: &mut ChaCha8Rng) -> ValueType {
@@ -57,14 +62,14 @@ impl ValueType {
         if let Self::Labels(count) = self { count - 1 } else { 1 }
     }
 
-    /// The value in one row. A label or a count has its own randomness in place of `noise`.
+    /// The value in one row. A category or a count has its own randomness in place of `noise`.
     pub fn value(self, means: &[Vec<f64>], row: usize, noise: f64, rng: &mut ChaCha8Rng) -> f64 {
         match self {
             Self::Number => means[0][row] + noise,
             Self::Count => Poisson::new((1.0 + 0.7 * means[0][row]).clamp(-5.0, 10.0).exp())
                 .map_or(f64::NAN, |law| rng.sample(law)),
             Self::Labels(count) => {
-                // The first of exponential times wins. The log odds against label 0 alternate in sign, and grow.
+                // The first of exponential times wins. The log odds against category 0 alternate in sign, and grow.
                 let log_odds = |k: usize| if k == 0 { 0.0 } else { means[k - 1][row] * [1.5, -1.5, 2.5][k - 1] };
                 let times: Vec<f64> = (0..count).map(|k| rng.sample::<f64, _>(Exp1).ln() - log_odds(k)).collect();
                 least_by(0..count, |&k| times[k]).unwrap_or(0) as f64
@@ -72,7 +77,7 @@ impl ValueType {
         }
     }
 
-    /// The numbers that a child's mechanism sees: a count's logarithm, or even steps in a random order of the labels.
+    /// The numbers that a child's mechanism sees: a count's logarithm, or even steps in a random order of the categories.
     pub fn as_cause<'a>(self, values: &'a [f64], rng: &mut ChaCha8Rng) -> Cow<'a, [f64]> {
         match self {
             Self::Number => values.into(),
@@ -85,7 +90,7 @@ impl ValueType {
         }
     }
 
-    /// The column, with each cell missing by this chance.
+    /// The column, with each cell missing with this probability.
     pub fn column(self, values: &[f64], gaps: f64, rng: &mut ChaCha8Rng) -> Column {
         let cells = values.iter().map(|&value| (!rng.random_bool(gaps)).then_some(value));
         match self {

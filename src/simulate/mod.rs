@@ -156,26 +156,27 @@ impl Simulation {
         self
     }
 
-    /// The chance that a variable is two to four unordered labels, whose odds follow its parents.
+    /// The probability that a variable is two to four unordered categories, whose odds follow its parents.
     /// Such a table comes from [`Simulation::sample_table`].
     pub fn labels(mut self, probability: f64) -> Self {
         self.forms.labels = probability;
         self
     }
 
-    /// The chance that a variable is a Poisson count, whose logarithmic rate follows its parents.
+    /// The probability that a variable is a Poisson count, whose logarithmic rate follows its parents.
     pub fn counts(mut self, probability: f64) -> Self {
         self.forms.counts = probability;
         self
     }
 
-    /// The chance that a cell is missing, below 1. Such a table comes from [`Simulation::sample_table`].
+    /// The probability that a cell is missing, below 1. Such a table comes from [`Simulation::sample_table`].
     pub fn gaps(mut self, probability: f64) -> Self {
         self.forms.gaps = probability;
         self
     }
 
-    /// Makes the rows steps in time. Each edge acts from up to so many steps back, and each number also follows its own last value.
+    /// Makes the rows steps in time. Each edge acts from up to this many steps back, and each number also follows its
+    /// own last value.
     pub fn lags(mut self, lags: usize) -> Self {
         self.lags = lags;
         self
@@ -206,12 +207,12 @@ impl Simulation {
     pub fn sample(&self, rows: usize) -> Result<Sample> {
         let expected = "0 for a `Dataset`; use `sample_table`";
         let probability = self.forms.labels.max(self.forms.gaps);
-        check_value(probability == 0.0, "the chance of labels or gaps", probability, expected)?;
+        check_value(probability == 0.0, "the probability of categories or missing values", probability, expected)?;
         let Drawn { dag, names, values, lags, .. } = self.draw(rows)?;
         Ok(Sample { data: Dataset::new(names, values)?, dag, lags, simulation: self.clone() })
     }
 
-    /// Draws a table that may have labels and gaps. Fails as [`Simulation::sample`] does.
+    /// Draws a table that may have categories and missing values. Fails as [`Simulation::sample`] does.
     ///
     /// ```
     /// let sample = npvar::simulate::Simulation::chain(6).labels(0.5).counts(0.2).gaps(0.1).sample_table(500)?;
@@ -278,7 +279,7 @@ impl Simulation {
     }
 }
 
-/// A table before its labels are named and its gaps are made.
+/// A table before its categories are named and its missing values are made.
 struct Drawn {
     dag: Dag,
     names: Vec<String>,

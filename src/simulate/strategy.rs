@@ -25,7 +25,7 @@ const MOST_PARENTS: usize = 3;
 ///
 /// A failing graph shrinks by losing variables, with their edges, and then edges.
 pub fn dags(variables: RangeInclusive<usize>) -> impl Strategy<Value = Dag> {
-    // Each variable has a label, and names its parents by label, so that removing a variable
+    // Each variable has a category, and names its parents by category, so that removing a variable
     // leaves the edges among the others as they are.
     let labels = (*variables.end()).max(1);
     let slots = vec((proptest::bool::weighted(0.7), (0..labels).no_shrink()), MOST_PARENTS);
@@ -59,7 +59,7 @@ pub fn samples(
         })
 }
 
-/// As [`samples`], for tables in which a third of the variables are labels, a fifth are counts,
+/// As [`samples`], for tables in which a third of the variables are categories, a fifth are counts,
 /// and a tenth of the cells are missing, unless `configure` says otherwise.
 pub fn tables(
     variables: RangeInclusive<usize>,

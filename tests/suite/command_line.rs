@@ -181,7 +181,7 @@ fn messages_name_options_and_the_way_past_bad_columns() {
     assert!(
         folder
             .messages("discover labels.csv --first x0 --penalty 2")
-            .starts_with("note: Read 1000 rows and 3 variables: 3 of labels")
+            .starts_with("note: Read 1000 rows and 3 variables: 3 of categories")
     );
     assert!(folder.messages("discover labels.csv --missing refuse").contains("--missing drop-rows"));
     assert!(

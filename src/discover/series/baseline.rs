@@ -16,16 +16,16 @@ use crate::numeric::special::{critical_value, normal_quantile};
 use crate::numeric::spectrum::{periodogram, power_at};
 use crate::numeric::stats::{Scale, least_by, mean, median, picked};
 
-/// The chance that series with no levels, no trend or no season are taken to have one. That would do little harm.
+/// The probability that series with no levels, no trend or no season are taken to have one. That would do little harm.
 const ERROR_RATE: f64 = 0.01;
-/// A trend is a line and at most so many half waves, with so many rows for each.
+/// A trend is a line and at most this many half waves, with this many rows for each.
 const MOST_TREND_TERMS: usize = 16;
 const ROWS_PER_TERM: usize = 50;
 /// The waves that make up the seasons. A day of hours has 12.
 const MOST_WAVES: usize = 24;
 /// What repeats less often than this is left to the trend.
 const LEAST_CYCLES: usize = 3;
-/// A season stands out against so many independent frequencies on each side, and against the nearest few.
+/// A season stands out against this many independent frequencies on each side, and against the nearest few.
 const NEIGHBOURS: usize = 16;
 const SKIRT: usize = 3;
 /// The periodogram is this many times as fine as independent frequencies are.
@@ -46,7 +46,7 @@ pub(super) struct Baseline<'a> {
 }
 
 impl<'a> Baseline<'a> {
-    /// From series in standard units, with NaN for a gap.
+    /// From series in standard units, with NaN for a missing value.
     pub fn find(timeline: &'a Timeline, series: &[Vec<f64>], lags: usize) -> Self {
         let most_terms = MOST_TREND_TERMS.min(timeline.steps.len() / ROWS_PER_TERM).max(1).min(timeline.span() - 1);
         let mut baseline = Self::new(timeline, has_levels(timeline, series), 1, Vec::new());
@@ -93,7 +93,7 @@ impl<'a> Baseline<'a> {
         within
     }
 
-    /// A series less its baseline, with its gaps.
+    /// A series less its baseline, with its missing values.
     pub fn residuals(&self, values: &[f64]) -> Vec<f64> {
         values.iter().zip(self.fitted(values)).map(|(value, fitted)| value - fitted).collect()
     }

@@ -17,7 +17,7 @@ use crate::prepare::{Prepared, Unrolling, outliers, with_roles};
 
 /// A column whose steps differ by less than this share of its standard deviation only counts the time.
 const EVEN: f64 = 1e-6;
-/// So many of the commonest labels get a baseline.
+/// This many of the commonest categories get a baseline.
 const MOST_BASELINES: usize = 3;
 
 impl Discover {
@@ -112,7 +112,8 @@ impl Discover {
     }
 }
 
-/// A series as numbers in standard units, with NaN for a gap: its values, or whether it has each of its commonest labels.
+/// A series as numbers in standard units, with NaN for a missing value: its values, or whether it has each of its
+/// commonest categories.
 fn signals(frame: &Frame, v: usize) -> Vec<Vec<f64>> {
     let values = frame.raw(v);
     let standard = |values: Vec<f64>| {
@@ -128,8 +129,8 @@ fn signals(frame: &Frame, v: usize) -> Vec<Vec<f64>> {
     }
 }
 
-/// A series' cells with its baseline taken out. Labels and counts would not stay what they are, so they keep their cells,
-/// and their baselines come as further columns.
+/// A series' cells with its baseline taken out. Categories and counts would not stay what they are, so they keep their
+/// cells, and their baselines come as further columns.
 fn cleaned(frame: &Frame, v: usize, signals: &[Vec<f64>], baseline: &Baseline) -> (Vec<f64>, Vec<Vec<f64>>) {
     let cells = frame.recorded(v);
     if baseline.removed() == Default::default() {

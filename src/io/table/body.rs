@@ -228,7 +228,7 @@ fn push_cells<'a>(
             ColumnRole::Read(_) | ColumnRole::Labels(_) => None,
         };
         if number.is_none() {
-            // Padding is kept, for the note on labels that differ only in it.
+            // Padding is kept, for the note on categories that differ only in it.
             block.texts[read]
                 .push(block.rows, if cell.contains('"') && !cell::is_guarded(cell) { tidy(cell) } else { cell });
         }

@@ -7,7 +7,7 @@ use crate::io::records::Delimiter;
 pub(super) struct Dialect {
     /// Whether a quote inside a cell is written `\"`.
     escapes_quotes: bool,
-    /// Whether only text is quoted, so that `"NA"` is a label where `NA` is a gap.
+    /// Whether only text is quoted, so that `"NA"` is a category where `NA` is a missing value.
     quotes_text: bool,
 }
 

@@ -1,4 +1,4 @@
-//! What a column is, once all its cells are known: numbers, labels, or a fault.
+//! What a column is, once all its cells are known: numbers, categories, or a fault.
 
 use super::body::Texts;
 use super::layout::thousands_or_decimals;
@@ -19,7 +19,7 @@ const FEW_NUMBERS: usize = 15;
 enum Meaning {
     Number(f64, Mark),
     Missing,
-    /// `None`, or an `NA` that is text: a gap among numbers and a label among labels.
+    /// `None`, or an `NA` that is text: a missing value among numbers and a category among categories.
     Nothing,
     Infinite,
     Word,
@@ -137,9 +137,10 @@ impl<'a> ParsedColumn<'a> {
         numbers
     }
 
-    /// Whether the column holds labels, and not numbers with a few slips. It does if words fill a fifth of it, or if it
+    /// Whether the column holds categories, and not numbers with a few slips. It does if words fill a fifth of it, or if it
     /// has few numbers and each word is a real one or a class. But a few words beside many different numbers, as `<0.01`
-    /// is, are no labels however many cells they fill, and nor are many different numbers in a notation that is not read.
+    /// is, are no categories however many cells they fill, and nor are many different numbers in a notation that is not
+    /// read.
     pub fn holds_labels(&self) -> bool {
         let ((words, distinct_words), (nothing, _)) =
             (self.count(|meaning| meaning == Meaning::Word), self.count(|meaning| meaning == Meaning::Nothing));
@@ -178,7 +179,7 @@ impl<'a> ParsedColumn<'a> {
         }
     }
 
-    /// The first gap, as an error.
+    /// The first missing value, as an error.
     pub fn refuse_missing(&self, holds_labels: bool) -> Option<ReadError> {
         let is_missing_value = |meaning| meaning == Meaning::Missing || (meaning == Meaning::Nothing && !holds_labels);
         self.first(is_missing_value).map(|(place, text)| ReadError::MissingValue { place, text })
@@ -238,11 +239,14 @@ impl<'a> ParsedColumn<'a> {
         }
     }
 
-    /// Writes each row's place among the labels into the values. Unless the user `said` that they are labels, they may turn out to be dates, classes or ticks.
+    /// Writes each row's place among the categories into the values. Unless the user `said` that they are categories,
+    /// they may turn out to be dates, classes or ticks.
     pub fn settle_labels(&mut self, said: bool) -> Result<Levels, ReadError> {
         if let Some(row) = self.values.iter().position(|value| value.fract().abs() > 0.0) {
-            let question =
-                format!("{:?} holds labels further down, so {} may be one of them", self.column.1, self.values[row]);
+            let question = format!(
+                "{:?} holds categories further down, so {} may be one of them",
+                self.column.1, self.values[row]
+            );
             return Err(ReadError::Ambiguous { line: self.place(row).line, question, option: Setting::Categorical });
         }
         let order = self.reader.ordinal.get(self.column.1);

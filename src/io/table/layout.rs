@@ -24,7 +24,7 @@ pub(super) const SAMPLE_ROWS: usize = 200;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum ColumnRole {
     Read(String),
-    /// It is read, and the user says that its cells are labels whatever they look like.
+    /// It is read, and the user says that its cells are categories whatever they look like.
     Labels(String),
     LeftOut,
     /// It has no name and no values, and must stay so.
@@ -127,7 +127,7 @@ fn choose_delimiter(text: &str, decimal: Option<Decimal>) -> Delimiter {
             if is_number(cell) {
                 in_numbers += tidy(cell).len() as f64;
             } else if delimiter == Delimiter::Space && cell.contains([',', ';', '|']) {
-                // Labels have spaces, and splitting at those leaves the real delimiter inside cells.
+                // Categories have spaces, and splitting at those leaves the real delimiter inside cells.
                 in_numbers -= cell.len() as f64;
             }
         }

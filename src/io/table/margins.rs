@@ -41,23 +41,23 @@ impl Pattern {
         self.columns.get(j).is_some_and(Option::is_some)
     }
 
-    /// Whether a column's numbers must be kept as they are spelled, since `250.1` and `250.10` may be two labels.
+    /// Whether a column's numbers must be kept as they are spelled, since `250.1` and `250.10` may be two categories.
     pub fn keeps_spelling(&self, j: usize) -> bool {
         self.holds_words(j) || self.mixed.get(j) == Some(&true)
     }
 
-    /// Whether a row is a comment, and not a full row whose first label is such as `#3`.
+    /// Whether a row is a comment, and not a full row whose first category is such as `#3`.
     pub fn is_comment(&self, row: &Row) -> bool {
         row.is_comment() && !(row.width >= self.columns.len() && self.holds_words(0) && self.fits(row))
     }
 
-    /// Whether a cell is a label that stands more than once in its column.
+    /// Whether a cell is a category that stands more than once in its column.
     fn repeats(&self, row: &Row, j: usize) -> bool {
         let count = self.columns.get(j).and_then(|words| words.as_ref()?.get(&row.cell(j).to_lowercase()));
         !is_missing(row.cell(j)) && count.is_some_and(|&count| count > 1)
     }
 
-    /// A row's numbers and familiar labels.
+    /// A row's numbers and familiar categories.
     fn familiar(&self, row: &Row) -> usize {
         (0..row.cells.len()).filter(|&j| is_number(row.cell(j)) || self.repeats(row, j)).count()
     }

@@ -19,7 +19,7 @@ type File = SerializedFileReader<bytes::Bytes>;
 const EXACT: u64 = 1 << 53;
 const SECONDS_IN_A_DAY: f64 = 86_400.0;
 
-/// A column's cells, with `None` for a gap.
+/// A column's cells, with `None` for a missing value.
 #[derive(Default)]
 struct TypedCells {
     numbers: Vec<Option<f64>>,

@@ -41,7 +41,7 @@ impl TableReader {
         table.to_dataset().map_err(|error| after_dropping(table.source.rows_dropped, error))
     }
 
-    /// Reads numbers, labels and gaps from any source. The notes are in [`DataTable::summary`].
+    /// Reads numbers, categories and missing values from any source. The notes are in [`DataTable::summary`].
     ///
     /// ```
     /// let rows: String = (0..30).map(|i| format!("p{i},{},{}\n", ["north", "South", "south"][i % 3], ["", "12%", "7.5%"][i / 10])).collect();
@@ -157,7 +157,7 @@ impl TableReader {
                 Err(fault) => faults.push(fault),
             }
         }
-        // One setting gets past all gaps, so only the first is named.
+        // One setting gets past all missing, so only the first is named.
         let line = |fault: &ReadError| fault.place().map(|place| place.line);
         let first_missing = gaps.into_iter().min_by_key(line);
         if !takes_labels && (!faults.is_empty() || first_missing.is_none()) && body.rows >= Dataset::MIN_ROWS {

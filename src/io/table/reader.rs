@@ -20,13 +20,13 @@ pub enum Missing {
     Refuse,
     /// Leave out its row. The summary gives the count.
     DropRows,
-    /// Keep it as a gap. A [`Dataset`](crate::Dataset) has none, so [`TableReader::read`] still refuses it.
+    /// Keep it as a missing value. A [`Dataset`](crate::Dataset) has none, so [`TableReader::read`] still refuses it.
     Use,
 }
 
 /// Reads a table as people really save it.
 ///
-/// [`TableReader::read_table`] takes labels and gaps, and gives a [`DataTable`](crate::DataTable).
+/// [`TableReader::read_table`] takes categories and missing values, and gives a [`DataTable`](crate::DataTable).
 /// [`TableReader::read`] takes only complete numbers, and gives a [`Dataset`](crate::Dataset).
 ///
 /// The delimiter, the decimal mark, any title and the header are worked out from the first 200
@@ -84,7 +84,7 @@ impl TableReader {
     }
 
     /// What to do about a missing value in a column that is read. By default [`TableReader::read`]
-    /// refuses it, and [`TableReader::read_table`] keeps it as a gap.
+    /// refuses it, and [`TableReader::read_table`] keeps it as a missing value.
     pub fn missing(mut self, missing: Missing) -> Self {
         self.missing = Some(missing);
         self
@@ -96,27 +96,27 @@ impl TableReader {
         self
     }
 
-    /// Reads these columns as unordered labels, even if they are coded as numbers.
+    /// Reads these columns as unordered categories, even if they are coded as numbers.
     pub fn categorical(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.categorical.extend(names.into_iter().map(Into::into));
         self
     }
 
-    /// Reads a column as labels in this order, from the lowest up.
+    /// Reads a column as categories in this order, from the lowest up.
     pub fn ordinal(mut self, name: impl Into<String>, levels: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.ordinal.insert(name.into(), levels.into_iter().map(Into::into).collect());
         self
     }
 
     /// Names the columns for [`Discover::group`](crate::Discover::group) and
-    /// [`Discover::intervened`](crate::Discover::intervened). They are always read, as labels, and
+    /// [`Discover::intervened`](crate::Discover::intervened). They are always read, as categories, and
     /// their empty cells are never refused and drop no row.
     pub fn annotations(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.annotations.extend(names.into_iter().map(Into::into));
         self
     }
 
-    /// Reads further rows for a table: only its variables, and as labels where it has labels. A missing value is
+    /// Reads further rows for a table: only its variables, and as categories where it has categories. A missing value is
     /// always kept, and an infinity is read as the greatest finite number of its sign.
     pub fn rows_for(self, table: &DataTable) -> Self {
         let summary = table.summary();
@@ -186,7 +186,8 @@ impl TableReader {
         self
     }
 
-    /// Whether only an empty cell and the [`missing_code`](TableReader::missing_code)s are gaps, so that `NA` is text.
+    /// Whether only an empty cell and the [`missing_code`](TableReader::missing_code)s are missing values, so that `NA`
+    /// is text.
     pub fn no_default_missing(mut self, no_default_missing: bool) -> Self {
         self.no_default_missing = no_default_missing;
         self

@@ -11,8 +11,8 @@ use crate::io::{Place, ReadError};
 
 impl TableReader {
     /// A table from named columns, with the settings that are not about text: which columns are read, which are
-    /// labels, and what is a gap. Labels that show themselves to be dates, classes or ticks are taken for those.
-    /// A row's line is its number.
+    /// categories, and what is a missing value. Categories that show themselves to be dates, classes or ticks are taken
+    /// for those. A row's line is its number.
     pub fn read_columns(&self, columns: Vec<(String, Column)>) -> Result<DataTable, ReadError> {
         let mut roles: Vec<ColumnRole> = columns.iter().map(|(name, _)| ColumnRole::Read(name.clone())).collect();
         let (excluded, mut taken) = (choose_columns(&mut roles, self)?, Vec::new());

@@ -7,7 +7,7 @@ use crate::io::cell::{guard, is_missing};
 use crate::io::records::write_rows;
 
 impl DataTable {
-    /// Writes the table with a header. A gap is `NA`, and every number reads back exactly.
+    /// Writes the table with a header. A missing value is `NA`, and every number reads back exactly.
     pub fn write_csv(&self, out: impl Write) -> std::io::Result<()> {
         let header = self.names().iter().map(|name| guard(name)).collect();
         let cell = |row: usize, j: usize| match (self.column_at(j)[row], &self.described(j).levels.labels[..]) {

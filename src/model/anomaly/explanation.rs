@@ -24,7 +24,7 @@ pub struct ExplainedRow {
     pub row: usize,
     /// Whether none of its causes is unusual. That holds in about 95 of 100 rows like the table's.
     pub ordinary: bool,
-    /// The most surprised variables, the likeliest cause first. One with a gap is not among them.
+    /// The most surprised variables, the likeliest cause first. One with a missing value is not among them.
     pub causes: Vec<Cause>,
 }
 
@@ -37,11 +37,11 @@ pub struct Cause {
     pub name: String,
     /// Its value.
     pub value: Value,
-    /// Its mean given its parents, or its likeliest label.
+    /// Its mean given its parents, or its likeliest category.
     pub expected: Value,
-    /// The chance of a value as far from that. Below 1 in the table's rows, it is an extrapolation.
+    /// The probability of a value as far from that. Below 1 in the table's rows, it is an extrapolation.
     pub p_value: f64,
-    /// Minus the logarithm of that, which still ranks causes where the chance rounds to 0.
+    /// Minus the logarithm of that, which still ranks causes where the probability rounds to 0.
     pub surprise: f64,
     /// Whether it is enough to make the row unusual.
     pub unusual: bool,

@@ -47,7 +47,7 @@ impl Tails {
         self.knots[KNOTS / 2]
     }
 
-    /// Minus the logarithm of the chance of a noise as far out on either side.
+    /// Minus the logarithm of the probability of a noise as far out on either side.
     fn exact_surprise(&self, noise: f64) -> f64 {
         let beyond = ((self.knots[0] - noise) / self.excess[0]).max((noise - self.knots[KNOTS]) / self.excess[1]);
         if beyond > 0.0 {

@@ -169,7 +169,7 @@ impl Distribution for Support {
         false
     }
 
-    /// It is counted from the commoner end, so that the names of two labels change no draw.
+    /// It is counted from the commoner end, so that the names of two categories change no draw.
     fn draw_noise(&self, rng: &mut ChaCha8Rng) -> f64 {
         let noise = rng.random();
         if self.levels[0].rows() < self.levels[self.len() - 1].rows() { 1.0 - noise } else { noise }

@@ -1,4 +1,4 @@
-//! The likelihood of unordered labels and of two values: the multinomial logit.
+//! The likelihood of unordered categories and of two values: the multinomial logit.
 
 use super::glm::{self, GlmLink, Indices, InverseLink};
 use super::{Case, Law, support};

@@ -1,4 +1,4 @@
-//! The likelihood of counts, ratings and columns with heaps: the ordered probit.
+//! The likelihood of counts, ratings and columns with point masses: the ordered probit.
 //!
 //! A value stands for an interval of a hidden normal variable. The cut points are the normal
 //! quantiles of the column's own cumulative shares, so without parents the fit is exact.
@@ -103,7 +103,7 @@ impl GlmLink for Ordered {
         let (means, log_precisions) = (&mut means[..rows], &mut log_precisions[..rows]);
         for row in 0..rows {
             let (a, b) = (precision * (lower[row] - means[row]), precision * (upper[row] - means[row]));
-            // The interval is mirrored into the upper tail, where small chances keep their digits.
+            // The interval is mirrored into the upper tail, where small probabilities keep their digits.
             let side = 1f32.copysign(a + b);
             let ((density_a, tail_a), (density_b, tail_b)) = (quick_normal(side * a), quick_normal(side * b));
             let probability = (side * (tail_a - tail_b)).max(0.0) + least[row];

@@ -1,4 +1,4 @@
-//! A law around the predictions of any [`Regressor`]: normal noise for a number, and shares for labels.
+//! A law around the predictions of any [`Regressor`]: normal noise for a number, and shares for categories.
 
 use std::sync::Arc;
 
@@ -50,7 +50,7 @@ struct RegressorFit {
     parents: Vec<OneHot>,
     /// Absent if there are no parents.
     fitted: Option<Box<dyn Fitted>>,
-    /// For a number the noise's standard deviation, and for labels the least share.
+    /// For a number the noise's standard deviation, and for categories the least share.
     floor: f64,
 }
 
@@ -88,7 +88,7 @@ impl Regressed {
     }
 }
 
-/// The frame must have no gaps in these variables.
+/// The frame must have no missing values in these variables.
 pub(in crate::model) fn fit(frame: &Frame, child: usize, parents: &[usize], regressor: &dyn Regressor) -> Result<Law> {
     let (rows, values) = (frame.height(), frame.raw(child));
     let causes: Vec<_> = parents.iter().map(|&parent| frame.raw(parent)).collect();

@@ -18,7 +18,7 @@ use crate::score::{Candidates, Family, Formula, Move, Proposal, RegressorScore, 
 const LEAST_ROWS: f64 = (Dataset::MIN_ROWS / 2) as f64;
 /// On a real table everything interacts a little. Such terms take most of the time, and seldom change an edge.
 const SLIGHT_INTERACTION: f64 = 0.05;
-/// The lists of residuals that a usual label has.
+/// The lists of residuals that a usual category has.
 const USUAL_RESIDUALS: usize = 3;
 
 pub(crate) struct Likelihood<'a> {
@@ -34,7 +34,7 @@ pub(crate) struct Likelihood<'a> {
 }
 
 impl<'a> Likelihood<'a> {
-    /// It does no work until it is asked. The frame must have no gaps left in what is asked about.
+    /// It does no work until it is asked. The frame must have no missing values left in what is asked about.
     pub fn new(frame: &Frame, study: &'a Study, penalty: f64) -> Self {
         Self::with_settings(frame, study, FitSettings { penalty, ..FitSettings::default() })
     }
@@ -142,7 +142,7 @@ impl<'a> Likelihood<'a> {
         scales
     }
 
-    /// The cells of a label's parents, with its levels, unless a table of them is already well behind its fit.
+    /// The cells of a category's parents, with its levels, unless a table of them is already well behind its fit.
     fn cells_to_split(&self, family: &Family) -> Option<(Cells, &Ties)> {
         let (design, parents) = (self.design(family.child()), family.parents());
         let levels = self.levels(family.child()).filter(|_| self.is_categorical(family.child()))?;
@@ -152,7 +152,7 @@ impl<'a> Likelihood<'a> {
         is_close.then_some((cells, levels))
     }
 
-    /// What parents pay beyond their price, for being more persistent with the child than most pairs are.
+    /// What parents pay beyond their penalty, for being more persistent with the child than most pairs are.
     fn surcharge(&self, formula: &Formula) -> f64 {
         let design = self.design(formula.child);
         let excess = formula.parents.iter().map(|&parent| self.study.excess_inflation(parent, formula.child) - 1.0);
@@ -179,7 +179,7 @@ impl Score for Likelihood<'_> {
         Ok(self.family(formula))
     }
 
-    /// For labels, a table of counts is cheap enough to be its own screen, and sees what a candidate adds in any cell.
+    /// For categories, a table of counts is cheap enough to be its own screen, and sees what a candidate adds in any cell.
     fn likely_parents(&self, family: &Family, candidates: Candidates) -> Vec<(usize, f64)> {
         let (design, cells) = (self.design(family.child()), LazyLock::new(|| self.cells_to_split(family)));
         let by_table = |candidate: usize| {

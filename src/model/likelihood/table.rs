@@ -24,7 +24,7 @@ pub(super) fn fit(&Case { design, formula, levels, ref cells }: &Case) -> Option
     Some(Family::new(formula.clone(), table.cost, table.variance, table))
 }
 
-/// The cost alone, for so many parents.
+/// The cost alone, for this many parents.
 pub(crate) fn cost_of_table(design: &Design, cells: &Cells, levels: &Ties, parents: usize) -> f64 {
     Table::fit(design, cells, levels, parents).cost
 }

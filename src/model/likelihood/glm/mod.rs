@@ -1,6 +1,6 @@
 //! Penalised generalised linear models, for variables that have probabilities.
 //!
-//! The terms, their priors and the charge for their freedom are those of least squares. The factor
+//! The terms, their priors and the penalty for their freedom are those of least squares. The factor
 //! of the cross-products also preconditions the problem, so a few gradient steps solve it.
 
 mod problem;
@@ -20,7 +20,7 @@ const CLEAR_RATIO: f64 = 1.3;
 /// Iterating on one index of so many rows takes about as long as least squares on the same terms.
 const ROWS_PER_WORK: usize = 250;
 
-/// How the chance of each level follows from some *indices*, each a number for each row.
+/// How the probability of each level follows from some *indices*, each a number for each row.
 pub(super) trait GlmLink: Send + Sync + 'static {
     /// For rows at these levels, with these weights. `counts` are the levels' total weights.
     fn new(counts: &[f64], levels: &[u8], weights: Vec<f32>) -> Self;
