@@ -186,8 +186,14 @@ impl Schema {
         Ok(cells)
     }
 
-    /// A table with these cells for each variable.
+    /// A table with these cells for each variable. Many ordered categories are modelled as numbers, and such a cell
+    /// becomes the nearest category.
     pub fn to_table(&self, mut cells: Vec<Vec<f64>>) -> Result<DataTable> {
+        for (cells, field) in cells.iter_mut().zip(&self.fields).filter(|(_, field)| field.levels.kind != Kind::Number)
+        {
+            let last = (field.levels.labels.len() - 1) as f64;
+            cells.iter_mut().for_each(|cell| *cell = cell.round().clamp(0.0, last));
+        }
         let column = |v: usize| super::Column { levels: self.levels(v).clone(), values: std::mem::take(&mut cells[v]) };
         DataTable::from_columns(self.names.iter().zip(self.variables().into_iter().map(column)))
     }

@@ -31,8 +31,14 @@ impl CausalModel {
         }
         let likeliest = rows.each(|given, row| mechanism.likeliest(given, row..row + 1))?;
         let mut columns = vec![("prediction".to_owned(), column(likeliest))];
+        // Many ordered categories are modelled as numbers, whose densities need not add up to 1.
+        let density = |given: &Given, row: usize, place: usize| {
+            mechanism.density_in(given, row, place as f64).max(f64::MIN_POSITIVE)
+        };
+        let totals = rows.each(|given, row| (0..levels.labels.len()).map(|place| density(given, row, place)).sum())?;
         for (place, label) in levels.labels.iter().enumerate() {
-            let probabilities = rows.each(|given, row| mechanism.density_in(given, row, place as f64))?;
+            let densities = rows.each(|given, row| density(given, row, place))?;
+            let probabilities = densities.iter().zip(&totals).map(|(density, total)| density / total);
             columns.push((format!("probability_{label}"), Column::numbers(probabilities)));
         }
         DataTable::from_columns(columns)

@@ -82,3 +82,20 @@ fn each_of_many_categories_has_its_own_curve() {
     let found = predicted.column("prediction").unwrap().iter().map(|&place| labels[place as usize].clone());
     assert_eq!(Vec::from_iter(found), Vec::from_iter(middles.map(name)));
 }
+
+#[test]
+fn many_ordered_categories_are_drawn_and_predicted_as_categories() {
+    let data = table(["x", "noise"], 1200, 1, |[x, noise]| [6.0 + 6.0 * uniform(x), noise]);
+    let [x, noise] = ["x", "noise"].map(|name| data.column(name).unwrap());
+    let grades = x.iter().zip(noise).map(|(x, noise)| ((x + 0.7 * noise).clamp(0.0, 11.0) as u8).to_string());
+    let grades = Column::ordered(grades, (0..12).map(|grade| grade.to_string())).unwrap();
+    let data = DataTable::from_columns([("x", Column::numbers(x)), ("g", grades)]).unwrap();
+    let model = CausalModel::fit(&data, &dag("xg", "x>g")).unwrap();
+    let drawn = model.sample(2000, 1).unwrap();
+    assert!(drawn.column("g").unwrap().iter().all(|place| place.fract() == 0.0 && (0.0..12.0).contains(place)));
+    let predicted = model.predictions(&data, "g").unwrap();
+    for row in 0..1200 {
+        let total: f64 = predicted.names()[1..].iter().map(|name| predicted.column(name).unwrap()[row]).sum();
+        assert_abs_diff_eq!(total, 1.0, epsilon = 1e-12);
+    }
+}
