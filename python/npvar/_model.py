@@ -111,7 +111,7 @@ def _cell(value: Any) -> float | str | None:
     if isinstance(value, datetime.datetime) and value.tzinfo:
         return value.timestamp() / SECONDS_IN_A_DAY
     if isinstance(value, datetime.date | np.datetime64):
-        return float((np.datetime64(value, "us") - np.datetime64(0, "us")) / np.timedelta64(1, "D"))
+        return float((np.array(value, "M8[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D"))
     if isinstance(value, datetime.timedelta):
         return value.total_seconds()
     return float(value) if isinstance(value, np.floating) else str(value)

@@ -47,7 +47,7 @@ def test_a_regressor_s_exception_comes_back_as_itself():
 
 
 def test_labels_gaps_and_bad_regressors_are_refused():
-    with pytest.raises(ValueError, match='"x0" has gaps'):
+    with pytest.raises(ValueError, match='"x0" has missing values'):
         npvar.Npvar().fit(DATA.assign(x0=DATA["x0"].where(DATA["x0"] < 1)))
     with pytest.raises(ValueError, match="magic"):
         npvar.Npvar("magic").fit(DATA)
