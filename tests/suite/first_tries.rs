@@ -45,7 +45,7 @@ fn npvar_refuses_the_options_that_it_would_ignore() {
         options.group = (setting == Setting::Group).then(|| "x0".to_owned());
         options.lags = usize::from(setting == Setting::Lags);
         options.bootstrap = usize::from(setting == Setting::Bootstrap);
-        let of_npvar = Npvar::tuned(npvar::BoostedTrees::default()).options(options.clone()).fit(&data).unwrap_err();
+        let of_npvar = Npvar::tuned(npvar::BoostedTrees).options(options.clone()).fit(&data).unwrap_err();
         let of_selector = EdgeSelector::default().options(options).select(&data, &Order::new(["x0", "x1"]).unwrap());
         for error in [of_npvar, of_selector.unwrap_err()] {
             assert!(matches!(error, Error::InvalidOption { option, .. } if option == setting));
