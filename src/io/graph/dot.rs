@@ -1,6 +1,6 @@
 //! DOT, for Graphviz.
 
-use super::listed::{Drawing, Listed, visible};
+use super::listed::{GraphToWrite, Listed, visible};
 use super::statements::{Joined, Statements, opening, parse};
 use crate::graph::Dag;
 use crate::io::ReadError;
@@ -46,7 +46,7 @@ fn quote_dot(text: &str) -> String {
     format!("\"{}\"", escaped.chars().map(visible).collect::<String>())
 }
 
-fn write(diagram: &Drawing) -> String {
+fn write(diagram: &GraphToWrite) -> String {
     let mut text = "digraph npvar {\n  node [shape=box, style=rounded];\n".to_owned();
     for name in diagram.names {
         // Graphviz reads entities in a label, and not in an identifier.
@@ -70,13 +70,13 @@ fn write(diagram: &Drawing) -> String {
 impl Discovery {
     /// The graph for Graphviz, with strength as width and signs as labels. Undecided edges have no arrowhead.
     pub fn to_dot(&self) -> String {
-        write(&Drawing::of_discovery(self))
+        write(&GraphToWrite::of_discovery(self))
     }
 }
 
 impl Dag {
     /// The graph for Graphviz.
     pub fn to_dot(&self) -> String {
-        write(&Drawing::of_dag(self))
+        write(&GraphToWrite::of_dag(self))
     }
 }

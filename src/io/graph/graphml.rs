@@ -1,6 +1,6 @@
 //! GraphML, for Gephi, yEd, igraph and networkx.
 
-use super::listed::{Drawing, MEASUREMENTS, visible};
+use super::listed::{GraphToWrite, MEASUREMENTS, visible};
 use crate::graph::Dag;
 use crate::result::{Discovery, Edge};
 #[cfg(feature = "csv")]
@@ -70,7 +70,7 @@ fn escape_xml(text: &str) -> String {
     text.chars().map(escape).collect()
 }
 
-fn write(diagram: &Drawing) -> String {
+fn write(diagram: &GraphToWrite) -> String {
     let mut text = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n".to_owned();
     text += "<graphml xmlns=\"http://graphml.graphdrawing.org/xmlns\" xmlns:y=\"http://www.yworks.com/xml/graphml\">\n";
     // Gephi shows the attribute `label`, igraph `name`, and yEd only its own graphics.
@@ -102,13 +102,13 @@ fn write(diagram: &Drawing) -> String {
 impl Discovery {
     /// The graph as GraphML. A node's id and label are its name, and edges carry their measurements.
     pub fn to_graphml(&self) -> String {
-        write(&Drawing::of_discovery(self))
+        write(&GraphToWrite::of_discovery(self))
     }
 }
 
 impl Dag {
     /// The graph as GraphML. A node's id and label are its name.
     pub fn to_graphml(&self) -> String {
-        write(&Drawing::of_dag(self))
+        write(&GraphToWrite::of_dag(self))
     }
 }

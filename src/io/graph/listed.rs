@@ -76,12 +76,12 @@ pub(super) fn truth(text: &str) -> Option<bool> {
 }
 
 /// A graph to write: its edges by index, each with its measurements if it has any.
-pub(super) struct Drawing<'a> {
+pub(super) struct GraphToWrite<'a> {
     pub names: &'a [String],
     pub edges: Vec<(usize, usize, Option<&'a Edge>)>,
 }
 
-impl<'a> Drawing<'a> {
+impl<'a> GraphToWrite<'a> {
     pub fn of_dag(dag: &'a Dag) -> Self {
         Self { names: dag.names(), edges: dag.edge_indices().map(|(from, to)| (from, to, None)).collect() }
     }

@@ -2,7 +2,7 @@
 
 use smol_str::SmolStr;
 
-use super::listed::{Drawing, Listed, truth};
+use super::listed::{GraphToWrite, Listed, truth};
 use crate::error::check_size;
 use crate::graph::Dag;
 use crate::io::ReadError;
@@ -88,7 +88,7 @@ fn parse(rows: &[Row], named: Named) -> Result<Listed, ReadError> {
     Ok(Listed { variables: names, ..listed })
 }
 
-fn write(diagram: &Drawing) -> String {
+fn write(diagram: &GraphToWrite) -> String {
     let mut rows: Vec<Vec<String>> = diagram.names.iter().map(|name| vec![guard(name)]).collect();
     let header = ["from\\to".to_owned()].into_iter().chain(rows.concat()).collect();
     rows.iter_mut().for_each(|row| row.resize(1 + diagram.names.len(), "0".to_owned()));
@@ -99,13 +99,13 @@ fn write(diagram: &Drawing) -> String {
 impl Dag {
     /// The adjacency matrix with its labels. A 1 is an edge from the row's variable to the column's.
     pub fn to_matrix_csv(&self) -> String {
-        write(&Drawing::of_dag(self))
+        write(&GraphToWrite::of_dag(self))
     }
 }
 
 impl Discovery {
     /// As [`Dag::to_matrix_csv`]. For series it is the matrix of the series.
     pub fn to_matrix_csv(&self) -> String {
-        write(&Drawing::of_discovery(self))
+        write(&GraphToWrite::of_discovery(self))
     }
 }

@@ -1,6 +1,6 @@
 //! Mermaid's flowcharts.
 
-use super::listed::{Drawing, Listed, visible};
+use super::listed::{GraphToWrite, Listed, visible};
 use crate::graph::Dag;
 use crate::io::ReadError;
 use crate::io::error::excerpt;
@@ -83,7 +83,7 @@ fn quote_mermaid(text: &str) -> String {
     format!("\"{}\"", if text.trim().is_empty() { "#32;".to_owned() } else { text.chars().map(escape).collect() })
 }
 
-fn write(diagram: &Drawing) -> String {
+fn write(diagram: &GraphToWrite) -> String {
     let mut text = "flowchart TD\n".to_owned();
     if diagram.edges.len() > MERMAID_EDGES {
         text += &format!("  %% Mermaid draws at most {MERMAID_EDGES} edges unless its maxEdges is raised.\n");
@@ -107,13 +107,13 @@ fn write(diagram: &Drawing) -> String {
 impl Discovery {
     /// The graph as a Mermaid flowchart, with undecided edges dotted; see [`MERMAID_EDGES`](crate::io::MERMAID_EDGES).
     pub fn to_mermaid(&self) -> String {
-        write(&Drawing::of_discovery(self))
+        write(&GraphToWrite::of_discovery(self))
     }
 }
 
 impl Dag {
     /// The graph as a Mermaid flowchart.
     pub fn to_mermaid(&self) -> String {
-        write(&Drawing::of_dag(self))
+        write(&GraphToWrite::of_dag(self))
     }
 }
