@@ -52,6 +52,12 @@ pub struct Options {
     /// The column whose equal values mark the rows of one subject, or with lags of one run.
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub group: Option<String>,
+    /// The column that orders the rows in time. With lags, one that is clearly the time is found without it.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    pub time: Option<String>,
+    /// The column that is 1 where a duration ended in its event, and 0 where it was censored. It is then no variable.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    pub event: Option<String>,
     /// The column that names the variables that were set by experiment in each row, or is empty.
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub intervened: Option<String>,
@@ -77,6 +83,8 @@ impl Default for Options {
             bootstrap: 0,
             keep_outliers: false,
             group: None,
+            time: None,
+            event: None,
             intervened: None,
             lags: 0,
             seed: 0,
@@ -104,7 +112,12 @@ impl Options {
         check_option(self.penalty == 1.0, Setting::Penalty, self.penalty, expected)?;
         check_option(self.bootstrap == 0, Setting::Bootstrap, self.bootstrap, expected)?;
         check_option(self.lags == 0, Setting::Lags, self.lags, expected)?;
-        for (setting, column) in [(Setting::Group, &self.group), (Setting::Intervened, &self.intervened)] {
+        for (setting, column) in [
+            (Setting::Group, &self.group),
+            (Setting::Time, &self.time),
+            (Setting::Event, &self.event),
+            (Setting::Intervened, &self.intervened),
+        ] {
             check_option(column.is_none(), setting, format!("{:?}", column.as_deref().unwrap_or_default()), expected)?;
         }
         Ok(())

@@ -31,6 +31,8 @@ def discover(
     required: Pairs = (),
     knowledge: str | os.PathLike[str] | None = None,
     group: str | None = None,
+    time: str | None = None,
+    event: str | None = None,
     intervened: str | None = None,
     lags: int = 0,
     exclude: Names = (),
@@ -63,6 +65,10 @@ def discover(
         A file of such knowledge, in Tetrad's format.
     group
         The column whose equal values mark the rows of one subject.
+    time
+        The column that orders the rows in time. With `lags`, one that is clearly the time is found without it.
+    event
+        The column that is 1 where a duration ended in its event, and 0 where it was censored.
     intervened
         The column that names the variables that an experiment set in each row.
     lags
@@ -115,6 +121,7 @@ def effect(
     by: str | None = None,
     through: Names | None = None,
     weights: str | None = None,
+    horizon: float | None = None,
     rows: bool = False,
     regressor: Any = None,
     **options: Any,
@@ -136,6 +143,8 @@ def effect(
         Whose average it is: "all", "treated" or "untreated".
     by, through, weights
         A variable that makes subgroups; a mediator, or several as one block; and the column that weights the rows.
+    horizon
+        With `event`, the time up to which survival is compared.
     rows
         Whether to give `row_effects`.
     regressor
@@ -152,6 +161,7 @@ def effect(
     named |= {"by": by, "weights": weights}
     question: dict[str, Any] = {name: as_label(value) for name, value in named.items() if value is not None}
     question |= {"each_row": bool(rows), "through": [] if through is None else as_names(through)}
+    question["horizon"] = None if horizon is None else float(horizon)
     if before is not None:
         settings = settings.before([as_label(cause)], as_names(before))
     regressors = [None if own is None else chosen(own) for own in pair]
@@ -259,7 +269,7 @@ def _prepare(data: Any, **options: Any) -> tuple[_native.Settings, _native.Table
     forbidden, required = ([(str(a), str(b)) for a, b in options[name]] for name in ("forbidden", "required"))
     tiers, ends = [as_names(tier) for tier in options["tiers"]], (as_names(options[end]) for end in ("first", "last"))
     knowledge = _native.Knowledge(options["knowledge"], tiers, next(ends), next(ends), forbidden, required)
-    learning = {name: options[name] for name in ("noise", "group", "intervened")} | {
+    learning = {name: options[name] for name in ("noise", "group", "time", "event", "intervened")} | {
         "penalty": float(options["penalty"]),
         "keep_outliers": bool(options["keep_outliers"]),
         "bootstrap": whole("bootstrap", options["bootstrap"] or 0),
@@ -271,5 +281,5 @@ def _prepare(data: Any, **options: Any) -> tuple[_native.Settings, _native.Table
     annotations = [options[name] for name in ("group", "intervened") if options[name]]
     data = with_time_index(data) if options["lags"] else data
     table = to_table(data, **reading, **(options["reading"] or {}), annotations=annotations)
-    is_asked_for = tuple(f'Column "{options[name]}"' for name in ("group", "intervened"))
+    is_asked_for = tuple(f'Column "{options[name]}"' for name in ("group", "event", "intervened"))
     return settings, table, [note for note in settings.summary(table)[1:] if not note.startswith(is_asked_for)]

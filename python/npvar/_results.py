@@ -92,7 +92,7 @@ def _flattened(contrast: dict[str, Any]) -> dict[str, Any]:
     record = {field: contrast.get(field) for field in CONTRAST_FIELDS}
     for end, arm in zip(("from", "to"), contrast.get("arms", [])):
         record |= {f"{end}_mean": arm["mean"], f"{end}_rows": arm["rows"]}
-    for name in ("ratio", "direct", "indirect"):
+    for name in ("ratio", "direct", "indirect", "survival"):
         if part := contrast.get(name):
             record |= {name: part["estimate"], f"{name}_low": part["low"], f"{name}_high": part["high"]}
     return record
@@ -147,6 +147,18 @@ class Effect(_Answer):
     def alternatives(self) -> Any:
         """If the status is undecided, the same for each way of deciding, with what comes before and after the cause."""
         return self._contrasts(self.to_dict().get("alternatives", []), "before", "after", "status")
+
+    @property
+    def periods(self) -> Any:
+        """For a policy, a data frame of its effect by the time since it switched on: since, estimate, low, high and units."""
+        return records_to_frame(self.to_dict().get("periods", []), ["since", "estimate", "low", "high", "units"], self._library)
+
+    @property
+    def survival(self) -> Any:
+        """For a duration, a data frame of the first contrast's survival curves: time, arm, estimate, low and high."""
+        points = next(iter(self.to_dict()["contrasts"]), {}).get("survival_curves", [])
+        records = [point[arm] | {"time": point["time"], "arm": arm} for arm in ("from", "to") for point in points]
+        return records_to_frame(records, ["time", "arm", "estimate", "low", "high"], self._library)
 
     @property
     def balance(self) -> Any:

@@ -83,6 +83,23 @@ def test_drivers_come_largest_first(library):
     assert list(drivers["estimate"]) == pytest.approx([0.65, 0.5], abs=0.07)
 
 
+def test_a_policy_has_periods_and_a_duration_has_curves():
+    rng = np.random.default_rng(1)
+    state, year = np.divmod(np.arange(600), 6)
+    law = (state % 2 == 0) & (year >= 3)
+    panel = {"state": state, "year": year, "law": law, "deaths": rng.normal(state / 10 + year - 2 * law, 0.2)}
+    periods = npvar.effect(pd.DataFrame(panel), "law", "deaths", group="state", time="year").periods
+    assert list(periods["since"]) == [-3, -2, 0, 1, 2]
+    assert list(periods["estimate"]) == pytest.approx([0, 0, -2, -2, -2], abs=0.2)
+
+    arm = rng.integers(2, size=4000)
+    life, end = rng.exponential(10 + 10 * arm), rng.uniform(5, 35, 4000)
+    trial = pd.DataFrame({"arm": arm, "months": np.minimum(life, end), "died": life <= end})
+    assert npvar.effect(trial, "arm", "months", before=[]).status == "not_identified"
+    answer = npvar.effect(trial, "arm", "months", before=[], event="died", horizon=20)
+    assert list(answer.survival.query("time == 20")["estimate"]) == pytest.approx(np.exp([-2, -1]), abs=0.04)
+
+
 def test_explain_names_the_fault_in_any_frame():
     rows = {"id": [1, 2], "wear": [9.0, 9.0], "heat": [90.0, 61.0], "line": ["old", "new"]}
     answer = npvar.explain(pl.DataFrame(plant(2000).to_dict("list")), pl.DataFrame(rows), graph=GRAPH)

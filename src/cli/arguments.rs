@@ -117,6 +117,9 @@ pub struct EffectArgs {
     /// Also give the part that passes through these mediators, and the rest
     #[arg(long, value_name = "NAMES")]
     pub through: Vec<String>,
+    /// With --event, the time up to which survival is compared [default: one that a tenth of each arm reaches]
+    #[arg(long, value_name = "X", requires = "event")]
+    pub horizon: Option<f64>,
     /// The column that weighs the rows, such as a survey's weights
     #[arg(long, value_name = "NAME")]
     pub weights: Option<String>,

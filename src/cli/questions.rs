@@ -31,6 +31,7 @@ pub fn effect(options: &EffectArgs, line: &str) -> Outcome {
     let mut question = Question::new(cause, outcome);
     question = options.from.clone().into_iter().fold(question, Question::from);
     question = options.to.clone().into_iter().fold(question, Question::to);
+    question = options.horizon.into_iter().fold(question, Question::horizon);
     question = options.by.iter().fold(question.among(options.among), Question::by);
     // A mediator's own name may hold a comma.
     let mediators = |list: &String| {

@@ -112,6 +112,12 @@ pub enum Diagnostic {
         /// About how many independent rows they are worth.
         independent_rows: usize,
     },
+    /// Some series still follow another's past from before the furthest lag.
+    #[non_exhaustive]
+    TooFewLags {
+        /// The series whose older past it is, and the one that follows it.
+        pairs: Vec<(String, String)>,
+    },
     /// The knowledge names columns that are excluded or left out.
     #[non_exhaustive]
     KnowledgeSkipped {
@@ -217,6 +223,12 @@ impl Diagnostic {
                 "Column {column:?} has the value {value} in {count} of its rows, far from all its other values. If that \
                  stands for no answer, say so with {}.",
                 spelling.of(Setting::MissingCode)
+            ),
+            Self::TooFewLags { pairs } => format!(
+                "{} is too small, since a series still follows another's older past: {}. The edges that this could \
+                 explain are undecided. Try more lags.",
+                spelling.of(Setting::Lags),
+                linked(pairs, "before")
             ),
             Self::HiddenCauses { pairs } => format!(
                 "A common cause outside the table explains some edges better than a direct effect does: {}. Do not read \

@@ -21,6 +21,8 @@ mod study;
 mod summary;
 mod table;
 mod timeline;
+#[cfg(feature = "discover")]
+mod times;
 mod value;
 
 use std::borrow::Cow;
@@ -48,7 +50,9 @@ pub use summary::{ColumnSummary, LeftOut, TableSummary};
 #[cfg(feature = "csv")]
 pub(crate) use table::Source;
 pub use table::{AsTable, DataTable};
-pub(crate) use timeline::Timeline;
+pub(crate) use timeline::{Timeline, group_means, period_effects};
+#[cfg(feature = "discover")]
+pub(crate) use times::Times;
 pub use value::Value;
 
 /// The values that are not missing.

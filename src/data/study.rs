@@ -16,11 +16,13 @@ pub(crate) struct Study {
     pub typical_inflation: f64,
     /// For each variable, or for none, the table's rows in which an experiment set it. Sorted.
     pub set_in: Vec<Vec<usize>>,
+    /// Each of the table's rows' place in time, if `persistence` is that of a series.
+    pub places: Vec<usize>,
 }
 
 impl Default for Study {
     fn default() -> Self {
-        Self { weight: 1.0, persistence: Vec::new(), typical_inflation: 1.0, set_in: Vec::new() }
+        Self { weight: 1.0, persistence: Vec::new(), typical_inflation: 1.0, set_in: Vec::new(), places: Vec::new() }
     }
 }
 

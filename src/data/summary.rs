@@ -32,6 +32,8 @@ pub enum LeftOut {
     Intervened,
     /// It weighs the rows.
     Weights,
+    /// It says where a duration ended in its event.
+    Event,
     /// It recodes the cause that was asked about.
     Copy,
     /// In a series, it only marks the time.
@@ -53,6 +55,7 @@ impl fmt::Display for LeftOut {
             Self::Group => f.write_str("it names each row's subject"),
             Self::Intervened => f.write_str("it names the variables that were set"),
             Self::Weights => f.write_str("it weighs the rows"),
+            Self::Event => f.write_str("it says where a duration ended in its event"),
             Self::Copy => f.write_str("it recodes the cause"),
             Self::Time => f.write_str("it marks the time"),
             Self::FixedInRuns => f.write_str("it never changes within a run"),

@@ -2,31 +2,35 @@
 
 use std::collections::HashMap;
 
-use super::dates::Clock;
+use super::dates::weekday;
+use super::times::{JITTER, Times, check_whole, fault};
 use super::{DataTable, LeftOut};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::numeric::simd::add_scaled;
 use crate::numeric::stats::{range, sorted};
 
-/// A time may be off its step by this share of a step, as a logger's clock or a short month is.
-const JITTER: f64 = 0.12;
-/// The mean length of a month, in days.
+/// The mean length of a month, and an hour, in days.
 const MONTH: f64 = 365.2425 / 12.0;
+const HOUR: f64 = 1.0 / 24.0;
 
 pub(crate) struct Timeline {
     /// For each of the table's rows. Runs are numbered from 0, as they are first met.
     pub runs: Vec<usize>,
-    /// For each row. With dates, all runs count from the earliest; without, each from its own start.
+    /// For each row. With times, all runs count from the earliest; without, each from its own start.
     pub steps: Vec<usize>,
     pub run_count: usize,
-    /// The column of dates that gave the order.
-    pub clock: Option<usize>,
+    /// The column that gave the order, and then any that hold further parts of the time.
+    pub clock: Vec<usize>,
+    /// The steps in the calendar's own cycle: the hours of a day, the days of a week, or the months or quarters of a year.
+    pub cycle: Option<usize>,
     rows: HashMap<(usize, usize), usize, foldhash::fast::FixedState>,
     first_steps: Vec<usize>,
 }
 
 impl Timeline {
-    /// Fails if a row lacks its run or its time, or if the times of a run repeat or are uneven.
-    pub fn new(table: &DataTable, group: Option<&str>) -> Result<Self> {
+    /// Fails if a row lacks its run or its time, if the times of a run repeat or are uneven, or if it is not clear which
+    /// column is the time.
+    pub fn new(table: &DataTable, group: Option<&str>, time: Option<&str>) -> Result<Self> {
         let runs = match group {
             Some(name) => number_runs(table, table.names.require(name)?)?,
             None => vec![0; table.nrows()],
@@ -34,21 +38,24 @@ impl Timeline {
         let run_count = runs.iter().max().map_or(0, |last| last + 1);
         let mut members = vec![Vec::new(); run_count];
         runs.iter().enumerate().for_each(|(row, &run)| members[run].push(row));
-        let is_clock = |&column: &usize| {
-            let (described, cells) = (table.described(column), table.column_at(column));
-            let moves = |rows: &Vec<usize>| rows.iter().any(|&row| cells[row] != cells[rows[0]]);
-            described.levels.clock.is_some() && described.left_out.is_none() && members.iter().any(moves)
-        };
-        let dated: Vec<usize> = (0..table.ncols()).filter(is_clock).collect();
         let mut steps = vec![0; runs.len()];
-        if dated.is_empty() {
-            members.iter().for_each(|rows| rows.iter().enumerate().for_each(|(step, &row)| steps[row] = step));
+        let mut clock = Vec::new();
+        let mut cycle = None;
+        if let Some(mut times) = Times::find(table, time, &members)? {
+            if times.in_days {
+                members.iter().for_each(|rows| undo_turning_back(&mut times.values, rows));
+            }
+            let step;
+            (steps, step) = steps_by_clock(table, &times, members.clone())?;
+            let cycles = [(HOUR, 24), (1.0, 7), (MONTH, 12), (3.0 * MONTH, 4)];
+            cycle = cycles.iter().find(|own| times.in_days && (step / own.0 - 1.0).abs() < JITTER).map(|own| own.1);
+            clock = times.columns;
         } else {
-            steps = steps_by_clock(table, &dated, members.clone())?;
+            members.iter().for_each(|rows| rows.iter().enumerate().for_each(|(step, &row)| steps[row] = step));
         }
         let first_steps = members.iter().map(|rows| rows.iter().map(|&row| steps[row]).min().unwrap_or(0)).collect();
         let rows = (0..runs.len()).map(|row| ((runs[row], steps[row]), row)).collect();
-        Ok(Self { runs, steps, run_count, clock: dated.first().copied(), rows, first_steps })
+        Ok(Self { runs, steps, run_count, clock, cycle, rows, first_steps })
     }
 
     /// The row of the same run so many steps later, or earlier if that is negative.
@@ -74,11 +81,7 @@ impl Timeline {
 
     /// For each row, the mean of the values that its run has.
     pub fn run_means(&self, values: &[f64]) -> Vec<f64> {
-        let mut sums = vec![(0.0, 0.0); self.run_count];
-        for (&run, value) in self.runs.iter().zip(values).filter(|(_, value)| !value.is_nan()) {
-            sums[run] = (sums[run].0 + value, sums[run].1 + 1.0);
-        }
-        self.runs.iter().map(|&run| sums[run].0 / f64::max(sums[run].1, 1.0)).collect()
+        group_means(&self.runs, values)
     }
 
     /// For each of some rows in time order, the number of its block: a stretch of one run that is long beside `lags`, so
@@ -90,25 +93,57 @@ impl Timeline {
         stretches.enumerate().flat_map(|(block, rows)| std::iter::repeat_n(block, rows.len())).collect()
     }
 
-    /// The table with its dates out of the graph.
-    pub fn without_dates(&self, table: &DataTable) -> Result<DataTable> {
-        let is_dated = |&column: &usize| table.described(column).levels.clock.is_some();
-        let mut dated =
-            (0..table.ncols()).filter(is_dated).filter(|&column| table.described(column).left_out.is_none());
-        dated.try_fold(table.clone(), |table, column| table.leaving_out(&table.names[column], LeftOut::Time))
+    /// The table with its times and any other dates out of the graph, and with a note of how its rows were ordered.
+    pub fn without_times(&self, table: &DataTable) -> Result<DataTable> {
+        let mut table = table.clone();
+        for column in 0..table.ncols() {
+            let described = table.described(column);
+            if self.clock.contains(&column) || (described.levels.clock.is_some() && described.left_out.is_none()) {
+                table = table.leaving_out(&table.names[column], LeftOut::Time)?;
+            }
+        }
+        let note = self.note(&table);
+        let notes = &mut std::sync::Arc::make_mut(&mut table.source).notes;
+        notes.extend((!notes.contains(&note)).then_some(note));
+        Ok(table)
+    }
+
+    fn note(&self, table: &DataTable) -> String {
+        let Some(&column) = self.clock.first() else {
+            return "No column looks like the time, so the rows are taken in the file's order, the oldest first."
+                .to_owned();
+        };
+        let always =
+            |steps: isize| (0..self.runs.len()).all(|row| self.shifted(row, steps).is_none_or(|other| other > row));
+        let way = match (always(1), always(-1)) {
+            (true, _) => "The file runs from the oldest row to the newest",
+            (_, true) => "The file runs from the newest row to the oldest, and is read in reverse",
+            _ => "The file is not in its order, and the rows are sorted by it",
+        };
+        format!("Column {:?} gives the time. {way}.", table.names[column])
     }
 }
 
-fn fault(table: &DataTable, column: usize, fault: &'static str, rows: &[usize]) -> Error {
-    let lines = rows.iter().filter_map(|&row| table.line_of(row)).collect();
-    Error::BadTimes { column: table.names[column].clone(), fault, rows: rows.to_vec(), lines }
+/// For each row, the mean of the values that its group has. Missing ones do not count.
+pub(crate) fn group_means(groups: &[usize], values: &[f64]) -> Vec<f64> {
+    let mut sums = vec![(0.0, 0.0); groups.iter().max().map_or(0, |last| last + 1)];
+    for (&group, value) in groups.iter().zip(values).filter(|(_, value)| !value.is_nan()) {
+        sums[group] = (sums[group].0 + value, sums[group].1 + 1.0);
+    }
+    groups.iter().map(|&group| sums[group].0 / f64::max(sums[group].1, 1.0)).collect()
 }
 
-fn check_whole(table: &DataTable, column: usize) -> Result<()> {
-    let gap = table.column_at(column).iter().position(|cell| cell.is_nan());
-    gap.map_or(Ok(()), |row| {
-        Err(fault(table, column, "has a missing value, and each row needs its place in time", &[row]))
-    })
+/// For each row, the effect of its period, when each run has its own level too. Where runs have different periods, the two
+/// are found in turns.
+pub(crate) fn period_effects(values: &[f64], runs: &[usize], periods: &[usize]) -> Vec<f64> {
+    const TURNS: usize = 30;
+    let mut effects = vec![0.0; values.len()];
+    for groups in [runs, periods].repeat(TURNS) {
+        let mut left = values.to_vec();
+        add_scaled(&mut left, -1.0, &effects);
+        effects = group_means(groups, &left);
+    }
+    effects
 }
 
 fn number_runs(table: &DataTable, column: usize) -> Result<Vec<usize>> {
@@ -121,47 +156,65 @@ fn number_runs(table: &DataTable, column: usize) -> Result<Vec<usize>> {
     Ok(runs)
 }
 
-/// Each row's time. A column of days and one of hours make one clock.
-fn times(table: &DataTable, dated: &[usize]) -> Result<Vec<f64>> {
-    let of_kind = |kind| dated.iter().copied().find(|&column| table.described(column).levels.clock == Some(kind));
-    let mut times = vec![0.0; table.nrows()];
-    for (column, per_day) in [(of_kind(Clock::Days), 1.0), (of_kind(Clock::Hours), 24.0)] {
-        let Some(column) = column.filter(|_| times.iter().all(|time: &f64| time.fract() == 0.0)) else { continue };
-        check_whole(table, column)?;
-        times.iter_mut().zip(table.column_at(column)).for_each(|(time, cell)| *time += cell / per_day);
+/// When daylight saving ends, on a Sunday night, a local clock has one hour twice. The rows of a run from then on are
+/// moved an hour later, if the file has them in order.
+fn undo_turning_back(times: &mut [f64], rows: &[usize]) {
+    let mut rows = rows.to_vec();
+    if times[rows[0]] > times[rows[rows.len() - 1]] {
+        rows.reverse();
     }
-    Ok(times)
+    let local: Vec<f64> = rows.iter().map(|&row| times[row]).collect();
+    let mut offset = 0.0;
+    for k in 2..rows.len() {
+        let step = local[k - 1] - local[k - 2];
+        let jump = ((local[k] - local[k - 1] - step) / HOUR * 60.0).round() / 60.0;
+        let is_sunday_night = weekday(local[k]) == 6.0 && local[k].rem_euclid(1.0) < 4.0 * HOUR;
+        // Once it has been turned back, it is turned forward again in spring.
+        if is_sunday_night
+            && step > 0.0
+            && step < 1.5 * HOUR
+            && (jump == -1.0 && local[k] <= local[k - 1] || jump == 1.0 && offset > 0.0)
+        {
+            offset -= jump * HOUR;
+        }
+        times[rows[k]] += offset;
+    }
 }
 
-/// Each row's step. `members` are the rows of each run.
-fn steps_by_clock(table: &DataTable, dated: &[usize], mut members: Vec<Vec<usize>>) -> Result<Vec<usize>> {
-    let (times, mut intervals) = (times(table, dated)?, Vec::new());
-    members.iter_mut().for_each(|rows| rows.sort_by(|&a, &b| times[a].total_cmp(&times[b])));
+/// Each row's step, and the length of one. `members` are the rows of each run.
+fn steps_by_clock(table: &DataTable, times: &Times, mut members: Vec<Vec<usize>>) -> Result<(Vec<usize>, f64)> {
+    let Times { columns, values, in_days } = times;
+    let mut intervals = Vec::new();
+    members.iter_mut().for_each(|rows| rows.sort_by(|&a, &b| values[a].total_cmp(&values[b])));
     for pair in members.iter().flat_map(|rows| rows.windows(2)) {
-        if times[pair[0]] == times[pair[1]] {
-            return Err(fault(table, dated[0], "has one time twice in a run", pair));
+        if values[pair[0]] == values[pair[1]] {
+            return Err(fault(table, columns[0], "has one time twice in a run", pair));
         }
-        intervals.push(times[pair[1]] - times[pair[0]]);
+        intervals.push(values[pair[1]] - values[pair[0]]);
     }
-    let (step, start, mut steps) = (usual_step(sorted(intervals)), range(&times).0, vec![0; times.len()]);
+    let step = usual_step(sorted(intervals), *in_days);
+    // Daylight saving makes an interval an hour shorter or longer.
+    let changes: &[f64] = if *in_days && step > 1.5 * HOUR { &[-HOUR, 0.0, HOUR] } else { &[0.0] };
+    let (start, _) = range(values);
+    let mut steps = vec![0; values.len()];
     for rows in &members {
-        steps[rows[0]] = ((times[rows[0]] - start) / step).round() as usize;
+        steps[rows[0]] = (((values[rows[0]] - start) / step).round() as usize).min(usize::MAX / 2);
         for pair in rows.windows(2) {
-            let interval = (times[pair[1]] - times[pair[0]]) / step;
-            if (interval - interval.round().max(1.0)).abs() > JITTER {
-                return Err(fault(table, dated[0], "has times that are no whole number of steps apart", pair));
-            }
-            steps[pair[1]] = steps[pair[0]].saturating_add(interval.round() as usize).min(usize::MAX / 2);
+            let mut counts = changes.iter().map(|change| (values[pair[1]] - values[pair[0]] + change) / step);
+            let Some(count) = counts.find(|count| (count - count.round().max(1.0)).abs() <= JITTER) else {
+                return Err(fault(table, columns[0], "has times that are no whole number of steps apart", pair));
+            };
+            steps[pair[1]] = steps[pair[0]].saturating_add(count.round() as usize).min(usize::MAX / 2);
         }
     }
-    Ok(steps)
+    Ok((steps, step))
 }
 
 /// The step that sorted intervals show, even if most of them skip one. Months differ in length, so they get their mean.
-fn usual_step(intervals: Vec<f64>) -> f64 {
-    let short = intervals[intervals.len() / 4];
+fn usual_step(intervals: Vec<f64>, in_days: bool) -> f64 {
+    let Some(&short) = intervals.get(intervals.len() / 4) else { return 1.0 };
     let single: Vec<f64> = intervals.into_iter().filter(|interval| (interval / short - 1.0).abs() <= JITTER).collect();
     let (step, (least, greatest)) = (single[single.len() / 2], range(&single));
     let months = (step / MONTH).round().max(1.0) * MONTH;
-    if least < greatest && (step / months - 1.0).abs() < JITTER / 4.0 { months } else { step }
+    if in_days && least < greatest && (step / months - 1.0).abs() < JITTER / 4.0 { months } else { step }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::dates::{self, DateOrder};
 use super::{Kind, Levels};
 use crate::error::{Error, Result};
 
@@ -71,7 +72,11 @@ impl Value {
             _ => Err(Error::InvalidValue {
                 what: "a value to be set",
                 value: self.to_string(),
-                expected: "a finite number",
+                expected: if levels.clock.is_some() {
+                    "a date or a time, as in 2024-01-31 or 09:30"
+                } else {
+                    "a finite number"
+                },
             }),
         }
     }
@@ -83,6 +88,13 @@ impl Value {
             _ if self.is_missing() => Some(if levels.is_tick_box { 0.0 } else { f64::NAN }),
             Self::Number(number) if levels.kind == Kind::Number => Some(*number),
             Self::Number(number) => levels.place_of(&number.to_string()).map(|place| place as f64),
+            Self::Label(text) if levels.clock.is_some() && text.trim().parse::<f64>().is_err() => {
+                // A date such as 01/02/2024 has two readings, and so none.
+                let [by_day, by_month] =
+                    [DateOrder::DayFirst, DateOrder::MonthFirst].map(|order| dates::parse(text, order));
+                let (clock, cell) = by_day.xor(by_month).or(by_day.filter(|_| by_day == by_month))?;
+                (Some(clock) == levels.clock).then_some(cell)
+            }
             Self::Label(text) if levels.kind == Kind::Number => {
                 text.trim().parse().or_else(|_| text.trim().to_lowercase().parse::<bool>().map(f64::from)).ok()
             }

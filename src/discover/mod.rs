@@ -15,6 +15,8 @@ use std::sync::Arc;
 
 use finding::Finding;
 pub(crate) use imputation::MultipleImputation;
+#[cfg(feature = "query")]
+pub(crate) use series::Dynamics;
 pub(crate) use table_fit::TableFit;
 
 use crate::data::{AsTable, Study};
@@ -88,6 +90,20 @@ impl Discover {
     /// make no edges, and the bootstrap draws whole subjects.
     pub fn group(mut self, column: impl Into<String>) -> Self {
         self.options.group = Some(column.into());
+        self
+    }
+
+    /// Names the column that is 1 where a duration ended in its event, and 0 where it was censored. The duration then stands
+    /// for both in the graph, and an effect on it is one on survival.
+    pub fn event(mut self, column: impl Into<String>) -> Self {
+        self.options.event = Some(column.into());
+        self
+    }
+
+    /// Names the column that orders the rows in time: dates, numbers or ordered categories. With lags, its skipped steps
+    /// are missing values. Without, it stays a variable, and rows that are close in it may depend on each other.
+    pub fn time(mut self, column: impl Into<String>) -> Self {
+        self.options.time = Some(column.into());
         self
     }
 

@@ -78,6 +78,8 @@ impl Discover {
             ("keep outliers", options.keep_outliers.to_string()),
         ];
         described.extend(options.group.clone().map(|name| ("group", name)));
+        described.extend(options.time.clone().map(|name| ("time", name)));
+        described.extend(options.event.clone().map(|name| ("event", name)));
         described.extend(options.intervened.clone().map(|name| ("intervened", name)));
         described.extend((options.lags > 0).then(|| ("lags", options.lags.to_string())));
         Settings::new(method, rows, options, described)

@@ -133,12 +133,15 @@ impl MixedGraph {
         Ok(self.links.iter().map(|&(from, to, link)| (variables[from], variables[to], link)).collect())
     }
 
-    /// The graph that a frame can hold. A column of weights, or with too many values to be a variable, is as good as
+    /// The graph that a frame can hold. A column of weights or events, or with too many values to be a variable, is as good as
     /// latent there.
     pub(crate) fn among_variables(&self, frame: &Frame) -> Self {
         let table = frame.table();
         let is_unusable = |j: usize| {
-            matches!(table.described(j).left_out, Some(LeftOut::TooManyLabels | LeftOut::Identifier | LeftOut::Weights))
+            matches!(
+                table.described(j).left_out,
+                Some(LeftOut::TooManyLabels | LeftOut::Identifier | LeftOut::Weights | LeftOut::Event)
+            )
         };
         let unusable = self.names.iter().filter(|name| table.names.index_of(name).is_some_and(is_unusable));
         Self { latent: self.latent.iter().chain(unusable).cloned().collect(), ..self.clone() }.without_latent()

@@ -1,5 +1,6 @@
 //! Statuses and caveats, as sentences.
 
+use super::summary::short;
 use crate::data::{RARE, listed};
 use crate::error::{Setting, Spelling};
 use crate::query::{Caveat, Status};
@@ -36,7 +37,7 @@ impl Status {
             Self::Estimated => "it is estimated",
             Self::Unaffected => "it comes first",
             Self::Undecided => "it depends on an order of the columns that the table does not settle",
-            Self::NotIdentified => "the graph leaves no way to tell it from a hidden cause",
+            Self::NotIdentified => "the table cannot tell it from what else could explain it",
             Self::NoOverlap => "the table lacks rows that could be compared",
             Self::TooFew => "the table has too few rows for an interval that holds",
         }
@@ -84,6 +85,27 @@ impl Caveat {
             Self::FewEvents => {
                 format!("A value of {outcome} occurs in fewer than {RARE} of the rows that are compared.")
             }
+            Self::FewSwitches { variable, count, subject } => format!(
+                "Only {} a change of {variable} that can be compared with others. At least {RARE} are needed.",
+                units(*count, Some(subject))
+            ),
+            Self::DifferingTrends { trend } => format!(
+                "Before {cause} switched, {outcome} was already drifting apart from that of the controls. Carried on, that alone would give an effect of {}.",
+                short(*trend)
+            ),
+            Self::LooksCensored { event } => {
+                format!(
+                    "{outcome} looks like a duration that is censored, with {event} as its event. Its plain mean would mislead."
+                )
+            }
+            Self::BeyondFollowUp { share } => format!(
+                "The horizon is past the follow-up of {outcome}: {} of an arm would still be alive when next to no row like it is followed. Choose an earlier one with {}.",
+                percent(*share),
+                spelling.of(Setting::Horizon)
+            ),
+            Self::IncompleteRows { count } => {
+                format!("Rows that were not used, since {cause} or {outcome} is missing: {count}.")
+            }
             Self::WeakInstrument => format!("The instruments move {cause} too little to bound its effect."),
             Self::Upstream => return None,
             Self::NoPath => format!(
@@ -122,6 +144,11 @@ impl Caveat {
             Self::Unsettled { before, .. } => Some(format!(
                 "To settle it, edit this list until it has just the columns that came before {cause}: {}",
                 spelling.with(Setting::Before, &before.join("\n"))
+            )),
+            Self::LooksCensored { event } => Some(format!(
+                "If {outcome} is not censored, leave that column out with {}. If it is, and {event} is 1 where it ended in the event, ask with {}",
+                spelling.of(Setting::Exclude),
+                spelling.with(Setting::Event, event)
             )),
             Self::Contradicted => Some(format!(
                 "If you know that {outcome} came later, say so with {}, or name the columns that came before {cause} with {}.",

@@ -6,7 +6,9 @@ use super::caveat::{Subject, names, percent};
 use super::summary::{printable, short};
 use crate::data::listed;
 use crate::error::{Spell, Spelling};
-use crate::query::{Alternative, Among, Caveat, Contrast, Effect, Interval, Method, Robustness, Status, Subgroup};
+use crate::query::{
+    Alternative, Among, Caveat, Contrast, Effect, Interval, Method, Period, Robustness, Status, Subgroup, Value,
+};
 
 pub(super) fn with_interval(estimate: f64, low: f64, high: f64) -> String {
     format!("{} (95% interval {} to {})", short(estimate), short(low), short(high))
@@ -64,6 +66,9 @@ impl Effect {
 
     fn measure(&self, contrast: &Contrast) -> String {
         let outcome = &self.outcome;
+        if let Some(horizon) = self.horizon {
+            return format!("the mean of {outcome} up to {}", Value::Number(horizon));
+        }
         contrast.label.as_ref().map_or_else(
             || format!("the mean of {outcome}"),
             |label| format!("the share of {outcome} that is {label:?}"),
@@ -74,6 +79,10 @@ impl Effect {
         let cause = &self.cause;
         let mut rows = match (&self.method, self.among) {
             (Method::Instrument(columns), _) => format!("the rows whose {cause} is moved by {}", names(columns)),
+            (Method::DifferenceInDifferences, _) => {
+                format!("the {} rows that come after a switch of {cause}", self.rows)
+            }
+            (Method::FixedEffects, _) => format!("the changes of {cause} within units"),
             (_, Among::Treated) => format!("the rows that have {cause} = {}", contrast.to),
             (_, Among::Untreated) => format!("the rows that have {cause} = {}", contrast.from),
             _ => format!("all {} rows", self.rows),
@@ -120,6 +129,13 @@ impl Effect {
             ));
         }
         sentences.extend(self.contrasts.iter().flat_map(|contrast| self.details(contrast)));
+        for Period { since, effect, units } in &self.periods {
+            let kind = if *since < 0 { "placebo effect" } else { "effect" };
+            sentences.push(format!(
+                "At period {since} since the switch, the {kind} on {} is {effect}, in {units} units.",
+                self.outcome
+            ));
+        }
         for Subgroup { value, rows, status, contrasts } in &self.subgroups {
             sentences.push(format!(
                 "Where {} is {value} (n = {rows}): {}.",
@@ -183,14 +199,26 @@ impl Effect {
         } else if contrast.standard_error > 0.0 {
             sentences.push(error);
         }
+        if let (Some(change), Some(last)) = (contrast.survival, contrast.survival_curves.last()) {
+            let [from, to] = [last.from, last.to].map(|share| percent(share.estimate));
+            let time = Value::Number(last.time);
+            sentences.push(format!(
+                "The share without the event at {} = {time} goes from {from} to {to}, a change of {change}.",
+                self.outcome
+            ));
+        }
         sentences.extend(contrast.ratio.map(|ratio| format!("As a ratio, that is {ratio}.")));
         if let (Some(direct), Some(indirect)) = (contrast.direct, contrast.indirect) {
             let through = names(&self.through);
             sentences.push(format!("Of the effect, {indirect} passes through {through}, and {direct} does not."));
         }
         sentences.extend(contrast.range.map(|(least, greatest)| {
+            let doubt = match self.method {
+                Method::DifferenceInDifferences => "The placebo effects drift, and that may have gone on",
+                _ => "The order of some columns is in doubt",
+            };
             format!(
-                "The order of some columns is in doubt. It moves the estimate from {} to {}, and the intervals allow for that.",
+                "{doubt}. It moves the estimate from {} to {}, and the intervals allow for that.",
                 short(least),
                 short(greatest)
             )
@@ -206,6 +234,12 @@ impl Effect {
             Method::Instrument(columns) => format!(
                 "No adjustment is valid in {graph}. Its instruments for {cause} are used: {}. It adjusts for {adjusted}.",
                 names(columns)
+            ),
+            Method::DifferenceInDifferences => format!(
+                "This is a difference in differences. It rests on parallel trends: without the switch, {outcome} would have moved as it did in the units that had not switched yet. It adjusts for {adjusted}."
+            ),
+            Method::FixedEffects => format!(
+                "This is the slope of {outcome} on {cause} within units, with an effect for each period. It rests on nothing else moving both within a unit. It adjusts for {adjusted}."
             ),
             Method::FrontDoor(name) => format!(
                 "No adjustment is valid in {graph}, in which {name} is a front door. It adjusts for {adjusted}."

@@ -63,7 +63,7 @@ impl ImpulseResponse {
         for step in &self.steps {
             if step.upstream {
                 sentences.push(format!(
-                    "Within a step, the graph has {outcome} among the causes of {cause}, so it cannot respond there."
+                    "By what you gave, {outcome} comes before {cause} within a step, so it cannot respond there."
                 ));
             } else if step.effect.status != Status::Estimated {
                 let reasons = step
@@ -76,7 +76,7 @@ impl ImpulseResponse {
         }
         sentences.push(format!(
             "This rests on a graph that was learned from the series, and on there being no common cause outside the table. \
-             Unless the graph decides otherwise, {outcome} is taken to be no cause of {cause} within a step. A many-valued cause \
+             {outcome} is taken to be no cause of {cause} within a step. A many-valued cause \
              is moved from what its past leads one to expect, as if that were its mean. The intervals allow for dependence in time."
         ));
         sentences.push(format!("Removed first: {}.", self.removed));

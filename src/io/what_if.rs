@@ -111,7 +111,7 @@ impl WhatIf {
         }
         if self.with_status(Status::NoOverlap).any(|outcome| outcome.after.is_some()) {
             sentences
-                .push("An extrapolated mean is simulated from the fitted mechanisms, and no row checks it.".to_owned());
+                .push("An extrapolated mean follows the fitted model past the data, and no row checks it.".to_owned());
         }
         let earlier = named(self.variables.iter().filter(|outcome| !outcome.moved));
         sentences.extend(earlier.map(|names| format!("Unaffected, as coming before {cause}: {names}.")));

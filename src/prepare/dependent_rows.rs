@@ -23,7 +23,7 @@ const SOME_COLUMNS: usize = 100;
 const CLEAR_EXCESS: usize = 10;
 
 /// Looks for copied rows and for series, and weighs the study by what it finds. The frame must be in
-/// the table's order. Returns the rows that a resampling should keep together.
+/// time order, or else the table's. Returns the rows that a resampling should keep together.
 pub(crate) fn detect(frame: &Frame, study: &mut Study, diagnostics: &mut Vec<Diagnostic>) -> Option<Clusters> {
     let (mut rows, mut clusters, mut causes) = ((0..frame.height()).collect::<Vec<_>>(), None, Vec::new());
     let mut by_table_row = vec![0; frame.table().nrows()];

@@ -10,9 +10,9 @@ use std::collections::BTreeMap;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::index;
 
-use crate::data::{DataTable, Diagnostic, Frame, LeftOut, Study, Timeline, inspect};
+use crate::data::{DataTable, Diagnostic, Frame, LeftOut, Study, Timeline, Times, inspect};
 use crate::error::Result;
-use crate::graph::{Allowed, group_by_depth};
+use crate::graph::{Allowed, group_by_depth, positions};
 use crate::numeric::parallel;
 use crate::options::Options;
 use crate::progress::{Stage, Watch};
@@ -34,7 +34,9 @@ pub(crate) struct Prepared {
 
 /// The table, with the columns that the options name left out of the graph.
 pub(crate) fn with_roles(mut table: DataTable, options: &Options) -> Result<DataTable> {
-    for (column, role) in [(&options.group, LeftOut::Group), (&options.intervened, LeftOut::Intervened)] {
+    for (column, role) in
+        [(&options.group, LeftOut::Group), (&options.intervened, LeftOut::Intervened), (&options.event, LeftOut::Event)]
+    {
         if let Some(column) = column {
             table = table.leaving_out(column, role)?;
         }
@@ -56,7 +58,13 @@ impl Prepared {
         if let Some(column) = &options.intervened {
             study.read_experiments(&whole, column)?;
         }
-        let detect = || options.group.is_none().then(|| dependent_rows::detect(&whole, &mut study, &mut diagnostics));
+        let mut order = Vec::from_iter(0..whole.height());
+        if let Some(name) = &options.time {
+            order = Times::named(whole.table(), name, std::slice::from_ref(&order))?.order();
+        }
+        study.places = positions(&order);
+        let in_time = if options.time.is_some() { whole.with_rows(&order) } else { whole.clone() };
+        let detect = || options.group.is_none().then(|| dependent_rows::detect(&in_time, &mut study, &mut diagnostics));
         let (sorted, clusters) = parallel::alongside(|| Some(whole.sorted_by_content()), detect);
         let (mut frame, mut clusters) = (sorted.unwrap_or_else(|| whole.clone()), clusters.flatten());
         watch.check()?;
@@ -101,6 +109,8 @@ pub(crate) struct Unrolling {
     pub removed: Removed,
     /// For each unrolled row, the row of its present.
     pub rows: Vec<usize>,
+    /// For each of those, whether neither it nor its recent past has a shift of level, or is odd in several series.
+    pub is_usual: Vec<bool>,
     /// For each unrolled column that is a variable, its column in `series`, and its lag unless it is a baseline.
     pub origins: Vec<(usize, Option<usize>)>,
 }

@@ -37,6 +37,21 @@ pub enum Caveat {
     /// The whole table has only this `count` of independent rows, or of values of the column `subject`.
     #[non_exhaustive]
     FewUnits { count: usize, subject: Option<String> },
+    /// The `variable` changes within only this `count` of the values of the column `subject` that have controls.
+    #[non_exhaustive]
+    FewSwitches { variable: String, count: usize, subject: String },
+    /// Treated and untreated units drifted apart before the switch. Carried on, that would add this `trend` to the effect.
+    #[non_exhaustive]
+    DifferingTrends { trend: f64 },
+    /// The outcome and the column `event` look like a duration and its event, which was not named.
+    #[non_exhaustive]
+    LooksCensored { event: String },
+    /// This `share` of an arm would still be alive when next to no row like it is followed any more.
+    #[non_exhaustive]
+    BeyondFollowUp { share: f64 },
+    /// This `count` of a panel's rows lacks the cause or the outcome, and was not used.
+    #[non_exhaustive]
+    IncompleteRows { count: usize },
     /// The outcome happens too seldom, or fails to.
     FewEvents,
     /// The instruments move the cause too little for an interval with ends.
@@ -76,12 +91,20 @@ impl Caveat {
     pub fn status(&self) -> Status {
         match self {
             Self::Unsettled { .. } | Self::Contradicted => Status::Undecided,
-            Self::NoAdjustment { .. } | Self::MediatorConfounded => Status::NotIdentified,
+            Self::NoAdjustment { .. }
+            | Self::MediatorConfounded
+            | Self::DifferingTrends { .. }
+            | Self::LooksCensored { .. } => Status::NotIdentified,
             Self::OutsideData { .. }
             | Self::MovedOutsideData { .. }
             | Self::PoorOverlap { .. }
+            | Self::BeyondFollowUp { .. }
             | Self::UnevenWeights { .. } => Status::NoOverlap,
-            Self::FewRows { .. } | Self::FewUnits { .. } | Self::FewEvents | Self::WeakInstrument => Status::TooFew,
+            Self::FewRows { .. }
+            | Self::FewUnits { .. }
+            | Self::FewSwitches { .. }
+            | Self::FewEvents
+            | Self::WeakInstrument => Status::TooFew,
             _ => Status::Estimated,
         }
     }

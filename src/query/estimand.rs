@@ -1,5 +1,6 @@
 //! What is to be estimated: the mean of an outcome under some regimes, each compared with the first.
 
+use super::duration::Duration;
 use super::{Action, Question, Value};
 use crate::data::{DataTable, Kind, LeftOut, RARE, observed};
 use crate::numeric::stats::{Scale, sorted};
@@ -32,6 +33,9 @@ pub(super) struct Estimand<'a> {
     pub mediators: Vec<usize>,
     /// The columns that only recode a cause.
     pub copies: Vec<usize>,
+    pub duration: Option<Duration>,
+    /// For a policy in a panel, the number of the period of each of the table's rows.
+    pub periods: Option<Vec<usize>>,
     /// Whether the question takes for granted that the outcome is no cause of the cause.
     pub assumes_direction: bool,
     /// Whether the balance, the overlap and the robustness are wanted.
@@ -53,6 +57,11 @@ pub(super) enum Population {
     /// Those of them in which both values of the cause occur.
     Overlap,
     Subgroup(usize),
+    /// In a panel: the treated units so many periods after they switched.
+    Since(isize),
+    /// What the trend of the periods before that would add to the effect if it went on, and the effect less that.
+    Trend,
+    LessTrend,
 }
 
 impl<'a> Estimand<'a> {
@@ -70,6 +79,8 @@ impl<'a> Estimand<'a> {
             subgroups: Vec::new(),
             mediators: Vec::new(),
             copies: Vec::new(),
+            duration: None,
+            periods: None,
             assumes_direction: false,
             in_detail: false,
         }
@@ -79,7 +90,12 @@ impl<'a> Estimand<'a> {
     pub fn asked_keys(&self) -> impl Iterator<Item = Key> {
         let of_measure =
             |measure| (1..=self.asked).map(move |regime| Key { measure, regime, population: Population::Asked });
-        (0..self.measures.len()).flat_map(of_measure)
+        (0..self.asked_measures()).flat_map(of_measure)
+    }
+
+    /// The others are the points of a survival curve.
+    pub fn asked_measures(&self) -> usize {
+        if self.duration.is_some() { 1 } else { self.measures.len() }
     }
 
     pub fn action(&self, regime: usize, column: usize) -> Option<Action<f64>> {

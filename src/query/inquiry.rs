@@ -7,8 +7,8 @@ use rand::rngs::ChaCha8Rng;
 
 use super::estimand::{Estimand, Key};
 use super::estimate::{Details, Estimated, Estimator, Rows, Sample, Scope};
-use super::identify::{Diagram, Identified, Order, Plan, Sensitivity, Timing};
-use super::pool::{Comparison, Finding};
+use super::identify::{Diagram, Identified, Order, Plan, Route, Sensitivity, Timing};
+use super::pool::{Comparison, Finding, allow_for_trends};
 use super::{Caveat, Question};
 use crate::data::{Dataset, Diagnostic, Frame, RARE};
 use crate::discover::{Discover, MultipleImputation};
@@ -83,7 +83,7 @@ struct Done {
 impl<'a> Inquiry<'a> {
     /// With the graph of a model, if there is one.
     pub fn new(prepared: &'a Prepared, options: &'a Options, graph: Option<&'a MixedGraph>) -> Result<Self> {
-        Ok(Self { prepared, options, diagram: Diagram::new(prepared, &options.knowledge, graph)?, graph })
+        Ok(Self { prepared, options, diagram: Diagram::new(prepared, options, graph)?, graph })
     }
 
     /// The reasons to doubt the table, and then any others to doubt the model.
@@ -194,6 +194,12 @@ impl Job<'_> {
                 *done.row_effects[rows.frame.table_row(row)].get_or_insert(0.0) += effect / imputations.len() as f64;
             }
         }
+        if self.plan.route == Route::Panel {
+            allow_for_trends(&mut done.findings);
+            let count = rows.incomplete(&[self.estimand.causes[0], self.estimand.outcome]);
+            done.notes.extend((count > 0).then_some(Caveat::IncompleteRows { count }));
+            return done;
+        }
         let causes: Vec<usize> = self.plan.stages.iter().map(|stage| stage.cause).collect();
         let incomplete = rows.incomplete(&[self.plan.covariates(), &causes, &self.plan.mediators].concat());
         let missing = rows.incomplete(&[self.estimand.outcome]);
@@ -261,10 +267,13 @@ fn settle(
     let mut agree = true;
     for (key, finding) in &mut findings {
         let own = finding.comparison.clone();
-        for other in all_findings[1..].iter().filter_map(|findings| findings.get(key)) {
+        for (order, findings) in identified.orders.iter().zip(&all_findings).skip(1) {
+            let Some(other) = findings.get(key) else { continue };
             let agrees = match (&own, &other.comparison) {
                 (Ok(own), Ok(other)) => own.agrees_with(other, estimand.regimes[0].is_empty()),
-                (own, other) => own.is_err() && other.is_err(),
+                // An order in which nothing changes needs no rows, and so does not make up for the lack of them.
+                (Err(_), Ok(_)) => order.plan.as_ref().is_ok_and(|plan| plan.stages.is_empty()),
+                (own, _) => own.is_err(),
             };
             agree &= agrees || !asked.contains(key);
             match (&mut finding.comparison, &other.comparison) {
@@ -280,7 +289,7 @@ fn settle(
     notes.extend((identified.screened > 0).then_some(Caveat::Screened { count: identified.screened }));
     notes.extend(match timing.causes.is_empty() {
         true => Some(Caveat::Upstream),
-        false => (!timing.has_path()).then_some(Caveat::NoPath),
+        false => (!timing.has_path() && estimand.periods.is_none()).then_some(Caveat::NoPath),
     });
     Answer {
         findings,

@@ -10,6 +10,7 @@
 mod caveat;
 mod check;
 mod drivers;
+mod duration;
 mod effect;
 mod estimand;
 mod estimate;
@@ -30,7 +31,8 @@ pub(crate) use check::check_fit;
 pub use check::{Check, Objection, check};
 pub use drivers::{Driver, Drivers, drivers};
 pub use effect::{
-    Alternative, Among, Arm, Balance, Contrast, Effect, Method, Overlap, Question, Robustness, Subgroup, effect,
+    Alternative, Among, Arm, Balance, Contrast, Effect, Method, Overlap, Period, Question, Robustness, Subgroup,
+    SurvivalPoint, effect,
 };
 pub use explain::explain;
 pub use intervention::{Action, Intervention};

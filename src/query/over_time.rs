@@ -1,17 +1,18 @@
 //! The response of one series to another, by local projections (Jordà, 2005): the outcome so many steps ahead is one
 //! more column, and its effect is found as any other is.
 
-use std::collections::BTreeSet;
-
+use super::effect::is_contradicted;
 use super::inquiry::Inquiry;
-use super::{Caveat, Contrast, Effect, Question, Status};
-use crate::data::{AsTable, Column, DataTable, Dataset, Diagnostic, Frame, Kind, Study};
+use super::{Contrast, Effect, Question, Status};
+use crate::data::{AsTable, Column, DataTable, Dataset, Diagnostic, Frame, Kind, Study, group_means, observed};
+use crate::discover::Dynamics;
 use crate::error::{Error, Result, Setting, check_option, check_value};
 use crate::features::Ties;
-use crate::graph::{Allowed, Link, MixedGraph};
+use crate::graph::{Allowed, Knowledge, MixedGraph};
 use crate::model::{CausalModel, Edge, Removed};
 use crate::numeric::ridge::plane;
-use crate::numeric::stats::{Scale, picked};
+use crate::numeric::simd::add_scaled;
+use crate::numeric::stats::{Scale, mean, picked};
 use crate::options::Options;
 use crate::prepare::{Prepared, Unrolling};
 
@@ -43,7 +44,7 @@ pub struct ImpulseResponse {
 pub struct Step {
     /// How many steps after the cause it is.
     pub lag: usize,
-    /// Whether the outcome is among the causes of the cause at this step, so that it cannot respond.
+    /// Whether the knowledge puts the outcome before the cause within a step, so that it cannot respond.
     pub upstream: bool,
     /// The effect there, in the rows that have all that it needs.
     #[cfg_attr(feature = "serde", serde(flatten))]
@@ -66,8 +67,9 @@ pub fn impulse_response(data: &impl AsTable, model: &CausalModel, question: &Que
             expected: "at least 1 for a response over time",
         });
     };
-    let further = [question.by.as_ref(), question.through.first(), question.weights.as_ref()];
-    for (setting, name) in [Setting::By, Setting::Through, Setting::Weights].into_iter().zip(further) {
+    let further =
+        [question.by.as_ref(), question.through.first(), question.weights.as_ref(), model.options.event.as_ref()];
+    for (setting, name) in [Setting::By, Setting::Through, Setting::Weights, Setting::Event].into_iter().zip(further) {
         check_option(name.is_none(), setting, name.cloned().unwrap_or_default(), "left out with lags")?;
     }
     let frame = Frame::new(unrolling.table.clone())?;
@@ -77,13 +79,13 @@ pub fn impulse_response(data: &impl AsTable, model: &CausalModel, question: &Que
         unrolled: model.prepared.whole.table(),
         edges: &series.edges,
         unrolling,
-        question,
-        lags: series.lags,
+        dynamics: Dynamics::fit(&unrolling.series, &unrolling.timeline, &unrolling.rows, series.lags),
+        options: &model.options,
     };
-    let options = Options { observer: model.options.observer.clone(), seed: model.options.seed, ..Options::default() };
-    let (mut asked, mut steps) = (Question { each_row: false, ..question.clone() }, Vec::new());
+    let mut asked = Question { each_row: false, ..question.clone() };
+    let mut steps = Vec::new();
     for lag in 0..=series.lags {
-        steps.push(projection.step(lag, &mut asked, &options)?);
+        steps.push(projection.step(lag, &mut asked)?);
     }
     let is_answer = |step: &&Step| step.effect.status == Status::Estimated && !step.upstream;
     Ok(ImpulseResponse {
@@ -101,113 +103,166 @@ struct Projection<'a> {
     unrolled: &'a DataTable,
     edges: &'a [Edge],
     unrolling: &'a Unrolling,
-    question: &'a Question,
-    lags: usize,
+    /// Those of a panel.
+    dynamics: Option<Dynamics<'a>>,
+    options: &'a Options,
 }
 
 impl Projection<'_> {
-    /// The columns that come before the cause, and then those that may. They are its parents, the last values of both
-    /// series, and the parents that the outcome will have `lag` steps on, as far as those are past.
-    fn covariates(&self, lag: usize) -> Result<[Vec<usize>; 2]> {
-        let (Question { cause, outcome, .. }, names, origins) =
-            (self.question, &self.unrolled.names, &self.unrolling.origins);
-        let at = |series: usize, lag: usize| origins.iter().position(|&origin| origin == (series, Some(lag)));
-        let (mut before, mut in_doubt) = (BTreeSet::new(), Vec::new());
-        before.extend([names.require(cause)?, names.require(outcome)?].into_iter().filter_map(|series| at(series, 1)));
-        for edge in self.edges {
-            let (from, to) = (names.require(&edge.from)?, names.require(&edge.to)?);
-            if &edge.to == cause && edge.decided {
-                before.insert(from);
-            } else if !edge.decided
-                && [&edge.from, &edge.to].contains(&cause)
-                && ![&edge.from, &edge.to].contains(&outcome)
-            {
-                in_doubt.push(if &edge.to == cause { from } else { to });
-            } else if &edge.to == outcome {
-                before.extend(match origins[from] {
-                    (series, Some(own)) if own > 0 => at(series, if own > lag { own - lag } else { 1 }),
-                    (_, Some(_)) => None,
-                    (_, None) => Some(from),
-                });
+    /// A column of the unrolled table. The present is that of the series, which the search did not see as it is.
+    fn cells(&self, column: usize, ahead: usize) -> Vec<f64> {
+        let Unrolling { timeline, series, rows, origins, .. } = self.unrolling;
+        if origins[column].1 != Some(0) {
+            return self.unrolled.column_at(column).to_vec();
+        }
+        let later =
+            |&row: &usize| timeline.shifted(row, ahead as isize).map_or(f64::NAN, |row| series.column_at(column)[row]);
+        rows.iter().map(later).collect()
+    }
+
+    /// The columns that a row must have: the cause, its neighbours, and the last values of both series. The others are
+    /// adjusted for too, with their missing values imputed.
+    fn needed(&self, Question { cause, outcome, .. }: &Question) -> Result<Vec<usize>> {
+        let names = &self.unrolled.names;
+        let ends = [names.require(cause)?, names.require(outcome)?];
+        let mut needed = vec![ends[0]];
+        needed
+            .extend((0..names.len()).filter(|&j| ends.iter().any(|&end| self.unrolling.origins[j] == (end, Some(1)))));
+        for edge in self.edges.iter().filter(|edge| &edge.to == cause || (&edge.from == cause && !edge.decided)) {
+            needed.extend([names.require(&edge.from)?, names.require(&edge.to)?]);
+        }
+        Ok(needed)
+    }
+
+    /// The past comes before the cause. So does what the user's knowledge says, and the outcome does not unless it says so.
+    fn knowledge(&self, question: &Question, later: &str) -> Knowledge {
+        let users = &self.options.knowledge;
+        let Question { cause, outcome, .. } = question;
+        let mut tiers = [Vec::new(), vec![&cause[..]], vec![later]];
+        for (name, origin) in self.unrolled.names.iter().zip(&self.unrolling.origins) {
+            if origin.1 != Some(0) || users.precedes(name, cause) {
+                tiers[0].push(name);
+            } else if users.precedes(cause, name) || name == outcome {
+                tiers[2].push(name);
             }
         }
-        Ok([before.into_iter().collect(), in_doubt])
+        tiers.into_iter().enumerate().fold(Knowledge::new(), |knowledge, (number, names)| knowledge.tier(number, names))
     }
 
     /// The first step settles the values that `asked` leaves open, so that all steps compare the same.
-    fn step(&self, lag: usize, asked: &mut Question, options: &Options) -> Result<Step> {
-        let (Unrolling { timeline, series, rows, .. }, names) = (self.unrolling, &self.unrolled.names);
-        let (cause, outcome) = (names.require(&self.question.cause)?, names.require(&self.question.outcome)?);
-        let [mut before, in_doubt] = self.covariates(lag)?;
-        let upstream = lag == 0 && before.contains(&outcome);
-        before.retain(|&column| !upstream || column != outcome);
-        let ahead =
-            |&row: &usize| timeline.shifted(row, lag as isize).map_or(f64::NAN, |row| series.column_at(outcome)[row]);
-        let (ahead, used) = (rows.iter().map(ahead).collect::<Vec<f64>>(), [&before[..], &in_doubt, &[cause]].concat());
-        let is_whole =
-            |&i: &usize| !ahead[i].is_nan() && used.iter().all(|&column| !self.unrolled.column_at(column)[i].is_nan());
-        let whole: Vec<usize> = (0..rows.len()).filter(is_whole).collect();
-        if whole.len() < Dataset::MIN_ROWS {
-            return Err(Error::TooFewSteps { found: whole.len(), needed: Dataset::MIN_ROWS, lags: self.lags + lag });
+    fn step(&self, lag: usize, asked: &mut Question) -> Result<Step> {
+        let Unrolling { timeline, rows, is_usual, .. } = self.unrolling;
+        let names = &self.unrolled.names;
+        let outcome = names.require(&asked.outcome)?;
+        let mut needed: Vec<Vec<f64>> = self.needed(asked)?.into_iter().map(|column| self.cells(column, 0)).collect();
+        needed.push(self.cells(outcome, lag));
+        let kept: Vec<usize> =
+            (0..rows.len()).filter(|&i| is_usual[i] && needed.iter().all(|cells| !cells[i].is_nan())).collect();
+        if kept.len() < Dataset::MIN_ROWS {
+            return Err(Error::TooFewSteps {
+                found: kept.len(),
+                needed: Dataset::MIN_ROWS,
+                lags: self.options.lags + lag,
+            });
         }
-
-        let column = |j: usize, cells: &[f64]| Column {
-            levels: self.unrolled.described(j).levels.clone(),
-            values: picked(cells, &whole),
-        };
-        let mut columns: Vec<(String, Column)> =
-            used.iter().map(|&j| (names[j].clone(), column(j, self.unrolled.column_at(j)))).collect();
         let later = if lag == 0 { names[outcome].clone() } else { format!("{}(t+{lag})", names[outcome]) };
-        columns.push((later.clone(), column(outcome, &ahead)));
-        let (past, rest) = columns.split_at_mut(before.len());
-        rest[in_doubt.len()..].iter_mut().for_each(|(_, own)| take_out_lines(own, past));
-
-        let (first, second) = if upstream { (&later, &names[cause]) } else { (&names[cause], &later) };
-        let mut edges = vec![(first, second, Link::Directed)];
-        for (j, link) in
-            before.iter().map(|&j| (j, Link::Directed)).chain(in_doubt.iter().map(|&j| (j, Link::Undecided)))
-        {
-            edges.extend([(&names[j], &names[cause], link), (&names[j], &later, Link::Directed)]);
-        }
-        let frame = Frame::new(DataTable::from_columns(columns)?)?;
-        edges.retain(|(from, _, _)| frame.names().index_of(from).is_some());
-        let question = Question { outcome: later.clone(), ..asked.clone() };
-        let graph = MixedGraph::new(frame.names().iter(), edges)?;
-        let blocks = timeline.blocks(&whole.iter().map(|&i| rows[i]).collect::<Vec<_>>(), self.lags);
+        let frame = Frame::new(self.table(&kept, names.require(&asked.cause)?, (outcome, lag), &later)?)?;
         let prepared = Prepared {
             whole: frame.clone(),
             frame: frame.clone(),
             study: Study::default(),
-            clusters: Some(blocks),
+            clusters: Some(timeline.blocks(&kept.iter().map(|&i| rows[i]).collect::<Vec<_>>(), self.options.lags)),
             allowed: Allowed::all(frame.width()),
             diagnostics: Vec::new(),
         };
-        let inquiry = Inquiry::new(&prepared, options, Some(&graph))?;
-        let estimand = question.estimand(&frame, &inquiry.diagram)?;
+        let links = self.edges.iter().map(|edge| (&edge.from, &edge.to, edge.link()));
+        let graph = MixedGraph::with_leaning(frame.table().names(), links, true)?;
+        let options = Options {
+            knowledge: self.knowledge(asked, &later),
+            lags: 0,
+            group: None,
+            time: None,
+            ..self.options.clone()
+        };
+        let inquiry = Inquiry::new(&prepared, &options, Some(&graph))?;
+        let estimand = Question { outcome: later, ..asked.clone() }.estimand(&frame, &inquiry.diagram)?;
+        let mut effect = Effect::of(&inquiry, &estimand, inquiry.answer(std::slice::from_ref(&estimand))?.remove(0));
+        if lag == 0 && is_contradicted(asked, self.edges, &self.options.knowledge) {
+            effect.contradict();
+        }
+        effect.knowledge = self.options.knowledge.to_string().lines().map(str::to_owned).collect();
+        effect.caveats.retain(|caveat| *caveat != super::Caveat::NoPath);
+        effect.contrasts.iter_mut().for_each(|contrast| contrast.lag = Some(lag));
         let [from, to] = estimand.values(1);
         asked.from = Some(from);
         asked.to = (estimand.asked == 1).then_some(to);
-        let mut effect = Effect::of(&inquiry, &estimand, inquiry.answer(std::slice::from_ref(&estimand))?.remove(0));
-        effect.graph_given = false;
-        effect.caveats.retain(|caveat| *caveat != Caveat::Upstream);
-        effect.contrasts.iter_mut().for_each(|contrast| contrast.lag = Some(lag));
-        Ok(Step { lag, upstream, effect })
+        Ok(Step { lag, upstream: lag == 0 && self.options.knowledge.precedes(&asked.outcome, &asked.cause), effect })
     }
+
+    /// The unrolled table in the `kept` rows, with the outcome so many steps ahead under the name `later`.
+    fn table(&self, kept: &[usize], cause: usize, (outcome, lag): (usize, usize), later: &str) -> Result<DataTable> {
+        let Unrolling { timeline, rows, origins, .. } = self.unrolling;
+        let in_table: Vec<usize> = kept.iter().map(|&i| rows[i]).collect();
+        let runs: Vec<usize> = in_table.iter().map(|&row| timeline.runs[row]).collect();
+        let column = |j: usize, ahead: usize| {
+            let mut column = Column {
+                levels: self.unrolled.described(j).levels.clone(),
+                values: picked(&self.cells(j, ahead), kept),
+            };
+            if has_many_values(&column) {
+                let centre = mean(&observed(&column.values));
+                let levels = group_means(&runs, &column.values);
+                column
+                    .values
+                    .iter_mut()
+                    .zip(levels)
+                    .for_each(|(cell, level)| *cell = if cell.is_nan() { centre } else { *cell - level + centre });
+            }
+            column
+        };
+        let mut columns: Vec<Column> = (0..origins.len()).map(|j| column(j, 0)).collect();
+        columns.extend((lag > 0).then(|| column(outcome, lag)));
+        let ahead = if lag == 0 { outcome } else { origins.len() };
+
+        // The nearest past first, with at least ten rows for each line.
+        let is_line = |&j: &usize| origins[j].1 != Some(0) && has_many_values(&columns[j]);
+        let mut past: Vec<usize> = (0..origins.len()).filter(is_line).collect();
+        past.sort_by_key(|&j| (![cause, outcome].contains(&origins[j].0), origins[j].1));
+        past.truncate(kept.len() / 10);
+        let lines: Vec<Vec<f64>> =
+            past.iter().map(|&j| Scale::of(&columns[j].values).standardise_all(&columns[j].values)).collect();
+        [cause, ahead].into_iter().for_each(|j| take_out_lines(&mut columns[j], &lines));
+
+        let covariates: Vec<_> = past.iter().filter_map(|&j| Some((origins[j].0, -(origins[j].1? as isize)))).collect();
+        let dynamics =
+            self.dynamics.as_ref().filter(|_| has_many_values(&columns[cause]) && has_many_values(&columns[ahead]));
+        if let Some(bias) =
+            dynamics.and_then(|own| own.bias_of_slope(&in_table, (outcome, lag as isize), cause, &covariates))
+        {
+            let centre = mean(&columns[cause].values);
+            let centred: Vec<f64> = columns[cause].values.iter().map(|value| value - centre).collect();
+            add_scaled(&mut columns[ahead].values, -bias, &centred);
+        }
+        DataTable::from_columns(self.unrolled.names.iter().map(String::as_str).chain([later]).zip(columns))
+    }
+}
+
+fn has_many_values(column: &Column) -> bool {
+    let values = observed(&column.values);
+    column.levels.kind == Kind::Number
+        && !values.is_empty()
+        && !Ties::are_many(&Scale::of(&values).standardise_all(&values))
 }
 
 /// Leaves a many-valued column its mean, and what no line in the past explains. A series that wanders then has rows to
 /// compare at every level, and a stretch of it can be predicted from the others.
-fn take_out_lines(column: &mut Column, past: &[(String, Column)]) {
-    let (scale, standard) =
-        (Scale::of(&column.values), |own: &Column| Scale::of(&own.values).standardise_all(&own.values));
-    if column.levels.kind != Kind::Number || Ties::are_many(&standard(column)) {
-        return;
+fn take_out_lines(column: &mut Column, lines: &[Vec<f64>]) {
+    if has_many_values(column) {
+        let scale = Scale::of(&column.values);
+        let mut left = scale.standardise_all(&column.values);
+        for (line, slope) in lines.iter().zip(plane(lines.to_vec(), left.clone())) {
+            add_scaled(&mut left, -slope, line);
+        }
+        column.values = left.into_iter().map(|left| scale.restore(left)).collect();
     }
-    let lines: Vec<Vec<f64>> =
-        past.iter().filter(|(_, own)| own.levels.kind == Kind::Number).map(|(_, own)| standard(own)).collect();
-    let mut left = standard(column);
-    for (line, slope) in lines.iter().zip(plane(lines.clone(), left.clone())) {
-        crate::numeric::simd::add_scaled(&mut left, -slope, line);
-    }
-    column.values = left.into_iter().map(|left| scale.restore(left)).collect();
 }

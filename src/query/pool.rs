@@ -1,6 +1,8 @@
 //! Pooling: one interval from all imputations, and from all orders of the columns. No interval is widened elsewhere.
 
-use super::estimand::Measure;
+use std::collections::BTreeMap;
+
+use super::estimand::{Key, Measure, Population};
 use super::estimate::{Cell, Estimate, Estimates};
 use super::{Caveat, Interval};
 use crate::numeric::special::student_95;
@@ -147,6 +149,24 @@ impl Comparison {
         self.ratio = both(self.ratio, other.ratio);
         self.direct = both(self.direct, other.direct);
         self.indirect = both(self.indirect, other.indirect);
+    }
+}
+
+/// If a policy's placebos clearly drift, and that carried on could be half of its effect or leave no clear one, there is no
+/// answer. A lesser drift widens the interval, so that it holds whether or not the drift went on.
+pub(super) fn allow_for_trends(findings: &mut BTreeMap<Key, Finding>) {
+    let keys: Vec<Key> = findings.keys().copied().filter(|key| key.population == Population::Asked).collect();
+    for key in keys {
+        let mut take = |population| findings.remove(&Key { population, ..key })?.comparison.ok();
+        let (Some(trend), Some(less_trend)) = (take(Population::Trend), take(Population::LessTrend)) else { continue };
+        let Some(finding) = findings.get_mut(&key).filter(|_| !trend.difference.contains(0.0)) else { continue };
+        let trend = trend.difference.estimate;
+        match &mut finding.comparison {
+            Ok(own) if 2.0 * trend.abs() < own.difference.estimate.abs() && !less_trend.difference.contains(0.0) => {
+                own.widen(&less_trend)
+            }
+            _ => finding.comparison = Err(Caveat::DifferingTrends { trend }),
+        }
     }
 }
 

@@ -8,8 +8,9 @@ use super::inquiry::{Answer, Inquiry};
 use super::{Action, Caveat, Interval, Intervention, Status, Value};
 use crate::data::{AsTable, DataTable, Diagnostic, observed};
 use crate::discover::Discover;
-use crate::error::{Result, check_value};
+use crate::error::{Result, Setting, check_option, check_value};
 use crate::model::CausalModel;
+use crate::numeric::ridge::plane;
 use crate::numeric::stats::Scale;
 
 /// Each variable before and after an [`Intervention`]. It prints as a headline and a table.
@@ -83,6 +84,8 @@ pub struct Outcome {
 pub fn what_if(data: &impl AsTable, model: &CausalModel, intervention: &Intervention) -> Result<WhatIf> {
     let options = &model.options;
     let prepared = Discover::new().options(options.clone()).prepare(data.as_table()?, &options.observer.watch())?;
+    let expected = "left out of a what-if: ask for the effect on the duration";
+    check_option(options.event.is_none(), Setting::Event, options.event.clone().unwrap_or_default(), expected)?;
     let frame = &prepared.whole;
     let table = frame.table();
     let actions = intervention.by_variable(frame)?;
@@ -109,7 +112,7 @@ pub fn what_if(data: &impl AsTable, model: &CausalModel, intervention: &Interven
         }
     }
     if variables.iter().any(|outcome| outcome.status == Status::NoOverlap) {
-        extrapolate(&mut variables, table, &model.replay(table, intervention)?);
+        extrapolate(&mut variables, table, &regime, &model.replay(table, intervention)?);
     }
     let set: Vec<Assignment> = regime.iter().map(|&(column, action)| assignment(table, column, action)).collect();
     let gravest = variables.iter().map(|outcome| outcome.status).filter(|&status| status != Status::Unaffected).max();
@@ -193,17 +196,41 @@ fn mean_in(table: &DataTable, column: usize, label: Option<&String>) -> Scale {
     if label.is_some() { Scale::of(&cells.iter().map(indicator).collect::<Vec<_>>()) } else { Scale::of(&cells) }
 }
 
-/// Gives each mean that no rows can check the change that it has in the table's `replayed` rows. One that the mechanisms
-/// leave as it is gets no number, since the graph may only lack an edge.
-fn extrapolate(outcomes: &mut [Outcome], table: &DataTable, replayed: &DataTable) {
+/// Gives each mean that no rows can check the one that it has in the table's `replayed` rows. If the mechanisms leave it
+/// as it is, the graph may only lack an edge, and it goes by least squares.
+fn extrapolate(outcomes: &mut [Outcome], table: &DataTable, regime: &Regime, replayed: &DataTable) {
     for outcome in outcomes.iter_mut().filter(|outcome| outcome.status == Status::NoOverlap) {
         let mean =
             |table: &DataTable| Some(mean_in(table, table.names.index_of(&outcome.name)?, outcome.label.as_ref()).mean);
+        let simulated = mean(replayed).filter(|&after| Some(after) != mean(table));
+        let after = simulated.or_else(|| Some(outcome.before + linear_change(table, regime, outcome)?));
         let bounds = if outcome.label.is_some() { (0.0, 1.0) } else { (f64::MIN, f64::MAX) };
-        let after = mean(replayed).filter(|&after| after.is_finite() && Some(after) != mean(table));
-        let interval = after.map(|after| Interval::around(after, (after - outcome.before).abs()));
+        let interval = after
+            .filter(|after| after.is_finite())
+            .map(|after| Interval::around(after, (after - outcome.before).abs()));
         outcome.after = interval.map(|interval| interval.mapped(|value| value.clamp(bounds.0, bounds.1)));
     }
+}
+
+/// The change in a number's mean along its regression on the causes and its covariates, if those causes are numbers.
+fn linear_change(table: &DataTable, regime: &Regime, outcome: &Outcome) -> Option<f64> {
+    let is_number = |&column: &usize| table.described(column).levels.labels.len() <= 2;
+    let standard = |column: usize| {
+        let standard = |&cell: &f64| if cell.is_nan() { 0.0 } else { table.described(column).scale.standardise(cell) };
+        table.column_at(column).iter().map(standard).collect::<Vec<f64>>()
+    };
+    let own = table
+        .names
+        .index_of(&outcome.name)
+        .filter(|_| outcome.label.is_none() && regime.iter().all(|(cause, _)| is_number(cause)))?;
+    let mut columns: Vec<usize> = regime.iter().map(|setting| setting.0).collect();
+    let covariates = outcome.adjusted_for.iter().filter_map(|name| table.names.index_of(name)).filter(is_number);
+    columns.extend(covariates.filter(|column| regime.iter().all(|setting| setting.0 != *column)));
+    let slopes = plane(columns.into_iter().map(standard).collect(), standard(own));
+    let moved = |&(cause, action): &(usize, Action<f64>)| {
+        table.described(cause).scale.standardise(action.apply(table.described(cause).scale.mean))
+    };
+    Some(outcome.deviation * regime.iter().map(moved).zip(slopes).map(|(moved, slope)| moved * slope).sum::<f64>())
 }
 
 fn assignment(table: &DataTable, column: usize, action: Action<f64>) -> Assignment {

@@ -33,6 +33,8 @@ pub enum Reason {
     Unstable,
     /// Undecided: a hidden common cause explains the edge better.
     Confounded,
+    /// Undecided: a series' older past, from before the furthest lag, could explain the edge.
+    Lags,
     /// The result was stored without its reasons.
     Unrecorded,
 }
@@ -40,7 +42,7 @@ pub enum Reason {
 impl Reason {
     /// Whether the direction is decided.
     pub fn decides(self) -> bool {
-        !matches!(self, Self::Tie | Self::Fragile | Self::Unstable | Self::Confounded | Self::Unrecorded)
+        !matches!(self, Self::Tie | Self::Fragile | Self::Unstable | Self::Confounded | Self::Lags | Self::Unrecorded)
     }
 
     /// The reason as a plain sentence, for an edge between variables of these names.
@@ -74,6 +76,9 @@ impl Reason {
             Self::Unstable => {
                 format!("Other halves of the rows often lack it, or have {to} as the cause. Knowledge could decide it.")
             }
+            Self::Lags => format!(
+                "The older past of a series could explain what joins {from} and {to}. More lags could decide it."
+            ),
             Self::Unrecorded => "The stored result does not say why.".to_owned(),
             Self::Confounded => format!(
                 "Something outside the table seems to act on both {from} and {to}. Measuring it could decide this."

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::Edge;
+use crate::data::listed;
 
 /// The part of a [`Discovery`](super::Discovery) that only series have.
 #[derive(Debug, Clone, PartialEq)]
@@ -14,7 +15,7 @@ pub struct Series {
     pub variables: Vec<String>,
     /// For each of those, the lags at which it follows its own past.
     pub own_lags: Vec<Vec<usize>>,
-    /// The column of dates that gave the order.
+    /// The column that gave the order.
     pub time: Option<String>,
     /// What was taken out of the series first.
     pub removed: Removed,
@@ -29,18 +30,38 @@ pub struct Series {
 pub struct Removed {
     /// Each run's own level.
     pub levels: bool,
+    /// Each period's shock, which all runs share.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub shocks: bool,
     /// A smooth trend.
     pub trend: bool,
     /// The lengths of the seasons' waves, in steps.
     pub periods: Vec<f64>,
+    /// The steps at which a level shifts, counted from 1.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub shifts: Vec<usize>,
+    /// How many rows are odd in several series at once, and were set aside.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub odd_rows: usize,
+    /// The series that were divided by what the others had subtracted, since they move by percentages.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub divided: Vec<String>,
 }
 
 impl fmt::Display for Removed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let periods: Vec<String> = self.periods.iter().map(f64::to_string).collect();
-        let seasons = format!("seasons, as waves of {} steps", periods.join(", "));
-        let parts = [(self.levels, "each run's own level"), (self.trend, "a trend"), (!periods.is_empty(), &seasons)];
-        let parts: Vec<&str> = parts.into_iter().filter(|part| part.0).map(|part| part.1).collect();
+        let periods = listed(self.periods.iter().map(f64::to_string), false);
+        let shifts = listed(self.shifts.iter().map(usize::to_string), true);
+        let parts = [
+            (self.levels, "each run's own level".to_owned()),
+            (self.shocks, "each period's shock".to_owned()),
+            (self.trend, "a trend".to_owned()),
+            (!periods.is_empty(), format!("seasons, as waves of {periods} steps")),
+            (!shifts.is_empty(), format!("a shift of level at step {shifts}")),
+            (self.odd_rows > 0, format!("rows that are odd in several series at once: {}", self.odd_rows)),
+            (!self.divided.is_empty(), format!("as percentages in {}", listed(self.divided.iter().cloned(), false))),
+        ];
+        let parts: Vec<String> = parts.into_iter().filter(|part| part.0).map(|part| part.1).collect();
         f.write_str(&if parts.is_empty() { "nothing".to_owned() } else { parts.join("; ") })
     }
 }

@@ -13,12 +13,12 @@ use crate::common::{coin, dag, effect, table};
 const DRAWS: u64 = 100;
 
 /// The error, in halves of the way to the interval's end on that side.
-fn standardised(estimate: f64, low: f64, high: f64, truth: f64) -> f64 {
+pub fn standardised(estimate: f64, low: f64, high: f64, truth: f64) -> f64 {
     1.96 * (estimate - truth) / if estimate > truth { estimate - low } else { high - estimate }
 }
 
 /// Each study gives one error from a seed, or withholds its answer.
-fn assert_calibrated(studies: &[&(dyn Fn(u64) -> Option<f64> + Sync)]) {
+pub fn assert_calibrated(studies: &[&(dyn Fn(u64) -> Option<f64> + Sync)]) {
     let mut all = Vec::new();
     for (k, study) in studies.iter().enumerate() {
         let errors: Vec<f64> = (0..DRAWS).into_par_iter().filter_map(study).collect();

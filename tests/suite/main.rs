@@ -23,6 +23,7 @@ mod knowledge;
 mod layers;
 mod mechanisms;
 mod paper;
+mod policies;
 mod progress;
 #[cfg(feature = "csv")]
 mod read_graphs;

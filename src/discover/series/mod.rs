@@ -1,30 +1,35 @@
 //! Time series and panels, as a table like any other: the past stands beside the present, as columns that are given.
 
 mod baseline;
+mod cleaning;
+mod older_past;
+mod panel;
+mod seasons;
 mod summary;
 
-use baseline::Baseline;
+use cleaning::Cleaned;
+pub(crate) use panel::Dynamics;
 pub(super) use summary::summarise;
 
 use super::Discover;
-use crate::data::{Column, DataTable, Dataset, Diagnostic, Frame, Kind, LeftOut, Study, Timeline, inspect, observed};
+use crate::data::{Column, DataTable, Dataset, Diagnostic, Frame, LeftOut, Study, Timeline, inspect};
 use crate::error::{Error, Result};
-use crate::features::Ties;
 use crate::graph::Allowed;
-use crate::numeric::parallel;
-use crate::numeric::stats::{Scale, picked, range};
+use crate::numeric::stats::{picked, range};
 use crate::prepare::{Prepared, Unrolling, outliers, with_roles};
 
 /// A column whose steps differ by less than this share of its standard deviation only counts the time.
 const EVEN: f64 = 1e-6;
-/// This many of the commonest categories get a baseline.
-const MOST_BASELINES: usize = 3;
+/// The most values in the table that has each series at each lag. The search needs about 50 bytes for each.
+const MOST_UNROLLED_CELLS: usize = 60_000_000;
+/// The rows after an odd one are set aside too, up to so many, since it is in their past.
+const AFTERMATH: usize = 3;
 
 impl Discover {
     /// The table without the columns that only mark a time or a run, and its timeline.
     pub(super) fn on_timeline(&self, table: DataTable) -> Result<(DataTable, Timeline)> {
-        let timeline = Timeline::new(&table, self.options.group.as_deref())?;
-        let mut table = timeline.without_dates(&table)?;
+        let timeline = Timeline::new(&table, self.options.group.as_deref(), self.options.time.as_deref())?;
+        let mut table = timeline.without_times(&table)?;
         for column in 0..table.ncols() {
             let (cells, described) = (table.column_at(column), table.described(column));
             let change = |row: usize| timeline.shifted(row, 1).map(|next| cells[next] / 2.0 - cells[row] / 2.0);
@@ -52,16 +57,18 @@ impl Discover {
         }
         let frame = Frame::new(table.clone())?;
         Dataset::check_limits(rows.len(), frame.width() * (lags + 1))?;
+        if rows.len() * frame.width() * (lags + 1) > MOST_UNROLLED_CELLS {
+            return Err(Error::TooLarge {
+                what: "values once each series is laid out at each lag",
+                limit: MOST_UNROLLED_CELLS,
+            });
+        }
         let (known, mut diagnostics) = (Allowed::new(&options.knowledge, &frame)?, inspect(&frame));
         diagnostics.retain(|doubt| !matches!(doubt, Diagnostic::RowCounter { .. } | Diagnostic::Standardised { .. }));
         diagnostics.extend(known.diagnostic());
 
-        let signals = parallel::map(0..frame.width(), |v| signals(&frame, v));
-        let baseline = Baseline::find(&timeline, &signals.concat(), lags);
-        let (cells, baselines): (Vec<_>, Vec<_>) =
-            parallel::map(0..frame.width(), |v| cleaned(&frame, v, &signals[v], &baseline)).into_iter().unzip();
-        let (mut series, removed) = (frame.to_table(cells)?, baseline.removed());
-        series.source = table.source.clone();
+        let Cleaned { series, baselines, removed, is_odd, mut weight } =
+            Cleaned::new(&frame, &timeline, lags, options.keep_outliers)?;
 
         let (mut columns, mut origins) = (Vec::new(), Vec::new());
         for lag in 0..=lags {
@@ -73,7 +80,26 @@ impl Discover {
                 origins.push((j, Some(lag)));
             }
         }
+        let dynamics = Dynamics::fit(&series, &timeline, &rows, lags);
+        weight *= dynamics
+            .as_ref()
+            .map_or(1.0 - timeline.run_count as f64 / table.nrows() as f64, |dynamics| dynamics.weight);
         for (v, own) in baselines.iter().enumerate() {
+            if own.is_empty() && timeline.run_count > 1 {
+                let present = &mut columns[frame.column(v)].1.values;
+                let within_runs = || {
+                    picked(
+                        &baseline::less(
+                            series.column_at(frame.column(v)),
+                            &timeline.run_means(series.column_at(frame.column(v))),
+                        ),
+                        &rows,
+                    )
+                };
+                let corrected =
+                    dynamics.as_ref().and_then(|own| own.corrected(frame.column(v))).unwrap_or_else(within_runs);
+                present.iter_mut().zip(corrected).filter(|cell| !cell.0.is_nan()).for_each(|cell| *cell.0 = cell.1);
+            }
             for (number, values) in (1..).zip(own) {
                 columns.push((format!("{}(baseline {number})", frame.name(v)), Column::numbers(picked(values, &rows))));
                 origins.push((frame.column(v), None));
@@ -93,55 +119,23 @@ impl Discover {
         };
         let is_outlier =
             if options.keep_outliers { vec![false; table.nrows()] } else { wild_rows(&series, &mut diagnostics)? };
-        let is_tame = |&i: &usize| {
-            !(0..=lags).filter_map(|lag| timeline.shifted(rows[i], -(lag as isize))).any(|row| is_outlier[row])
+        let is_near = |i: usize, steps: usize, marked: &[bool]| {
+            (0..=steps).filter_map(|lag| timeline.shifted(rows[i], -(lag as isize))).any(|row| marked[row])
         };
-        let tame: Vec<usize> = (0..rows.len()).filter(is_tame).collect();
+        let is_usual: Vec<bool> = (0..rows.len()).map(|i| !is_near(i, lags.min(AFTERMATH), &is_odd)).collect();
+        let tame: Vec<usize> = (0..rows.len()).filter(|&i| is_usual[i] && !is_near(i, lags, &is_outlier)).collect();
         if tame.len() < Dataset::MIN_ROWS {
             return Err(Error::TooFewSteps { found: tame.len(), needed: Dataset::MIN_ROWS, lags });
         }
         let prepared = Prepared {
             frame: whole.with_rows(&tame).sorted_by_content(),
-            study: Study { set_in: copies.iter().map(set_in).collect(), ..Study::default() },
+            study: Study { weight, set_in: copies.iter().map(set_in).collect(), ..Study::default() },
             clusters: Some(timeline.blocks(&rows, lags)),
             allowed: known.of_copies(&copies, |v| origin(v).1 == Some(1)),
             whole: whole.clone(),
             diagnostics,
         };
-        Ok((prepared, Unrolling { table, timeline, series, removed, rows, origins }))
-    }
-}
-
-/// A series as numbers in standard units, with NaN for a missing value: its values, or whether it has each of its
-/// commonest categories.
-fn signals(frame: &Frame, v: usize) -> Vec<Vec<f64>> {
-    let values = frame.raw(v);
-    let standard = |values: Vec<f64>| {
-        let scale = Scale::of(&observed(&values));
-        values.into_iter().map(|value| if value.is_nan() { value } else { scale.standardise(value) }).collect()
-    };
-    let indicator = |class: usize| {
-        values.iter().map(|&own| if own.is_nan() { own } else { f64::from(own == class as f64) }).collect()
-    };
-    match frame.classes(v) {
-        Some(classes) => (0..classes.len().min(MOST_BASELINES)).map(indicator).map(standard).collect(),
-        None => vec![standard(values.to_vec())],
-    }
-}
-
-/// A series' cells with its baseline taken out. Categories and counts would not stay what they are, so they keep their
-/// cells, and their baselines come as further columns.
-fn cleaned(frame: &Frame, v: usize, signals: &[Vec<f64>], baseline: &Baseline) -> (Vec<f64>, Vec<Vec<f64>>) {
-    let cells = frame.recorded(v);
-    if baseline.removed() == Default::default() {
-        (cells, Vec::new())
-    } else if frame.levels(v).kind == Kind::Number && !Ties::are_many(&observed(&signals[0])) {
-        (
-            baseline.residuals(&signals[0]).into_iter().map(|residual| frame.scale(v).restore(residual)).collect(),
-            Vec::new(),
-        )
-    } else {
-        (cells, signals.iter().map(|signal| baseline.fitted(signal)).collect())
+        Ok((prepared, Unrolling { table, timeline, series, removed, rows, is_usual, origins }))
     }
 }
 

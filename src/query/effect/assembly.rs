@@ -1,13 +1,13 @@
 //! From an answer to an [`Effect`].
 
-use super::{Alternative, Arm, Contrast, Effect, Method, Overlap, Robustness, Subgroup};
+use super::{Alternative, Arm, Contrast, Effect, Method, Overlap, Period, Robustness, Subgroup, SurvivalPoint};
 use crate::numeric::special::{chi_squared_tail, normal_quantile};
 use crate::numeric::stats::least_by;
 use crate::query::estimand::{Estimand, Key, Population};
 use crate::query::identify::{Route, Sensitivity};
 use crate::query::inquiry::{Answer, Findings, Inquiry};
-use crate::query::pool::Comparison;
-use crate::query::{Caveat, Interval, Status, Value};
+use crate::query::pool::{Comparison, Finding};
+use crate::query::{Among, Caveat, Interval, Status, Value};
 
 impl Effect {
     /// It has no diagnostics yet.
@@ -19,12 +19,20 @@ impl Effect {
             outcome: question.outcome.clone(),
             status: status(&contrasts, &obstacles),
             curve: curve(estimand, &answer.findings).filter(|_| !contrasts.is_empty()).collect(),
-            among: question.among,
+            periods: answer.findings.iter().filter_map(period).collect(),
+            horizon: estimand.duration.as_ref().map(|duration| duration.horizon),
+            among: answer.details.switches_to.unwrap_or(if estimand.periods.is_some() {
+                Among::All
+            } else {
+                question.among
+            }),
             weights: question.weights.clone(),
-            rows: answer.rows,
+            rows: estimand.periods.as_ref().and(answer.findings.values().next()).map_or(answer.rows, |own| own.rows),
             method: match answer.plan().map(|plan| &plan.route) {
                 Some(Route::FrontDoor(mediator)) => Method::FrontDoor(estimand.table.names[*mediator].clone()),
                 Some(Route::Instruments(columns)) => Method::Instrument(estimand.names(columns)),
+                Some(Route::Panel) if answer.details.switches_to.is_some() => Method::DifferenceInDifferences,
+                Some(Route::Panel) => Method::FixedEffects,
                 _ if inquiry.diagram.has_graph => Method::Adjustment,
                 _ => Method::Order,
             },
@@ -79,7 +87,7 @@ impl Effect {
     }
 
     /// Sets the answer that the question implies beside the one that the graph does, which is that there is no effect.
-    pub(super) fn contradict(&mut self) {
+    pub(in crate::query) fn contradict(&mut self) {
         if self.alternatives.is_empty() {
             let contrasts = self.contrasts.clone();
             self.alternatives.push(Alternative {
@@ -107,23 +115,62 @@ impl Contrast {
         let arm =
             |&(Interval { estimate, low, high }, rows): &(Interval, usize)| Arm { mean: estimate, low, high, rows };
         let arms = comparison.means.iter().map(arm).collect();
-        Self { from, to, label, lag: None, estimate, low, high, standard_error, range, arms, ratio, direct, indirect }
+        Self {
+            from,
+            to,
+            label,
+            lag: None,
+            estimate,
+            low,
+            high,
+            standard_error,
+            range,
+            arms,
+            ratio,
+            direct,
+            indirect,
+            survival: None,
+            survival_curves: Vec::new(),
+        }
     }
 
-    fn of(estimand: &Estimand, key: Key, comparison: &Comparison) -> Self {
-        Self::new(estimand.values(key.regime), estimand.measures[key.measure].label.clone(), comparison)
+    fn of(estimand: &Estimand, findings: &Findings, key: Key, comparison: &Comparison) -> Self {
+        let mut contrast =
+            Self::new(estimand.values(key.regime), estimand.measures[key.measure].label.clone(), comparison);
+        let Some(duration) = &estimand.duration else { return contrast };
+        let points = estimand.measures.len() - 1;
+        for measure in 1..=points {
+            let point = findings.get(&Key { measure, ..key }).and_then(|own| own.comparison.as_ref().ok());
+            contrast.survival = point.map(|point| point.difference.mapped(|change| change.clamp(-1.0, 1.0)));
+            if let Some(&[(from, _), (to, _)]) = point.map(|point| &point.means[..]) {
+                let [from, to] = [from, to].map(|share| share.mapped(|share| share.clamp(0.0, 1.0)));
+                contrast.survival_curves.push(SurvivalPoint {
+                    time: duration.horizon * measure as f64 / points as f64,
+                    from,
+                    to,
+                });
+            }
+        }
+        contrast
     }
+}
+
+fn period((key, finding): (&Key, &Finding)) -> Option<Period> {
+    let (0, Population::Since(since), Ok(comparison)) = (key.measure, key.population, &finding.comparison) else {
+        return None;
+    };
+    Some(Period { since, effect: comparison.difference, units: finding.rows })
 }
 
 /// The contrasts that were asked for and have an answer in a population, and why the others have none.
 fn asked(estimand: &Estimand, findings: &Findings, population: Population) -> (Vec<Contrast>, Vec<Caveat>) {
     let mut contrasts = Vec::new();
     let mut obstacles = Vec::new();
-    for (&key, finding) in
-        findings.iter().filter(|(key, _)| key.population == population && key.regime <= estimand.asked)
-    {
+    for (&key, finding) in findings.iter().filter(|(key, _)| {
+        key.population == population && key.regime <= estimand.asked && key.measure < estimand.asked_measures()
+    }) {
         match &finding.comparison {
-            Ok(comparison) => contrasts.push(Contrast::of(estimand, key, comparison)),
+            Ok(comparison) => contrasts.push(Contrast::of(estimand, findings, key, comparison)),
             Err(obstacle) => obstacles.extend((!obstacles.contains(obstacle)).then(|| obstacle.clone())),
         }
     }
@@ -135,8 +182,9 @@ fn status(contrasts: &[Contrast], obstacles: &[Caveat]) -> Status {
 }
 
 fn curve(estimand: &Estimand, findings: &Findings) -> impl Iterator<Item = Contrast> {
-    let points = findings.iter().filter(|(key, _)| key.regime > estimand.asked);
-    points.filter_map(|(&key, finding)| Some(Contrast::of(estimand, key, finding.comparison.as_ref().ok()?)))
+    let points =
+        findings.iter().filter(|(key, _)| key.regime > estimand.asked && key.measure < estimand.asked_measures());
+    points.filter_map(|(&key, finding)| Some(Contrast::of(estimand, findings, key, finding.comparison.as_ref().ok()?)))
 }
 
 /// A curve turns at a point whose mean's interval lies wholly above, or below, one on each side of it.
@@ -210,7 +258,7 @@ fn cochran(contrasts: &[&Contrast]) -> Option<f64> {
 ///
 /// With f the estimate over its residual spread, the robustness value is (√(f⁴ + 4 f²) − f²) / 2.
 fn robustness(estimand: &Estimand, answer: &Answer, sensitivity: &Sensitivity) -> Option<Robustness> {
-    answer.plan().filter(|plan| plan.route == Route::Adjustment)?;
+    answer.plan().filter(|plan| plan.route == Route::Adjustment && estimand.duration.is_none())?;
     let first = answer.comparison(estimand.asked_keys().next()?).ok()?;
     let size = (first.difference.estimate / estimand.measures[0].scale.deviation / sensitivity.spread).powi(2);
     let [of_cause, of_outcome] = sensitivity.strongest.map_or([0.0; 2], |strongest| strongest.1);

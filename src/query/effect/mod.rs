@@ -5,15 +5,19 @@ mod question;
 mod result;
 
 pub use question::{Among, Question};
-pub use result::{Alternative, Arm, Balance, Contrast, Effect, Method, Overlap, Robustness, Subgroup};
+pub use result::{
+    Alternative, Arm, Balance, Contrast, Effect, Method, Overlap, Period, Robustness, Subgroup, SurvivalPoint,
+};
 
+use super::estimand::Estimand;
 use super::identify::Timing;
 use super::inquiry::Inquiry;
-use crate::data::{AsTable, DataTable, Diagnostic, LeftOut};
+use crate::data::{AsTable, DataTable, Diagnostic, LeftOut, Times, observed};
 use crate::discover::Discover;
-use crate::error::{Error, Result};
-use crate::graph::reach;
-use crate::model::CausalModel;
+use crate::error::{Error, Result, Setting, check_option, check_value};
+use crate::graph::{Knowledge, group_by_depth};
+use crate::model::{CausalModel, Edge};
+use crate::numeric::stats::{picked, range, sorted};
 use crate::prepare::Prepared;
 
 /// The table overrules the question only by edges that have this confidence.
@@ -31,7 +35,7 @@ pub fn effect(data: &impl AsTable, model: &CausalModel, question: &Question) -> 
 
 impl Discover {
     /// Asks [`Discover::fit_for`] for a model, and that for an [`effect`]. If the knowledge puts each column before or
-    /// after the cause, as [`Knowledge::before`](crate::Knowledge::before) does, the answer needs no graph.
+    /// after the cause, as [`Knowledge::before`] does, the answer needs no graph.
     pub fn effect(&self, data: &impl AsTable, question: &Question) -> Result<Effect> {
         let prepared = self.prepare_for(data, question)?;
         let model = if self.settles_order(&prepared, question)? { None } else { Some(self.fit_for(data, question)?) };
@@ -65,7 +69,44 @@ impl Discover {
     fn settles_order(&self, prepared: &Prepared, question: &Question) -> Result<bool> {
         let diagram = Inquiry::new(prepared, &self.options, None)?.diagram;
         let estimand = question.estimand(&prepared.whole, &diagram)?;
-        Ok(question.through.is_empty() && Timing::new(&diagram, &estimand)?.is_settled_by_knowledge())
+        let is_settled = question.through.is_empty() && Timing::new(&diagram, &estimand)?.is_settled_by_knowledge();
+        Ok(is_settled || self.periods(prepared, &estimand)?.is_some())
+    }
+
+    /// With subjects and a time, a cause that changes within subjects is a policy. This is each row's period then.
+    fn periods(&self, prepared: &Prepared, estimand: &Estimand) -> Result<Option<Vec<usize>>> {
+        let (Some(_), Some(time)) = (&self.options.group, &self.options.time) else { return Ok(None) };
+        let Estimand { table, question, .. } = estimand;
+        let units = group_by_depth(0..table.nrows(), &prepared.unit_numbers(&prepared.whole));
+        let cells = table.column_at(estimand.causes[0]);
+        if !units.iter().map(|rows| range(&observed(&picked(cells, rows)))).any(|(least, greatest)| least < greatest) {
+            return Ok(None);
+        }
+        let further = [
+            (Setting::By, &question.by),
+            (Setting::Through, &question.through.first().cloned()),
+            (Setting::Event, &self.options.event),
+        ];
+        for (setting, name) in further {
+            check_option(
+                name.is_none(),
+                setting,
+                name.clone().unwrap_or_default(),
+                "left out for a policy in a panel",
+            )?;
+        }
+        let is_line =
+            table.described(estimand.causes[0]).levels.labels.len() <= 2 && estimand.cell(0) != estimand.cell(1);
+        check_value(
+            is_line,
+            "the cause of a policy",
+            &question.cause,
+            "a number or two categories, moved between two values",
+        )?;
+        let times = Times::named(table, time, &units)?.values;
+        let mut distinct = sorted(times.clone());
+        distinct.dedup();
+        Ok(Some(times.iter().map(|time| distinct.partition_point(|other| other < time)).collect()))
     }
 
     fn answer(&self, prepared: &Prepared, mut model: Option<&CausalModel>, question: &Question) -> Result<Effect> {
@@ -74,7 +115,8 @@ impl Discover {
             model = None;
         }
         let inquiry = Inquiry { graph, ..Inquiry::new(prepared, &self.options, model.and(graph))? };
-        let estimand = question.estimand(&prepared.whole, &inquiry.diagram)?;
+        let mut estimand = question.estimand(&prepared.whole, &inquiry.diagram)?;
+        estimand.periods = self.periods(prepared, &estimand)?;
         for &column in estimand.causes.iter().chain(&estimand.mediators).chain([&estimand.outcome]) {
             if model.is_some() && !inquiry.diagram.is_measured[column] {
                 let name = estimand.table.names[column].clone();
@@ -83,11 +125,9 @@ impl Discover {
         }
         let answer = inquiry.answer(std::slice::from_ref(&estimand))?.remove(0);
         let mut effect = Effect::of(&inquiry, &estimand, answer);
-        if let Some(model) = model.filter(|model| model.graph().leans)
-            && !self.options.knowledge.precedes(&question.cause, &question.outcome)
-            && !self.options.knowledge.precedes(&question.outcome, &question.cause)
-            && firmly_leads(model, &question.outcome, &question.cause)?
-        {
+        if model.is_some_and(|model| {
+            model.graph().leans && is_contradicted(question, model.edges(), &self.options.knowledge)
+        }) {
             effect.contradict();
         }
         effect.graph_given = model.is_some_and(CausalModel::is_given);
@@ -101,11 +141,15 @@ impl Discover {
     }
 }
 
-fn firmly_leads(model: &CausalModel, from: &str, to: &str) -> Result<bool> {
-    let names = &model.dag().names;
-    let mut parents = vec![Vec::new(); names.len()];
-    for (parent, child, edge) in model.indexed_edges() {
-        parents[child].extend((edge.decided && edge.confidence >= FIRM_CONFIDENCE).then_some(parent));
+/// Whether a learned graph overrules a question: firm edges lead from its outcome to its cause, and the knowledge is silent.
+pub(super) fn is_contradicted(question: &Question, edges: &[Edge], knowledge: &Knowledge) -> bool {
+    let Question { cause, outcome, .. } = question;
+    let mut reached = vec![outcome];
+    let is_firm = |edge: &&Edge| edge.decided && edge.confidence >= FIRM_CONFIDENCE;
+    while let Some(edge) =
+        edges.iter().filter(is_firm).find(|edge| reached.contains(&&edge.from) && !reached.contains(&&edge.to))
+    {
+        reached.push(&edge.to);
     }
-    Ok(reach(&parents, [names.require(to)?])[names.require(from)?])
+    reached.contains(&cause) && !knowledge.precedes(cause, outcome) && !knowledge.precedes(outcome, cause)
 }

@@ -56,6 +56,7 @@ pub struct Question {
     pub(in crate::query) by: Option<String>,
     pub(in crate::query) through: Vec<String>,
     pub(in crate::query) weights: Option<String>,
+    pub(in crate::query) horizon: Option<f64>,
     pub(in crate::query) each_row: bool,
     #[cfg_attr(feature = "serde", serde(skip))]
     pub(in crate::query) outcome_regressor: Option<Arc<dyn Regressor>>,
@@ -103,6 +104,13 @@ impl Question {
     /// Weights the rows by a column, such as a survey's weights. It is then no variable.
     pub fn weights(mut self, name: impl Into<String>) -> Self {
         self.weights = Some(name.into());
+        self
+    }
+
+    /// The time up to which survival is compared, if [`Discover::event`](crate::Discover::event) makes the outcome a
+    /// duration. By default it is one that a tenth of each arm reaches.
+    pub fn horizon(mut self, time: f64) -> Self {
+        self.horizon = Some(time);
         self
     }
 
@@ -163,7 +171,7 @@ impl Question {
         let mut copies = copies_of(table, cause);
         copies.retain(|&column| !taken.contains(&column) && !diagram.is_put_before(column, cause));
         let regimes = values.into_iter().map(|value| vec![(cause, Action::Set(value))]).collect();
-        Ok(Estimand {
+        Estimand {
             question: self.clone(),
             asked,
             by,
@@ -173,7 +181,8 @@ impl Question {
             assumes_direction: true,
             in_detail: true,
             ..Estimand::new(table, outcome, regimes)
-        })
+        }
+        .with_duration()
     }
 
     /// The value that is moved from, and then those that are moved to.

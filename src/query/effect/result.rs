@@ -19,6 +19,11 @@ pub struct Effect {
     pub contrasts: Vec<Contrast>,
     /// For a many-valued cause, the effect of a move from the same start to each twentieth of its values.
     pub curve: Vec<Contrast>,
+    /// For a policy that switches on, its effect by the time since then, with the placebo effects before.
+    pub periods: Vec<Period>,
+    /// If the outcome is a duration, the time up to which it is compared. Each contrast is then one of the restricted
+    /// mean survival time.
+    pub horizon: Option<f64>,
     /// Whose average it is.
     pub among: Among,
     /// The column that weights the rows.
@@ -77,6 +82,10 @@ pub enum Method {
     Instrument(Vec<String>),
     /// This variable carries the whole effect, and the hidden cause does not act on it.
     FrontDoor(String),
+    /// Each unit's change since it switched, against that of the units which have not yet.
+    DifferenceInDifferences,
+    /// The slope within units, with an effect for each period.
+    FixedEffects,
 }
 
 /// The change in the outcome's mean, in its units, when the cause is set to one value in place of another.
@@ -111,6 +120,37 @@ pub struct Contrast {
     pub direct: Option<Interval>,
     /// The part that does.
     pub indirect: Option<Interval>,
+    /// For a duration, the change in the share that is still alive at the horizon.
+    pub survival: Option<Interval>,
+    /// For a duration, the two arms' adjusted survival curves.
+    pub survival_curves: Vec<SurvivalPoint>,
+}
+
+/// The share that would still be alive at one time.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct SurvivalPoint {
+    /// That time.
+    pub time: f64,
+    /// With the cause at the value that is moved from.
+    pub from: Interval,
+    /// With it at the value that is moved to.
+    pub to: Interval,
+}
+
+/// A policy's effect at one time since it switched on.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Period {
+    /// The periods since the first treated one. A negative one is a placebo, and all are measured from the last untreated.
+    pub since: isize,
+    /// The effect.
+    #[cfg_attr(feature = "serde", serde(flatten))]
+    pub effect: Interval,
+    /// The treated units that it is an average over.
+    pub units: usize,
 }
 
 /// The outcome if the cause were set to one value.

@@ -1,14 +1,17 @@
 //! Estimation: every comparison of an estimand, under one plan and one imputation.
 //!
 //! `treatment` models each cause, `weights` makes its arms stand for the target, and `outcome` has the doubly robust
-//! mean. `overlap` says when that must not be given. `mediator` and `instrument` are the other routes.
+//! mean. `overlap` says when that must not be given. `mediator`, `instrument` and `panel` are the other routes, and
+//! `survival` turns a censored duration into outcomes.
 
 mod influence;
 mod instrument;
 mod mediator;
 mod outcome;
 mod overlap;
+mod panel;
 mod sample;
+mod survival;
 mod treatment;
 mod weights;
 
@@ -19,7 +22,9 @@ use instrument::Instruments;
 use mediator::Mediators;
 pub(super) use mediator::QUANTILES;
 use outcome::{Completed, Course, Response};
+use panel::Panel;
 pub(super) use sample::{Rows, Sample, Scope};
+use survival::Uncensored;
 use treatment::{Arm, Treatment};
 use weights::{Target, Weights};
 
@@ -29,6 +34,7 @@ use super::{Action, Among, Balance, Caveat, Value};
 use crate::data::RARE;
 use crate::error::Result;
 use crate::numeric::parallel;
+use crate::numeric::stats::{mean, picked};
 
 /// One comparison, under one imputation.
 pub(super) struct Cell {
@@ -53,6 +59,8 @@ pub(super) enum Estimates {
 #[derive(Default)]
 pub(super) struct Details {
     pub is_within_subjects: bool,
+    /// In a panel, the value that the cause switches to, if it mostly stays there.
+    pub switches_to: Option<Among>,
     pub balance: Vec<Balance>,
     pub propensity_scores: Vec<[usize; 2]>,
     /// What sets apart the rows in which both arms occur.
@@ -87,7 +95,10 @@ fn actions(estimand: &Estimand, plan: &Plan, regime: usize) -> Vec<Action<f64>> 
 impl<'a> Estimator<'a> {
     pub fn new(sample: &'a Sample, estimand: &Estimand, plan: &Plan) -> Result<Self> {
         let mut estimator = Self { sample, treatments: Vec::new(), contrasts: Vec::new(), details: Details::default() };
-        if matches!(plan.route, Route::Instruments(_)) {
+        if let (Route::Panel, Some(periods)) = (&plan.route, &estimand.periods) {
+            estimator.details.switches_to = Panel::new(sample, estimand, &plan.stages[0], periods).switches_to;
+        }
+        if matches!(plan.route, Route::Instruments(_) | Route::Panel) {
             return Ok(estimator);
         }
         let regimes = if plan.route == Route::Adjustment { estimand.regimes.len() } else { 1 + estimand.asked };
@@ -158,6 +169,7 @@ impl<'a> Estimator<'a> {
         };
         Details {
             is_within_subjects,
+            switches_to: None,
             balance: overlap::balance(
                 self.sample,
                 plan.covariates(),
@@ -172,11 +184,33 @@ impl<'a> Estimator<'a> {
     /// The estimand and the plan must have the stages and the regimes that it was made for.
     pub fn estimate(&self, estimand: &Estimand, plan: &Plan) -> Result<Estimated> {
         let mut estimated = Estimated { cells: BTreeMap::new(), row_effects: Vec::new() };
+        let uncensored = |duration| Uncensored::new(self.sample, plan.stages.last(), estimand.outcome, duration);
+        let uncensored = estimand.duration.as_ref().map(uncensored).transpose()?;
         for (k, measure) in estimand.measures.iter().enumerate() {
-            let outcome = Completed::new(self.sample, estimand, measure, plan)?;
+            let outcome = match &uncensored {
+                Some(own) => {
+                    Completed { unfollowed: own.unfollowed.clone(), ..Completed::whole(own.outcomes[k].clone()) }
+                }
+                None if plan.route == Route::Panel => {
+                    Completed::whole(measure.of(&self.sample.rows.cells(estimand.outcome)))
+                }
+                None => Completed::new(self.sample, estimand, measure, plan)?,
+            };
             match &plan.route {
                 Route::Adjustment => self.adjust(estimand, plan, k, &outcome, &mut estimated)?,
                 Route::FrontDoor(mediator) => self.through_front_door(*mediator, k, &outcome, &mut estimated)?,
+                Route::Panel => {
+                    let panel = Panel::new(
+                        self.sample,
+                        estimand,
+                        &plan.stages[0],
+                        estimand.periods.as_deref().unwrap_or_default(),
+                    );
+                    let cells = panel.estimate(&outcome.imputed).into_iter();
+                    estimated
+                        .cells
+                        .extend(cells.map(|(population, cell)| (Key { measure: k, regime: 1, population }, cell)));
+                }
                 Route::Instruments(columns) => {
                     let key = Key { measure: k, regime: 1, population: Population::Asked };
                     let estimates = self.by_instruments(estimand, plan, columns, &outcome)?;
@@ -286,6 +320,12 @@ impl Contrast {
     fn checked(&self, outcome: &Completed, is_share: bool) -> Result<&Self, Caveat> {
         if let Some(obstacle) = self.weights.iter().filter_map(|own| own.obstacle.clone()).max_by_key(Caveat::status) {
             return Err(obstacle);
+        }
+        for weights in self.weights.iter().filter(|_| !outcome.unfollowed.is_empty()) {
+            let share = mean(&picked(&outcome.unfollowed, &weights.followers));
+            if share > overlap::MOST_SHUT_OUT {
+                return Err(Caveat::BeyondFollowUp { share });
+            }
         }
         let followers = || self.weights.iter().flat_map(|weights| &weights.followers);
         let is_rare = |value: f64| followers().filter(|&&row| outcome.imputed[row] == value).count() < RARE;

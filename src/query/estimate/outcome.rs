@@ -21,11 +21,13 @@ pub(super) struct Completed {
     pub imputed: Vec<f64>,
     /// The same, and each observed value has its residual weighted by one over its probability of being observed.
     pub corrected: Vec<f64>,
+    /// For a duration, the probability that rows like each outlive their follow-up.
+    pub unfollowed: Vec<f64>,
 }
 
 impl Completed {
     pub fn whole(values: Vec<f64>) -> Self {
-        Self { imputed: values.clone(), corrected: values }
+        Self { imputed: values.clone(), corrected: values, unfollowed: Vec::new() }
     }
 
     /// Being observed is one more treatment. It may follow from anything that was observed, effects of the cause too.

@@ -12,7 +12,7 @@ use crate::query::{Action, Balance, Caveat, Value};
 const MOST_UNMATCHED: f64 = 0.15;
 const MOST_UNMATCHED_OF_DOSE: f64 = 0.2;
 /// A smaller share is too many if one covariate shuts it out: its neighbours in that would have given it so many rows.
-const MOST_SHUT_OUT: f64 = 0.03;
+pub(super) const MOST_SHUT_OUT: f64 = 0.03;
 const EXPECTED_ROWS: usize = 15;
 /// Random assignment leaves so many units' worth of rows unmatched once in a thousand.
 const UNMATCHED_AT_RANDOM: f64 = 7.0;
@@ -34,7 +34,9 @@ pub(super) fn obstacle(
         let mut indicators = vec![0.0; rows.len()];
         members.iter().for_each(|&row| indicators[row] = 1.0);
         let count = rows.effective_size(&indicators);
-        if count < RARE as f64 {
+        if let Some(subject) = rows.subject.clone().filter(|_| count < RARE as f64 && treatment.within.is_some()) {
+            return Some(Caveat::FewSwitches { variable, count: count as usize, subject });
+        } else if count < RARE as f64 {
             return Some(Caveat::FewRows { variable, value, count: count as usize, subject: rows.subject.clone() });
         }
         if let Some(share) = unmatched(treatment, arm, members, target, count) {

@@ -19,9 +19,6 @@ use crate::query::identify::Plan;
 use crate::query::nuisance::{Covariate, FOLDS, Predictors};
 use crate::regress::Regressor;
 
-/// If subjects whose cause changes have this share of the rows, each subject is compared with itself.
-const CHANGING: f64 = 0.2;
-
 /// Which rows an estimate uses, and which of them depend on each other.
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Scope {
@@ -42,6 +39,17 @@ impl Scope {
         let cause = plan.stages.first().map_or(estimand.outcome, |stage| stage.cause);
         let inflation = study.inflation(variable(cause), variable(estimand.outcome));
 
+        let mut stretch = (Study::STRETCH * (inflation - 1.0)) as usize;
+        // A series whose cause switches once has two spells to compare, however many rows they have.
+        let cells = estimand.table.column_at(cause);
+        if study.inflation(variable(estimand.outcome), variable(estimand.outcome)) > 1.0 && prepared.clusters.is_some()
+        {
+            let in_time = picked(cells, &positions(&study.places));
+            if observed(&in_time).chunk_by(|a, b| a == b).count() == 2 {
+                stretch = cells.len().div_ceil(2);
+            }
+        }
+
         // A regression shrinks each category's effect by about one over its rows. With more categories than the root
         // of the rows, the confounding that this leaves is as large as the standard error.
         let table = estimand.table;
@@ -50,11 +58,7 @@ impl Scope {
         let is_crossed =
             |&column: &usize| changes_within(&units_of(table.column_at(column)), table.column_at(cause)).is_some();
         let sites = plan.covariates().iter().copied().filter(has_many).filter(is_crossed).max_by_key(|&v| count(v));
-        Self {
-            set_by_experiment: variables.filter(|&v| study.was_set(v)).collect(),
-            stretch: (Study::STRETCH * (inflation - 1.0)) as usize,
-            sites,
-        }
+        Self { set_by_experiment: variables.filter(|&v| study.was_set(v)).collect(), stretch, sites }
     }
 }
 
@@ -68,14 +72,14 @@ fn units_of(cells: &[f64]) -> Vec<usize> {
     cells.iter().map(&mut number).collect()
 }
 
-/// For each row, whether its unit has more than one of the values. `None` if too few rows' units have.
+/// For each row, whether its unit has more than one of the values. `None` if no unit has.
 fn changes_within(units: &[usize], values: &[f64]) -> Option<Vec<bool>> {
     let mut ranges = vec![(f64::INFINITY, f64::NEG_INFINITY); units.iter().max()? + 1];
     for (&unit, &value) in units.iter().zip(values) {
         ranges[unit] = (ranges[unit].0.min(value), ranges[unit].1.max(value));
     }
     let changes: Vec<bool> = units.iter().map(|&unit| ranges[unit].0 < ranges[unit].1).collect();
-    (changes.iter().filter(|&&changes| changes).count() as f64 >= CHANGING * units.len() as f64).then_some(changes)
+    changes.contains(&true).then_some(changes)
 }
 
 /// What all imputations share.
@@ -124,7 +128,9 @@ impl<'a> Rows<'a> {
         let units = match scope.sites {
             _ if options.group.is_some() => prepared.unit_numbers(&frame),
             Some(sites) => units_of(&picked(table.column_at(sites), &in_table)),
-            None if scope.stretch > 1 => in_table.iter().map(|row| row / scope.stretch).collect(),
+            None if scope.stretch > 1 => {
+                in_table.iter().map(|&row| prepared.study.places[row] / scope.stretch).collect()
+            }
             None if prepared.study.persistence.is_empty() => prepared.unit_numbers(&frame),
             None => (0..kept.len()).collect(),
         };
@@ -148,6 +154,10 @@ impl<'a> Rows<'a> {
         let lacking = columns.iter().filter(|&&column| self.table.described(column).missing > 0);
         let variables: Vec<usize> = lacking.filter_map(|&column| self.frame.variable_at(column)).collect();
         self.len() - self.frame.rows_with(&variables).len()
+    }
+
+    pub fn varies_within_units(&self, column: usize) -> bool {
+        changes_within(&self.units, &self.cells(column)).is_some()
     }
 
     /// The sum of these values in each unit.
@@ -239,12 +249,12 @@ impl<'a> Sample<'a> {
         parallel::map(columns, |column| self.codings(column)).into_iter().flatten().collect()
     }
 
-    /// `None` unless the rows have subjects, and the cause changes within enough of them.
+    /// `None` unless the rows have subjects, and the cause changes within some of them.
     pub(super) fn within(&self, cause: usize) -> Option<&Within> {
         let within = self.within[cause].get_or_init(|| {
             let covariate = self.covariate(cause);
             let changes =
-                self.rows.subject.as_ref().and_then(|_| changes_within(&self.rows.units, &covariate.values))?;
+                self.rows.subject.as_ref().and_then(|_| changes_within(&self.rows.units, &self.rows.cells(cause)))?;
             let lines = covariate.lines();
             let means =
                 lines.iter().map(|line| Covariate::new(self.rows.unit_means(line), false, lines.len())).collect();

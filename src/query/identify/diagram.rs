@@ -1,13 +1,17 @@
 //! All that is known of the order of the columns: the knowledge, and a graph if there is one.
 
+use crate::data::{Clock, DataTable, Timeline};
 use crate::error::{Error, Result};
-use crate::graph::{Knowledge, Link, MixedGraph, Rank, children_of, directed, reach_avoiding};
+use crate::graph::{Link, MixedGraph, Rank, children_of, directed, reach_avoiding};
+use crate::options::Options;
 use crate::prepare::Prepared;
 
 /// A graph whose nodes are the table's columns, and then hidden variables.
 pub(crate) struct Diagram {
     /// For each column.
     ranks: Vec<Rank>,
+    /// The column of the time, which comes before all others.
+    pub(super) time: Option<usize>,
     /// That of a column which the knowledge does not name.
     unnamed: Rank,
     /// Each node's parents by decided edges. A confounded edge that a person drew is a hidden parent of its ends.
@@ -31,11 +35,13 @@ pub(crate) struct Diagram {
 
 impl Diagram {
     /// Fails if the graph names a variable that is neither in the table nor latent, or was drawn against the knowledge.
-    pub fn new(prepared: &Prepared, knowledge: &Knowledge, graph: Option<&MixedGraph>) -> Result<Self> {
+    pub fn new(prepared: &Prepared, options: &Options, graph: Option<&MixedGraph>) -> Result<Self> {
+        let knowledge = &options.knowledge;
         let frame = &prepared.whole;
         let names = &frame.table().names;
         let mut diagram = Self {
             ranks: names.iter().map(|name| knowledge.rank(name)).collect(),
+            time: options.time.as_ref().map_or_else(|| dates_of_steps(frame.table()), |name| names.index_of(name)),
             unnamed: knowledge.rank(""),
             decided: Vec::new(),
             decided_children: Vec::new(),
@@ -113,12 +119,15 @@ impl Diagram {
 
     /// Whether the knowledge alone puts one node before another.
     pub fn precedes(&self, first: usize, second: usize) -> bool {
+        if self.time == Some(first) || self.time == Some(second) {
+            return self.time != Some(second) && second < self.ranks.len();
+        }
         self.ranks.get(first).zip(self.ranks.get(second)).is_some_and(|(first, second)| first.precedes(second))
     }
 
     /// Whether it does so by naming the first, and not only because the second is known to come late.
     pub(super) fn is_named_before(&self, first: usize, second: usize) -> bool {
-        self.precedes(first, second) && !self.unnamed.precedes(&self.ranks[second])
+        self.precedes(first, second) && (self.time == Some(first) || !self.unnamed.precedes(&self.ranks[second]))
     }
 
     /// For each node, whether it is one of `starts`, or the knowledge and the decided edges put it before one of them.
@@ -147,6 +156,14 @@ impl Diagram {
         }
         parents
     }
+}
+
+/// The column of dates that has one row at each of most of its steps, as that of a series does.
+fn dates_of_steps(table: &DataTable) -> Option<usize> {
+    let has_steps =
+        |name: &str| Timeline::new(table, None, Some(name)).is_ok_and(|timeline| timeline.span() <= 2 * table.nrows());
+    (0..table.ncols())
+        .find(|&column| table.described(column).levels.clock == Some(Clock::Days) && has_steps(&table.names[column]))
 }
 
 pub(super) fn without_edges_from(parents: &[Vec<usize>], sources: &[usize]) -> Vec<Vec<usize>> {

@@ -59,12 +59,15 @@ impl Timing<'_> {
         let cut = without_edges_from(parents, &[cause]);
         let others =
             |columns: &[usize], column: usize| columns.iter().copied().filter(|&v| v != column).collect::<Vec<_>>();
-        let background = self.background(parents, &[cause, outcome]);
-        let acts_on_outcome = |&v: &usize| !are_separated(&cut, v, outcome, &others(&background, v));
         let candidates = self.before_stage(&self.latest, 0);
 
-        // The usual covariates first; then smaller sets, in case one of those is a collider.
-        let mut sets = vec![background.iter().copied().filter(acts_on_outcome).collect()];
+        // The causes of the cause that act on the outcome too; then the outcome's own; then smaller sets, in case one of
+        // those is a collider.
+        let mut sets = Vec::new();
+        for background in [self.background(parents, &[cause]), self.background(parents, &[cause, outcome])] {
+            let acts_on_outcome = |&v: &usize| !are_separated(&cut, v, outcome, &others(&background, v));
+            sets.push(background.iter().copied().filter(acts_on_outcome).collect());
+        }
         sets.extend(candidates.iter().map(|&v| others(&self.background(parents, &[v]), v)));
         sets.push(Vec::new());
         sets.into_iter().find_map(|covariates: Vec<usize>| {

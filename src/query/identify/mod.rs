@@ -42,6 +42,8 @@ pub(super) enum Route {
     Adjustment,
     FrontDoor(usize),
     Instruments(Vec<usize>),
+    /// Each unit is compared with itself, and with others in the same periods.
+    Panel,
 }
 
 impl Plan {

@@ -3,7 +3,7 @@
 //! Least squares finds them. It is too rough for an estimate, and quick enough to try many orders.
 
 use super::timing::Places;
-use super::{Plan, Timing};
+use super::{Plan, Route, Stage, Timing};
 use crate::numeric::special::normal_quantile;
 use crate::numeric::stats::least_by;
 use crate::query::Caveat;
@@ -44,6 +44,11 @@ impl Timing<'_> {
     /// The sample has all the rows.
     pub fn identify(&mut self, sample: &Sample) -> Identified {
         let screened = self.screen(sample);
+        let only = self.estimand.looks_censored().filter(|_| !self.causes.is_empty()).map(Err);
+        if let Some(plan) = only.or_else(|| self.in_panel(sample).map(Ok)) {
+            let orders = vec![Order { before: Vec::new(), after: Vec::new(), plan }];
+            return Identified { orders, unsettled: self.unsettled(&[]), screened, sensitivity: None };
+        }
         let in_doubt = self.in_doubt();
         let mut linear = (self.estimand.in_detail || !in_doubt.is_empty()).then(|| self.linear(sample)).flatten();
 
@@ -76,6 +81,21 @@ impl Timing<'_> {
         let sensitivity = linear.zip(orders[0].plan.as_ref().ok()).filter(|_| self.estimand.in_detail);
         let sensitivity = sensitivity.map(|(mut linear, plan)| self.sensitivity(&mut linear, plan));
         Identified { unsettled: self.unsettled(&matter), orders, screened, sensitivity }
+    }
+
+    /// A policy needs no order. Its covariates are the units' traits, which it cannot have moved, and what the user put
+    /// before it.
+    fn in_panel(&self, sample: &Sample) -> Option<Plan> {
+        let cause = *self.causes.first().filter(|_| self.estimand.periods.is_some())?;
+        let rows = sample.rows;
+        let is_covariate = |&column: &usize| {
+            let is_put_before = self.diagram.is_put_before(column, cause) && Some(column) != self.diagram.time;
+            // One with about as many categories as there are units only names them.
+            rows.table.described(column).levels.labels.len().pow(2) <= 2 * rows.unit_count
+                && (is_put_before || !rows.varies_within_units(column))
+        };
+        let covariates = self.candidates().into_iter().filter(is_covariate).collect();
+        Some(Plan { stages: vec![Stage { cause, covariates }], route: Route::Panel, ..Plan::default() })
     }
 
     /// The orders in which the outcome comes before a cause or a mediator, or the causes come in the reverse order.
