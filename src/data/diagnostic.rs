@@ -124,6 +124,12 @@ pub enum Diagnostic {
         /// Their names.
         columns: Vec<String>,
     },
+    /// A given graph names columns that are constant, and their edges were skipped.
+    #[non_exhaustive]
+    ConstantsInGraph {
+        /// Their names.
+        columns: Vec<String>,
+    },
     /// A stored result has a warning of a kind that this release does not give.
     #[non_exhaustive]
     #[cfg_attr(feature = "serde", serde(untagged))]
@@ -254,6 +260,12 @@ impl Diagnostic {
             ),
             Self::KnowledgeSkipped { columns } => {
                 format!("What the knowledge says of {} was skipped, since the graph leaves that out.", names(columns))
+            }
+            Self::ConstantsInGraph { columns } => {
+                format!(
+                    "The graph's edges at {} were skipped, since a constant column shows no effect.",
+                    names(columns)
+                )
             }
             Self::Other { kind, figures } => {
                 let figures = listed(figures.iter().map(|(name, value)| format!("{name} {value}")), true);

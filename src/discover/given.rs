@@ -10,7 +10,7 @@ use super::imputation::fit_parents;
 use super::learn::Learner;
 use super::{Discover, TableFit};
 use crate::confidence::direction::Direction;
-use crate::data::{AsTable, DataTable};
+use crate::data::{AsTable, DataTable, Diagnostic};
 use crate::error::Result;
 use crate::graph::{Allowed, Link, MixedGraph, directed};
 use crate::model::gibbs::rounds_to_leave;
@@ -52,7 +52,8 @@ impl Discovery {
 
 impl Discover {
     /// Fits a mechanism to each variable of your own graph. A column that it does not name gets no edges. An edge that
-    /// is no arrow is fitted in one direction, with no new collider if that can be had.
+    /// is no arrow is fitted in one direction, with no new collider if that can be had. The edges of a constant column
+    /// are skipped, with a warning.
     ///
     /// # Errors
     ///
@@ -65,7 +66,11 @@ impl Discover {
         self.fit_prepared_to(self.prepare(table, &watch)?, graph, watch)
     }
 
-    pub(super) fn fit_prepared_to(&self, prepared: Prepared, graph: MixedGraph, watch: Watch) -> Result<TableFit> {
+    pub(super) fn fit_prepared_to(&self, mut prepared: Prepared, graph: MixedGraph, watch: Watch) -> Result<TableFit> {
+        let columns = graph.constants_in(prepared.frame.table());
+        if !columns.is_empty() {
+            prepared.diagnostics.push(Diagnostic::ConstantsInGraph { columns });
+        }
         let prepared = Arc::new(prepared);
         graph.arrows()?;
         let (frame, measured) = (&prepared.frame, graph.among_variables(&prepared.frame));

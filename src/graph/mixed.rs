@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Dag;
-use crate::data::{Dataset, Frame, LeftOut, Names};
+use crate::data::{DataTable, Dataset, Frame, LeftOut, Names};
 use crate::error::Result;
 
 /// What joins two variables.
@@ -133,8 +133,8 @@ impl MixedGraph {
         Ok(self.links.iter().map(|&(from, to, link)| (variables[from], variables[to], link)).collect())
     }
 
-    /// The graph that a frame can hold. A column of weights or events, or with too many values to be a variable, is as good as
-    /// latent there.
+    /// The graph that a frame can hold. A column of weights or events, or with too many values to be a variable, is as
+    /// good as latent there. A constant passes nothing on, so its edges are dropped.
     pub(crate) fn among_variables(&self, frame: &Frame) -> Self {
         let table = frame.table();
         let is_unusable = |j: usize| {
@@ -144,7 +144,18 @@ impl MixedGraph {
             )
         };
         let unusable = self.names.iter().filter(|name| table.names.index_of(name).is_some_and(is_unusable));
-        Self { latent: self.latent.iter().chain(unusable).cloned().collect(), ..self.clone() }.without_latent()
+        let constants = self.constants_in(table);
+        let latent = self.latent.iter().chain(unusable).chain(&constants).cloned().collect();
+        let mut links = self.links.clone();
+        links.retain(|&(from, to, _)| !constants.contains(&self.names[from]) && !constants.contains(&self.names[to]));
+        Self { latent, links, ..self.clone() }.without_latent()
+    }
+
+    /// The graph's measured variables that do not vary in a table.
+    pub(crate) fn constants_in(&self, table: &DataTable) -> Vec<String> {
+        let is_constant = |j: usize| table.described(j).left_out == Some(LeftOut::Constant);
+        let measured = self.names.iter().filter(|name| !self.latent.contains(name));
+        measured.filter(|name| table.names.index_of(name).is_some_and(is_constant)).cloned().collect()
     }
 
     /// The same edges among these variables, which must include all that have one.

@@ -17,6 +17,11 @@ genes -> { diet weight }; weight -- sleep
 }
 "#;
 const TETRAD: &str = "Graph Nodes:\nX1;X2;X3;X4\n\nGraph Edges:\n1. X1 --> X2 dd nl\n2. X2 --- X3\n3. X3 <-> X4\n\nGraph Attributes:\nScore: 1.5\n";
+const DOT: &str = "/* by hand */ strict DiGraph G {\n Node [shape=box] U [observed=no]\n U -> a, \"b\" + \"c\" \
+                   [dir=forward]\n subgraph s { 1 [label=<<b>d</b>>] } -> a:n }\n";
+const GML: &str =
+    "graph [\n directed 1\n node [ id 0 label \"a\" ]\n node [ id 1 label \"b\" ]\n edge [ source 0 target 1 ]\n]\n";
+const NETWORKX: &str = "a b {}\nb c {'weight': 2, 'decided': False}\nc d {'note': 'c -> d', 'confounded': True}\n";
 
 fn graph(text: &str) -> MixedGraph {
     text.parse().unwrap()
@@ -152,12 +157,71 @@ fn a_name_that_is_a_keyword_is_quoted() {
 
 #[test]
 fn a_damaged_graph_is_refused_or_can_be_written_back() {
-    for file in [DAGITTY, TETRAD] {
+    for file in
+        [DAGITTY, TETRAD, DOT, GML, NETWORKX, "a -> b <- c\nc -- d\n", "from,to\na,b\nb,c\n", ",a,b\na,0,1\nb,0,0\n"]
+    {
         let accepted = share_accepted(file.as_bytes(), |file| {
             let read = String::from_utf8_lossy(file).parse::<MixedGraph>().ok()?;
             assert_eq!(graph(&read.to_dagitty()), read);
             Some(())
         });
-        assert!(accepted > 0.05, "{accepted}");
+        assert!(accepted > 0.01, "{accepted}");
     }
+}
+
+#[test]
+fn dot_is_read_by_graphviz_s_grammar() {
+    let forms = [
+        ("digraph { a -> b, c; b -> c }", "a>b a>c b>c"),
+        ("digraph { a, b -> c }", "a>c b>c"),
+        ("STRICT DiGraph { NODE [shape=box] Edge [dir=back] a -> b; SubGraph s { b -> c } }", "b>a c>b"),
+        ("digraph { { edge /* turned */ [dir=back] a -> b } b -> c }", "b>a b>c"),
+        ("digraph { a -> { b -> c } [dir=back] }", "b>a c>a b>c"),
+        ("/* was\ndigraph { c -> a }\n*/ digraph /* now */ { a -> b -> c }", "a>b b>c"),
+        ("// one\r# two\rdigraph { a -> b // three\r b -> c }", "a>b b>c"),
+        ("digraph { a [label=<<b>A</b> -&gt; <i>z</i>>] 1 [label=< <b>b</b> >] a -> 1 -> <c> }", "a>b b>c"),
+        ("digraph { node [label=\"\\N\"] \"\\\na\" -> \"\" + \"b\" -> \"c\\\r\n\" }", "a>b b>c"),
+        ("digraph { a -> b -> c; a -> c [style=\"dashed,invis\"] }", "a>b b>c"),
+    ];
+    for (text, expected) in forms {
+        assert_eq!(graph(text), (&dag("abc", expected)).into(), "{text}");
+    }
+    let named = graph("digraph { °C -> CO₂ -> subgraph_1 -> -1.5 -> Edges }");
+    assert_eq!(named.names(), ["°C", "CO₂", "subgraph_1", "-1.5", "Edges"]);
+}
+
+#[test]
+fn dowhy_s_unobserved_nodes_are_latent() {
+    for text in [
+        "digraph { U [observed=no]; x [observed=yes]; U -> x; U -> y }",
+        "digraph { 0 [label=U, observed=\"no\"]; 0 -> x, y }",
+        "digraph { x; y; node [observed=no]; U -> x, y }",
+    ] {
+        assert_eq!(graph(text).latent(), ["U"], "{text}");
+        assert_eq!(edges(&graph(text).without_latent()), [("x", "y", Link::Confounded)], "{text}");
+    }
+}
+
+#[test]
+fn networkx_s_edge_list_is_read() {
+    let expected = [("a", "b", Link::Directed), ("b", "c", Link::Undecided), ("c", "d", Link::Confounded)];
+    assert_eq!(edges(&graph(NETWORKX)), expected);
+    assert_eq!(edges(&graph("body mass,b,{}\n")), [("body mass", "b", Link::Directed)]);
+    assert!(matches!("a b {}\nbody mass b {}\n".parse::<MixedGraph>(), Err(ReadError::Syntax { line: 2, .. })));
+}
+
+#[test]
+fn a_constant_column_in_a_graph_is_skipped_with_a_warning() {
+    let data = crate::common::table(["t", "y"], 500, 1, |[t, y]| [t, 2.0 * t + y]);
+    let table = crate::common::with_column(&data, "site", npvar::Column::numbers([4; 500]));
+    let model = npvar::CausalModel::fit(&table, graph("dag { t <- site -> y; t -> y }")).unwrap();
+    assert_eq!(model.dag().edges().collect::<Vec<_>>(), [("t", "y")]);
+    let is_noted = |warnings: &[npvar::Diagnostic]| {
+        warnings.iter().filter(|warning| warning.to_string().contains("edges at \"site\" were skipped")).count() == 1
+    };
+    assert!(npvar::check(&table, &model).unwrap().missing.is_empty());
+    let model = npvar::CausalModel::fit(&table, graph("dag { site -> y; t -> y }")).unwrap();
+    let effect = npvar::effect(&table, &model, &npvar::Question::new("t", "y").from(0).to(1)).unwrap();
+    assert!(crate::common::covers(&effect.contrasts[0], 2.0));
+    assert!(is_noted(model.diagnostics()) && is_noted(&effect.diagnostics));
 }

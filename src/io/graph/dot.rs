@@ -1,6 +1,8 @@
 //! DOT, for Graphviz.
 
-use super::listed::{GraphToWrite, Listed, visible};
+use std::collections::BTreeMap;
+
+use super::listed::{GraphToWrite, Listed, truth, visible};
 use super::statements::{Joined, Statements, opening, parse};
 use crate::graph::Dag;
 use crate::io::ReadError;
@@ -18,9 +20,20 @@ pub(super) fn read(text: &str) -> Option<Result<Listed, ReadError>> {
 
 fn listed(statements: Statements) -> Result<Listed, ReadError> {
     let mut listed = Listed::default();
+    let mut is_observed = BTreeMap::new();
     for (node, attributes) in statements.nodes {
-        attributes.iter().filter(|(key, _)| key == "label").for_each(|(_, label)| listed.label(&node, label));
+        for (key, value) in attributes {
+            match &key[..] {
+                "label" if value != "\\N" => listed.label(&node, &value),
+                // It is how DoWhy marks a latent variable.
+                "observed" => _ = is_observed.insert(node.clone(), truth(&value) != Some(false)),
+                _ => {}
+            }
+        }
         listed.variables.push(node);
+    }
+    for (node, _) in is_observed.iter().filter(|(_, is_observed)| !**is_observed) {
+        listed.latent.push(listed.labels.get(node).unwrap_or(node).clone());
     }
     for Joined { ends: (from, to), heads, attributes, line } in statements.edges {
         let value = |key: &str| attributes.iter().rev().find(|(own, _)| own == key).map(|(_, value)| &value[..]);
@@ -34,7 +47,7 @@ fn listed(statements: Statements) -> Result<Listed, ReadError> {
             return Err(ReadError::circle(line, "odot"));
         }
         listed.leans |= value("strength").is_some();
-        if value("style") != Some("invis") {
+        if !value("style").is_some_and(|style| style.contains("invis")) {
             listed.join(&from, &to, shapes.map(|shape| shape != Some("none")).into());
         }
     }

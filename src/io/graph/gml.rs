@@ -30,7 +30,7 @@ fn parse(rest: &mut &str) -> Option<Listed> {
         if key != "]" {
             match token(rest)? {
                 "[" => open.push((key.to_owned(), Fields::new())),
-                value => _ = open.last_mut()?.1.insert(key.to_owned(), unquote(value)),
+                value => _ = open.last_mut()?.1.insert(key.to_owned(), without_entities(value.trim_matches('"'))),
             }
             continue;
         }
@@ -79,9 +79,9 @@ fn token<'a>(rest: &mut &'a str) -> Option<&'a str> {
     Some(&text[..length])
 }
 
-/// A text without its quotes, and with a character for each entity such as `&#233;`.
-fn unquote(token: &str) -> String {
-    let mut parts = token.trim_matches('"').split('&');
+/// A text with a character for each entity such as `&#233;`.
+pub(super) fn without_entities(escaped: &str) -> String {
+    let mut parts = escaped.split('&');
     let mut text = parts.next().unwrap_or("").to_owned();
     let character = |entity: &str| match entity {
         "amp" => Some('&'),

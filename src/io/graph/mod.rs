@@ -13,6 +13,7 @@ mod listed;
 #[cfg(feature = "csv")]
 mod matrix;
 mod mermaid;
+mod networkx;
 mod printed;
 #[cfg(feature = "csv")]
 mod read;

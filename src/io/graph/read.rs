@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use super::listed::Listed;
-use super::{arrows, dagitty, dot, edge_list, gml, graphml, matrix, mermaid, printed, tetrad};
+use super::{arrows, dagitty, dot, edge_list, gml, graphml, matrix, mermaid, networkx, printed, tetrad};
 use crate::graph::MixedGraph;
 use crate::io::ReadError;
 use crate::io::text::{self, Encoding};
@@ -22,6 +22,7 @@ const READERS: &[Reader] = &[
     gml::read,
     tetrad::read,
     printed::read,
+    networkx::read,
     matrix::read,
     edge_list::read_headed,
     arrows::read,
