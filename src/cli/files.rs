@@ -1,14 +1,12 @@
 //! Opening the inputs, and writing each output whole or not at all.
 
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use crate::io::ReadError;
-use same_file::Handle;
-
 use super::failure::{Outcome, about};
+use crate::io::{OutputFile, ReadError, buffered};
 
 pub fn is_standard_input(path: &Path) -> bool {
     path == Path::new("-")
@@ -26,101 +24,41 @@ pub fn read<T>(path: &Path, reader: impl FnOnce(&mut dyn Read) -> Result<T, Read
     )
 }
 
-/// Where a path leads, through any links, whether or not the file is there yet. It stops at a name
-/// for an open file, such as `/dev/fd/3`.
-fn resolve(path: &Path) -> io::Result<PathBuf> {
-    let mut path = std::path::absolute(path)?;
-    // As many links as Linux follows.
-    for _ in 0..40 {
-        let Some((folder, name)) = path.parent().zip(path.file_name()) else { return Ok(path) };
-        let (folder, name) = (folder.canonicalize()?, name.to_owned());
-        match folder.join(&name).read_link() {
-            Ok(target) if !folder.ends_with("fd") || !folder.starts_with("/proc") => path = folder.join(target),
-            _ => return Ok(folder.join(name)),
-        }
-    }
-    Err(io::Error::other("too many levels of links"))
-}
-
-/// Whether a resolved path is a device, a pipe or an open file, none of which can be replaced.
-fn is_stream(path: &Path) -> bool {
-    path.starts_with("/proc") || path.starts_with("/dev/fd") || (path.exists() && !path.is_file())
-}
-
 /// Refuses, before any work is done, outputs that cannot be written or would replace an input.
 pub fn check_outputs<'a>(outputs: impl IntoIterator<Item = &'a PathBuf>, inputs: &[&PathBuf]) -> Outcome {
-    let handle = |path: &Path| {
-        if is_standard_input(path) {
-            Handle::stdin().ok()
-        } else {
-            path.is_file().then(|| Handle::from_path(path).ok())?
-        }
-    };
+    let inputs: Vec<&Path> =
+        inputs.iter().map(|path| if is_standard_input(path) { Path::new("/dev/stdin") } else { path }).collect();
     let mut taken = Vec::new();
-    for output in outputs.into_iter().filter(|path| !is_standard_input(path)) {
-        let ends_as_folder =
-            output.as_os_str().to_string_lossy().trim_end_matches('.').ends_with(std::path::is_separator);
-        let resolved = if ends_as_folder { output.clone() } else { about(output, resolve(output))? };
-        let fault = if ends_as_folder || resolved.is_dir() {
-            "this is a folder; name a file"
-        } else if handle(output)
-            .is_some_and(|output| inputs.iter().any(|input| handle(input).as_ref() == Some(&output)))
-        {
-            "this is an input; choose another name for the output"
-        } else if resolved.metadata().is_ok_and(|old| old.is_file() && old.permissions().readonly()) {
-            "this file is read-only; choose another name for the output"
-        } else if taken.contains(&resolved) && !is_stream(&resolved) {
-            "two outputs have this name; choose another for one"
-        } else {
-            taken.push(resolved);
-            continue;
-        };
-        return about(output, Err(fault));
+    for path in outputs.into_iter().filter(|path| !is_standard_input(path)) {
+        let output = about(path, OutputFile::new(path, &inputs))?;
+        if taken.contains(&output) && !output.is_stream() {
+            return about(path, Err("two outputs have this name; choose another for one"));
+        }
+        taken.push(output);
     }
     Ok(())
 }
 
 /// Writes to a file, or to standard output if there is none or it is `-`.
 pub fn write(path: Option<&PathBuf>, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
-    let through = |out: &mut dyn Write| {
-        let mut out = BufWriter::new(out);
-        content(&mut out).and_then(|()| out.flush())
-    };
     // A reader that has seen enough, such as `head`, is no error.
     let quietly = |result: io::Result<()>| {
         result.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
     };
     let Some(path) = path.filter(|path| !is_standard_input(path)) else {
-        return Ok(quietly(through(&mut io::stdout().lock()))?);
+        return Ok(quietly(buffered(io::stdout().lock(), content))?);
     };
-    let resolved = about(path, resolve(path))?;
-    let written = match resolved.file_name().and_then(|name| name.to_str()) {
-        _ if !is_stream(&resolved) => replace(&resolved, through),
+    let output = about(path, OutputFile::new(path, &[]))?;
+    let written = if output.is_standard_output() {
         // Writing to the same handle keeps the place in the file that the shell shares.
-        Some("1") if resolved.parent().is_some_and(|folder| folder.ends_with("fd")) => {
-            through(&mut io::stdout().lock())
-        }
-        _ => std::fs::File::options().append(true).open(&resolved).and_then(|mut file| through(&mut file)),
+        buffered(io::stdout().lock(), content)
+    } else if output.is_stream() {
+        output.write(content)
+    } else {
+        let _held = HeldSignals::new();
+        output.write(|out| content(&mut Interruptible(out)))
     };
     about(path, quietly(written))
-}
-
-/// Fills a new file beside `path`, and then renames it.
-fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let _held = HeldSignals::new();
-    let mut file =
-        tempfile::Builder::new().make_in(path.parent().unwrap_or(path), |name| std::fs::File::create_new(name))?;
-    if let Ok(old) = path.metadata() {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    content(&mut Interruptible(file.as_file_mut()))?;
-    file.as_file().sync_all()?;
-    #[cfg(unix)]
-    if path.metadata().is_ok_and(|old| std::os::unix::fs::MetadataExt::nlink(&old) > 1) {
-        // A rename would part the file from its other names.
-        return std::fs::copy(file.path(), path).map(drop);
-    }
-    file.persist(path).map(drop).map_err(|failure| failure.error)
 }
 
 /// Whether a signal to stop may end the program at once, and the last one that came while it might not.
@@ -154,7 +92,7 @@ impl Drop for HeldSignals {
 }
 
 /// A file whose writing fails once a signal is waiting.
-struct Interruptible<'a>(&'a mut std::fs::File);
+struct Interruptible<'a>(&'a mut dyn Write);
 
 impl Write for Interruptible<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {

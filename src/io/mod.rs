@@ -34,6 +34,8 @@ mod lines;
 mod model;
 #[cfg(feature = "csv")]
 mod note;
+#[cfg(feature = "report")]
+mod output;
 #[cfg(feature = "csv")]
 mod records;
 #[cfg(feature = "query")]
@@ -52,6 +54,10 @@ pub use graph::MERMAID_EDGES;
 pub(crate) use graph::{embedded, stroke_width};
 #[cfg(feature = "serde")]
 pub use json::{JSON_FORMAT_VERSION, JsonError, MODEL_FORMAT_VERSION};
+#[cfg(feature = "report")]
+pub use output::OutputFile;
+#[cfg(feature = "cli")]
+pub(crate) use output::buffered;
 #[cfg(feature = "report")]
 pub(crate) use summary::short;
 #[cfg(feature = "cli")]
