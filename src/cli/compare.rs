@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::data::LeftOut;
 use crate::io::TableReader;
 use crate::metrics;
 
@@ -15,7 +16,12 @@ pub fn compare(options: &CompareArgs) -> Outcome {
     let truth = inputs::graph(&options.truth, options.encoding)?.without_latent();
     let reader = TableReader::new().encoding(options.encoding.unwrap_or_default());
     let names: BTreeSet<String> = match &options.table {
-        Some(path) => files::read(path, |source| reader.read_table(source))?.names().iter().cloned().collect(),
+        Some(path) => {
+            let mut columns = files::read(path, |source| reader.read_table(source))?.summary().columns;
+            let is_named = |name: &String| found.names().contains(name) || truth.names().contains(name);
+            columns.retain(|column| column.left_out != Some(LeftOut::Identifier) || is_named(&column.name));
+            columns.into_iter().map(|column| column.name).collect()
+        }
         None => found.names().iter().chain(truth.names()).cloned().collect(),
     };
     for (path, graph, other) in [(&options.found, &found, &truth), (&options.truth, &truth, &found)] {

@@ -2,7 +2,7 @@
 
 /// A number of any primitive type, or a `bool` as 1 or 0. `None` and NaN are missing values.
 pub trait Number {
-    /// The nearest `f64`.
+    /// The nearest `f64`. For an `f32`, it is that of the shortest decimal that it stands for, so 0.1 stays 0.1.
     fn to_f64(&self) -> f64;
 }
 
@@ -22,7 +22,32 @@ macro_rules! numbers {
     )*};
 }
 
-numbers!(f64, f32, i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize);
+numbers!(f64, i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize);
+
+impl Number for f32 {
+    fn to_f64(&self) -> f64 {
+        let exact = f64::from(*self);
+        if !self.is_normal() || self.fract() == 0.0 {
+            return exact;
+        }
+        // Every decimal of six significant digits survives in an `f32`, and nine tell any two apart.
+        let mut scale = 10f64.powi(5 - exact.abs().log10().floor() as i32);
+        for _digits in 6..=9 {
+            let rounded = (exact * scale).round_ties_even() / scale;
+            if rounded as f32 == *self {
+                return rounded;
+            }
+            scale *= 10.0;
+        }
+        exact
+    }
+}
+
+impl From<f32> for super::Value {
+    fn from(number: f32) -> Self {
+        Self::Number(number.to_f64())
+    }
+}
 
 impl Number for bool {
     fn to_f64(&self) -> f64 {

@@ -103,6 +103,11 @@ impl Column {
         Self { levels: Levels { clock: Some(Clock::Days), ..Levels::NUMBER }, ..Self::numbers(days) }
     }
 
+    /// Times of day, or times since a start, as hours. `None` and NaN are missing values.
+    pub fn hours(hours: impl IntoIterator<Item = impl Number>) -> Self {
+        Self { levels: Levels { clock: Some(Clock::Hours), ..Levels::NUMBER }, ..Self::numbers(hours) }
+    }
+
     /// Categories with no order, as text or `Option`s of it. `None` and empty text are missing values.
     pub fn labels<Form>(values: impl IntoIterator<Item = impl Label<Form>>) -> Self {
         let mut spellings = Spellings::default();
@@ -121,6 +126,16 @@ impl Column {
         levels: impl IntoIterator<Item = impl Into<String>>,
     ) -> Result<Self> {
         Self::labels(values).into_ordered(levels.into_iter().map(Into::into).collect())
+    }
+
+    /// The same values as categories with no order.
+    #[cfg(any(feature = "arrow", feature = "csv"))]
+    pub(crate) fn into_categorical(mut self) -> Self {
+        if self.levels.kind != Kind::Number {
+            self.levels.kind = Kind::Labels;
+            return self;
+        }
+        Self::labels(self.values.iter().map(|value| (!value.is_nan()).then(|| value.to_string())))
     }
 
     pub(crate) fn into_ordered(mut self, labels: Vec<String>) -> Result<Self> {

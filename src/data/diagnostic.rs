@@ -225,6 +225,11 @@ impl Diagnostic {
                     spelling.of(Setting::KeepOutliers)
                 )
             }
+            Self::SuspectedMissingCode { column, value: 0.0, count } => format!(
+                "Column {column:?} has the value 0 in {count} of its rows, far from all its other values. If that stands \
+                 for no answer, empty those cells, or say so with {} if no column has true zeros.",
+                spelling.of(Setting::MissingCode)
+            ),
             Self::SuspectedMissingCode { column, value, count } => format!(
                 "Column {column:?} has the value {value} in {count} of its rows, far from all its other values. If that \
                  stands for no answer, say so with {}.",

@@ -1,9 +1,9 @@
 //! Faults of a table that show without a graph: counters, codes, formulas and standardising.
 
 use super::formulas::exact_formulas;
-use super::{Diagnostic, Frame, observed};
+use super::{Diagnostic, Frame, RARE, observed};
 use crate::numeric::parallel;
-use crate::numeric::stats::range;
+use crate::numeric::stats::{range, sorted};
 
 /// The counters, the codes for missing values and the redundant columns.
 pub(crate) fn inspect(frame: &Frame) -> Vec<Diagnostic> {
@@ -13,7 +13,7 @@ pub(crate) fn inspect(frame: &Frame) -> Vec<Diagnostic> {
         let values = observed(&raw);
         let counter = (frame.levels(v).clock.is_none() && is_counter(name, &values))
             .then(|| Diagnostic::RowCounter { column: name.to_owned() });
-        counter.or_else(|| missing_code(name, &values))
+        counter.or_else(|| missing_code(name, &values)).or_else(|| zero_as_code(name, &values))
     });
     of_columns.into_iter().flatten().chain(exact_formulas(frame, &numbers)).collect()
 }
@@ -63,4 +63,22 @@ fn missing_code(name: &str, values: &[f64]) -> Option<Diagnostic> {
         }
     }
     None
+}
+
+/// A point mass at zero in a measurement that never comes near zero, such as a blood pressure. Under zero inflation,
+/// the other values reach down towards zero, or the zeros are a large part of the column.
+fn zero_as_code(name: &str, values: &[f64]) -> Option<Diagnostic> {
+    let count = values.iter().filter(|&&value| value == 0.0).count();
+    if count < RARE || 5 * count > values.len() || range(values).0 < 0.0 {
+        return None;
+    }
+    let others = &sorted(values.to_vec())[count..];
+    // The first percentile, unlike the least value, does not sink as rows are added.
+    let first_percentile = others[others.len() / 100];
+    let lower_half = &others[..others.len() / 2];
+    let median = others[lower_half.len()];
+    // In counts and doses, zero is one step like any other.
+    let is_measurement = lower_half.chunk_by(|a, b| a == b).count() > RARE;
+    let is_far = first_percentile > median - first_percentile;
+    (is_measurement && is_far).then(|| Diagnostic::SuspectedMissingCode { column: name.to_owned(), value: 0.0, count })
 }

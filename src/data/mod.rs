@@ -1,7 +1,7 @@
 //! Validated tables with names, and what can be said of them before any graph is learned.
 
 #[cfg(feature = "arrow")]
-mod arrow;
+pub(crate) mod arrow;
 mod cell;
 mod column;
 mod dataset;
@@ -35,6 +35,8 @@ pub(crate) use column::{Spellings, recode};
 pub use dataset::Dataset;
 pub(crate) use dates::Clock;
 pub use dates::DateOrder;
+#[cfg(feature = "parquet")]
+pub(crate) use dates::days;
 pub(crate) use diagnostic::listed;
 pub use diagnostic::{Dependence, Diagnostic};
 pub(crate) use frame::Frame;

@@ -205,6 +205,20 @@ pub enum ReadError {
     /// A workbook or a Parquet file is damaged, or holds what no table does.
     #[error("{0}")]
     Container(#[source] Box<dyn std::error::Error + Send + Sync>),
+    /// The sheet that was read has no rows of data, and the workbook has other sheets.
+    #[error("{}", self.spelled(Spelling::default()))]
+    EmptySheet {
+        /// Its name.
+        name: String,
+        /// Theirs.
+        others: Vec<String>,
+    },
+    /// A cell of a sheet has a formula, and no spreadsheet has computed it yet.
+    #[error("{place}: the formula has no value; open the workbook in a spreadsheet and save it, which computes it")]
+    UncomputedFormula {
+        /// Where.
+        place: Place,
+    },
     /// It is JSON, and no stored result.
     #[cfg(feature = "serde")]
     #[error(transparent)]
@@ -260,6 +274,9 @@ impl Spell for ReadError {
             Self::BadColumns { faults } => {
                 faults.iter().map(|fault| fault.spelled(spelling)).collect::<Vec<_>>().join("\n")
             }
+            Self::EmptySheet { name, others } => {
+                format!("sheet {name:?} has no rows of data; choose one of {others:?} with {}", of(Setting::Sheet))
+            }
             Self::Invalid(error) => error.spelled(spelling),
             _ => self.to_string(),
         }
@@ -285,6 +302,7 @@ impl ReadError {
         match self {
             Self::MissingValue { place, .. }
             | Self::Infinite { place, .. }
+            | Self::UncomputedFormula { place }
             | Self::NotANumber { place, .. }
             | Self::UnknownLevel { place, .. } => Some(place),
             _ => None,

@@ -34,6 +34,11 @@ pub(super) enum Note {
         /// Its line.
         line: usize,
     },
+    /// Cells in columns with no name were taken for notes beside the table.
+    NotesBeside {
+        /// The line of the first.
+        line: usize,
+    },
     /// Rows with nothing but delimiters were skipped.
     EmptyRows {
         /// How many.
@@ -51,6 +56,9 @@ impl fmt::Display for Note {
             Self::UnitsSkipped { line } => write!(f, "Line {line} was skipped as a row of units."),
             Self::FootnoteSkipped { line } => write!(f, "Line {line} was skipped as a footnote."),
             Self::TotalsSkipped { line } => write!(f, "Line {line} was skipped as a summary of the rows above it."),
+            Self::NotesBeside { line } => {
+                write!(f, "Cells with no header, the first on line {line}, were skipped as notes beside the table.")
+            }
             Self::EmptyRows { count: 1 } => f.write_str("1 empty row was skipped."),
             Self::EmptyRows { count } => write!(f, "{count} empty rows were skipped."),
             Self::NoHeader => f.write_str("There is no header, so the first row was read as data."),

@@ -123,6 +123,7 @@ fn a_record_batch_is_read_by_its_types() {
     ]);
     let read = batch.slice(1, 2).as_table().unwrap();
     assert_eq!((read.kind("size"), read), (Some(npvar::data::Kind::Ordered), expected.unwrap()));
-    let bytes = RecordBatch::try_from_iter([("raw", Arc::new(BinaryArray::from_vec(vec![b"a"])) as ArrayRef)]).unwrap();
-    assert!(bytes.as_table().unwrap_err().to_string().contains("\"raw\""));
+    let lists = ListArray::from_iter_primitive::<Int8Type, _, _>([Some([Some(1)])]);
+    let lists = RecordBatch::try_from_iter([("raw", Arc::new(lists) as ArrayRef)]).unwrap();
+    assert!(lists.as_table().unwrap_err().to_string().contains("\"raw\""));
 }

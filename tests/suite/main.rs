@@ -25,6 +25,8 @@ mod mechanisms;
 mod paper;
 mod policies;
 mod progress;
+#[cfg(all(feature = "parquet", feature = "xlsx"))]
+mod read_formats;
 #[cfg(feature = "csv")]
 mod read_graphs;
 #[cfg(feature = "csv")]

@@ -317,13 +317,30 @@ fn r_sas_and_pandas_are_read_as_they_write() {
         &("\"x\" \"a\"\n".to_owned()
             + &lines(&|k| format!("\"7.{k}\" {} {k}\n", [r#""5\" nail""#, "\"NA\"", "NA"][k % 3]))),
     );
-    assert_eq!((of_r.ncols(), of_r.summary().missing_cells()), (2, 10));
+    assert_eq!(of_r.names(), ["index", "x", "a"]);
+    assert_eq!(of_r.summary().missing_cells(), 10);
     assert_eq!(of_r.labels("x").unwrap(), ["5\" nail", "NA"]);
     let indexed = read(
         &(",,a,b\n".to_owned() + &lines(&|k| format!("{},{},{},{}\n", ["p", "q"][k / 15], k % 15, k * k % 7, k % 4))),
     );
-    assert_eq!(indexed.names(), ["a", "b"]);
+    assert_eq!(indexed.names(), ["index", "a", "b"]);
     for mark in [".A", "._", "#NV"] {
         assert_eq!(read(&file(&["1", "2", mark], 30)).summary().missing_cells(), 10, "{mark}");
     }
+}
+
+#[test]
+fn zeros_far_below_a_measurement_get_a_warning_and_zero_inflation_does_not() {
+    let is_suspected = |one_in: usize, value: fn(f64) -> f64| {
+        let mut cells: Vec<String> = gaussian(400, 1, 5).iter().map(|&normal| value(normal).to_string()).collect();
+        cells.iter_mut().step_by(one_in).for_each(|cell| *cell = "0".into());
+        let found = discover(&read(&file(&Vec::from_iter(cells.iter().map(String::as_str)), 400))).unwrap();
+        found.diagnostics().iter().any(|warning| matches!(warning, Diagnostic::SuspectedMissingCode { value: 0.0, .. }))
+    };
+    let blood_pressure = |normal: f64| (72.0 + 12.0 * normal).round();
+    assert!(is_suspected(20, blood_pressure));
+    assert!(!is_suspected(2, blood_pressure), "half of the rows");
+    assert!(!is_suspected(20, |normal| (5.0 + normal).exp()), "spending");
+    assert!(!is_suspected(20, |normal| (1.0 + normal).max(0.0)), "a censored value");
+    assert!(!is_suspected(20, |normal| if normal < 0.0 { 50.0 } else { 60.0 }), "doses");
 }

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use super::layout::{ColumnRole, Layout};
 use super::margins::{NoteAt, end_of_data};
-use super::number::{CellValue, Decimal, Notation};
+use super::number::{CellValue, Decimal};
 use super::pieces::{Piece, Pieces};
 use super::summaries::{self, names_statistic};
 use crate::data::{Dataset, Source, Spellings};
@@ -44,6 +44,8 @@ pub(super) struct Body {
     pub source: Source,
     lines: usize,
     empty_rows: usize,
+    /// The line of the first note beside the table.
+    first_beside: Option<usize>,
     skipped: Vec<(usize, NoteAt)>,
 }
 
@@ -67,6 +69,7 @@ pub(super) fn read(
             block.source.lines.iter().for_each(|&(row, line)| body.source.place(body.rows + row, body.lines + line));
             body.skipped.extend(block.skipped.iter().map(|&(line, note)| (body.lines + line, note)));
             body.empty_rows += block.empty_rows;
+            body.first_beside = body.first_beside.or(block.first_beside.map(|line| body.lines + line));
             (body.lines, body.rows) = (body.lines + block.lines, body.rows + block.rows);
             blocks.push(block);
         }
@@ -75,9 +78,10 @@ pub(super) fn read(
     }
     body.join(&blocks, width);
     parallel::map(blocks, drop);
-    body.skip_summaries(layout.notation);
+    body.skip_summaries(layout);
     let empty = (body.empty_rows > 0).then_some(Note::EmptyRows { count: body.empty_rows });
-    let notes = empty.into_iter().chain(body.skipped.iter().map(|(line, note)| note(*line))).collect();
+    let beside = body.first_beside.map(|line| Note::NotesBeside { line });
+    let notes = empty.into_iter().chain(beside).chain(body.skipped.iter().map(|(line, note)| note(*line))).collect();
     Ok((body, notes))
 }
 
@@ -99,8 +103,16 @@ impl Body {
     }
 
     /// Takes off the last rows, if they summarise the others.
-    fn skip_summaries(&mut self, notation: Notation) {
-        let column = |j: usize| {
+    fn skip_summaries(&mut self, layout: &Layout) {
+        let notation = layout.notation;
+        // An index numbers such a row like any other.
+        let summed: Vec<usize> = (0..)
+            .zip(layout.columns())
+            .filter(|(_, (j, _))| !matches!(layout.roles[*j], ColumnRole::Index(_)))
+            .map(|(place, _)| place)
+            .collect();
+        let column = |k: usize| {
+            let j = summed[k];
             let (mut values, Texts { spellings, cells }) =
                 (self.values[j * self.rows..][..self.rows].to_vec(), &self.texts[j]);
             let number = |spelling: &String| {
@@ -119,7 +131,7 @@ impl Body {
             };
             self.texts.iter().any(text)
         };
-        let kept = self.rows - summaries::count(self.rows, self.texts.len(), column, is_named);
+        let kept = self.rows - summaries::count(self.rows, summed.len(), column, is_named);
         if kept < self.rows {
             let note =
                 |row: usize| (self.source.line_of(row).unwrap_or(0), (|line| Note::TotalsSkipped { line }) as NoteAt);
@@ -161,6 +173,9 @@ fn parse(Piece { bytes, is_last }: &Piece, layout: &Layout, width: usize) -> Res
     while reader.read_record(&mut record).map_err(std::io::Error::from)? {
         let start = record_start(rest, record.position());
         (line, counted) = (line + count_lines(&rest[counted..start]), start);
+        if layout.header_width == Some(record.len()) && clear_notes(&mut record, layout) {
+            block.first_beside.get_or_insert(line);
+        }
         let is_kept =
             layout.keeps_empty_rows && record.len() == layout.roles.len() && layout.delimiter != Delimiter::Space;
         if !is_kept && record.iter().all(|cell| tidy(cell).is_empty()) {
@@ -184,6 +199,16 @@ fn parse(Piece { bytes, is_last }: &Piece, layout: &Layout, width: usize) -> Res
     Ok(block)
 }
 
+/// Empties the cells of a row that are notes beside the table, and says whether there were any.
+fn clear_notes(record: &mut csv::StringRecord, layout: &Layout) -> bool {
+    let is_note = |j: usize| layout.is_beside(j) && !tidy(&record[j]).is_empty();
+    let has_notes = layout.delimiter != Delimiter::Space && (0..record.len()).any(is_note);
+    if has_notes {
+        *record = record.iter().enumerate().map(|(j, cell)| if layout.is_beside(j) { "" } else { cell }).collect();
+    }
+    has_notes
+}
+
 /// Appends the first row, and returns the text after it, if that row is as programs write them:
 /// decimal points, and no quotes or padding. Each number then shows where its cell ends, which
 /// saves the pass that splits the row.
@@ -195,7 +220,9 @@ fn push_bare<'a>(mut text: &'a [u8], layout: &Layout, out: &mut Vec<f64>) -> Opt
             text = text.strip_prefix(&[delimiter])?;
         }
         let length = match role {
-            ColumnRole::Read(_) if layout.notation.decimal == Decimal::Point && layout.is_plain => {
+            ColumnRole::Read(_) | ColumnRole::Index(_)
+                if layout.notation.decimal == Decimal::Point && layout.is_plain =>
+            {
                 let (value, length) = fast_float2::parse_partial::<f64, _>(text).ok()?;
                 out.push(value.is_finite().then_some(value)?);
                 length
@@ -224,8 +251,8 @@ fn push_cells<'a>(
         let number = match role {
             ColumnRole::Blank if !tidy(cell).is_empty() => return Err(j),
             ColumnRole::Blank | ColumnRole::LeftOut => continue,
-            ColumnRole::Read(_) if !layout.pattern.keeps_spelling(j) => number_in(cell, layout),
-            ColumnRole::Read(_) | ColumnRole::Labels(_) => None,
+            ColumnRole::Read(_) | ColumnRole::Index(_) if !layout.pattern.keeps_spelling(j) => number_in(cell, layout),
+            ColumnRole::Read(_) | ColumnRole::Index(_) | ColumnRole::Labels(_) => None,
         };
         if number.is_none() {
             // Padding is kept, for the note on categories that differ only in it.

@@ -5,9 +5,8 @@ use std::collections::HashMap;
 use super::header::{HeadParts, split};
 use super::margins::{Pattern, is_units, median_width, typical, typical_width};
 use super::number::{CellValue, Decimal, Notation, is_number, is_word};
-use super::reader::TableReader;
-use crate::data::Dataset;
-use crate::data::matches_pattern;
+use super::{TableReader, index};
+use crate::data::{Column, Dataset, matches_pattern};
 use crate::error::{Error, Setting};
 use crate::io::cell::{self, tidy};
 use crate::io::error::excerpt;
@@ -26,14 +25,16 @@ pub(super) enum ColumnRole {
     Read(String),
     /// It is read, and the user says that its cells are categories whatever they look like.
     Labels(String),
+    /// It is an index with no name of its own, which is read since it may give the order of the rows.
+    Index(String),
     LeftOut,
-    /// It has no name and no values, and must stay so.
+    /// It has no name, and no values but for notes beside the table.
     Blank,
 }
 
 impl ColumnRole {
     pub fn name(&self) -> Option<&String> {
-        if let Self::Read(name) | Self::Labels(name) = self { Some(name) } else { None }
+        if let Self::Read(name) | Self::Labels(name) | Self::Index(name) = self { Some(name) } else { None }
     }
 }
 
@@ -41,6 +42,8 @@ pub(super) struct Layout {
     pub delimiter: Delimiter,
     pub notation: Notation,
     pub roles: Vec<ColumnRole>,
+    /// The cells in the header's row, with the empty ones at its end. Under those, a cell is a note beside the table.
+    pub header_width: Option<usize>,
     /// What the first rows hold in each column.
     pub pattern: Pattern,
     /// Whether no column's spelling must be kept.
@@ -83,7 +86,18 @@ impl Layout {
             None => data.first().map_or(head.len(), |row| row.start),
         };
         delimiter.check_quotes(&head.as_bytes()[skipped..start]).map_err(|error| error.below(lines_skipped))?;
-        let mut roles = assign_roles(header.as_ref(), data, head, &mut notes);
+        let mut roles = assign_roles(header.as_ref(), data, head);
+        for j in 0..roles.len() {
+            if roles[j] == ColumnRole::LeftOut {
+                let words = data.iter().map(|row| row.cell(j));
+                let sample = if pattern.holds_words(j) { Column::labels(words) } else { Column::numbers([0.0; 0]) };
+                roles[j] = index::role(&sample, &roles, options);
+            }
+        }
+        notes.extend(roles.contains(&ColumnRole::LeftOut).then_some(Note::IndexLeftOut));
+        notes.extend(header.is_none().then_some(Note::NoHeader));
+        // An unnamed column at the end that most rows fill is no note.
+        let header_width = header.as_ref().map(|header| header.width).filter(|_| typical_width(data) <= roles.len());
         let excluded = choose_columns(&mut roles, options)?;
         check_names(&roles, header.map_or(1, |header| header.line))?;
         let notation = match options.decimal {
@@ -95,6 +109,7 @@ impl Layout {
             delimiter,
             notation,
             roles,
+            header_width,
             pattern,
             is_plain,
             keeps_empty_rows: options.keeps_empty_rows,
@@ -106,7 +121,12 @@ impl Layout {
 
     pub fn delimiter_of(head: &str, options: &TableReader) -> Delimiter {
         let text = &head[lines(head).take(options.skip_lines).map(str::len).sum()..];
-        options.delimiter.or(Delimiter::declared(text)).unwrap_or_else(|| choose_delimiter(text, options.decimal))
+        options.delimiter.or(Delimiter::declared(text)).unwrap_or_else(|| choose_delimiter(text, options))
+    }
+
+    /// Whether a cell in this column of the file is a note beside the table.
+    pub fn is_beside(&self, j: usize) -> bool {
+        self.roles.get(j).is_none_or(|role| *role == ColumnRole::Blank)
     }
 
     /// The place in the file and the name of each column that is read.
@@ -115,13 +135,20 @@ impl Layout {
     }
 }
 
-/// Of the delimiters that split the rows evenly, the one that leaves the most text in numbers.
-fn choose_delimiter(text: &str, decimal: Option<Decimal>) -> Delimiter {
+/// Of the delimiters that split the rows evenly, the one that leaves the most text in numbers. Categories have spaces
+/// in them, so spaces count only if no tab, semicolon or bar parts the rows evenly.
+fn choose_delimiter(text: &str, options: &TableReader) -> Delimiter {
     let mut scored = Vec::new();
+    let mut rules_out_spaces = options.is_named_tsv;
     for delimiter in Delimiter::ALL.into_iter().filter(|delimiter| text.as_bytes().contains(&delimiter.byte())) {
         let rows = delimiter.rows(text, SAMPLE_ROWS);
         let (width, some) = (median_width(&rows, |row| row.width), typical(&rows));
         let is_even = 4 * some.iter().filter(|row| row.width == width).count() >= 3 * some.len();
+        if delimiter == Delimiter::Space && rules_out_spaces {
+            continue;
+        }
+        // A comma may be the decimal mark of numbers that spaces part.
+        rules_out_spaces |= delimiter != Delimiter::Comma && is_even && median_width(&rows, Row::filled) > 1;
         let mut in_numbers = 0.0;
         for cell in some.iter().flat_map(|row| &row.cells) {
             if is_number(cell) {
@@ -132,7 +159,8 @@ fn choose_delimiter(text: &str, decimal: Option<Decimal>) -> Delimiter {
             }
         }
         // Told of decimal commas, a comma separates cells only if they are quoted.
-        let is_the_mark = delimiter == Delimiter::Comma && decimal == Some(Decimal::Comma) && !text.contains('"');
+        let is_the_mark =
+            delimiter == Delimiter::Comma && options.decimal == Some(Decimal::Comma) && !text.contains('"');
         let splits_labels = delimiter == Delimiter::Space && in_numbers < 0.0;
         if width > 1 && !is_the_mark && !splits_labels {
             scored.push((delimiter, is_even, in_numbers));
@@ -152,14 +180,17 @@ fn has_row_names(data: &[Row], head: &str) -> bool {
     data.iter().all(|row| seen.insert(&row.cells[0])) && 2 * data.iter().filter(is_name).count() >= data.len()
 }
 
-fn assign_roles(header: Option<&Row>, data: &[Row], head: &str, notes: &mut Vec<Note>) -> Vec<ColumnRole> {
+/// An index with no name is left out here.
+fn assign_roles(header: Option<&Row>, data: &[Row], head: &str) -> Vec<ColumnRole> {
     let width = typical_width(data);
     let mut cells =
         header.map_or_else(|| vec!["".into(); median_width(data, |row| row.width)], |header| header.cells.clone());
     if header.is_some() && cells.len() + 1 == width && has_row_names(data, head) {
         cells.insert(0, "".into());
     }
-    let is_blank = |j: usize| data.iter().all(|row| row.cells.get(j).is_none_or(|cell| tidy(cell).is_empty()));
+    // Under a header, a column with no name that few rows fill holds notes.
+    let most_notes = if header.is_some() { data.len() / 4 } else { 0 };
+    let is_blank = |j: usize| data.iter().filter(|row| !row.cell(j).is_empty()).count() <= most_notes;
     let (mut roles, mut numbered) = (Vec::new(), 0);
     for (j, cell) in cells.iter().enumerate() {
         let unnamed = tidy(cell).is_empty();
@@ -167,14 +198,12 @@ fn assign_roles(header: Option<&Row>, data: &[Row], head: &str, notes: &mut Vec<
         roles.push(if unnamed && is_blank(j) {
             ColumnRole::Blank
         } else if header.is_some() && is_first && (unnamed || tidy(cell) == format!("Unnamed: {j}")) {
-            notes.extend((!notes.contains(&Note::IndexLeftOut)).then_some(Note::IndexLeftOut));
             ColumnRole::LeftOut
         } else {
             numbered += 1;
             ColumnRole::Read(if unnamed { format!("x{}", numbered - 1) } else { cell::name(cell).to_owned() })
         });
     }
-    notes.extend(header.is_none().then_some(Note::NoHeader));
     roles
 }
 
@@ -218,10 +247,13 @@ pub(super) fn choose_columns(roles: &mut [ColumnRole], options: &TableReader) ->
     for role in roles {
         let Some(name) = role.name().cloned() else { continue };
         let is_wanted = chosen.as_ref().is_none_or(|chosen| chosen.contains(&name)) && !unwanted.contains(&name);
-        if !is_wanted && !options.annotations.contains(&name) {
+        let is_index = matches!(role, ColumnRole::Index(_));
+        if options.annotations.contains(&name) {
+            *role = ColumnRole::Labels(name);
+        } else if !is_wanted {
             *role = ColumnRole::LeftOut;
-            excluded.push(name);
-        } else if labelled.contains(&name) {
+            excluded.extend((!is_index).then_some(name));
+        } else if labelled.contains(&name) && !is_index {
             *role = ColumnRole::Labels(name);
         }
     }

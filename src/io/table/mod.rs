@@ -6,10 +6,13 @@
 mod body;
 mod dialect;
 mod header;
+mod index;
 mod kinds;
 mod layout;
 mod margins;
 mod number;
+#[cfg(feature = "parquet")]
+mod pandas;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod pieces;

@@ -11,7 +11,7 @@ use super::dialect::Dialect;
 use super::kinds::ParsedColumn;
 use super::layout::{ColumnRole, Layout, SAMPLE_ROWS};
 use super::pieces::Pieces;
-use super::{Missing, TableReader};
+use super::{Missing, TableReader, index};
 use crate::data::{DataTable, Dataset, Levels, Names, Source, is_variable};
 use crate::error::Error;
 use crate::io::ReadError;
@@ -26,18 +26,20 @@ const HEAD_BYTES: usize = 3 * MOST_LINE_BYTES;
 impl TableReader {
     /// [`TableReader::read`] from a file. One with too many cells is refused before any of them is stored.
     pub fn read_path(&self, path: impl AsRef<Path>) -> Result<Dataset, ReadError> {
-        self.read(self.open(path.as_ref())?)
+        let reader = self.for_path(path.as_ref());
+        reader.read(reader.open(path.as_ref())?)
     }
 
     /// [`TableReader::read_table`] from a file. One with too many cells is refused before any of them is stored.
     pub fn read_table_path(&self, path: impl AsRef<Path>) -> Result<DataTable, ReadError> {
-        self.read_table(self.open(path.as_ref())?)
+        let reader = self.for_path(path.as_ref());
+        reader.read_table(reader.open(path.as_ref())?)
     }
 
     /// Reads complete numbers from any source, in parallel blocks. The peak memory is about twice the matrix.
     pub fn read(&self, source: impl Read) -> Result<Dataset, ReadError> {
         let missing = self.missing.filter(|&missing| missing != Missing::Use).unwrap_or(Missing::Refuse);
-        let table = self.read_any(source, missing, false)?;
+        let table = Self { ignores_index: true, ..self.clone() }.read_any(source, missing, false)?;
         table.to_dataset().map_err(|error| after_dropping(table.source.rows_dropped, error))
     }
 
@@ -52,6 +54,11 @@ impl TableReader {
     /// ```
     pub fn read_table(&self, source: impl Read) -> Result<DataTable, ReadError> {
         self.read_any(source, self.missing.unwrap_or(Missing::Use), true)
+    }
+
+    fn for_path(&self, path: &Path) -> Self {
+        let is_named_tsv = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tsv"));
+        Self { is_named_tsv, ..self.clone() }
     }
 
     fn open(&self, path: &Path) -> Result<impl Read + use<>, ReadError> {
@@ -81,25 +88,40 @@ impl TableReader {
             #[cfg(feature = "xlsx")]
             [b'P', b'K', 3, 4, _] => {
                 source.read_to_end(&mut start)?;
-                let (text, note) = super::xlsx::as_text(start, self.sheet.as_deref())?;
-                let reader = self
-                    .clone()
-                    .encoding(Default::default())
-                    .delimiter(crate::io::Delimiter::Comma)
-                    .decimal(super::Decimal::Point);
-                let mut table = reader.read_text(text.as_bytes(), missing, takes_labels)?;
-                Arc::make_mut(&mut table.source).notes.splice(0..0, note);
-                Ok(table)
+                self.read_sheet(start, missing, takes_labels)
             }
             _ => self.read_text(std::io::Cursor::new(start).chain(source), missing, takes_labels),
         }
+    }
+
+    #[cfg(feature = "xlsx")]
+    fn read_sheet(&self, bytes: Vec<u8>, missing: Missing, takes_labels: bool) -> Result<DataTable, ReadError> {
+        let sheet = super::xlsx::Sheet::read(bytes, self.sheet.as_deref())?;
+        let decimal = self.decimal.or(sheet.has_fractions().then_some(super::Decimal::Point));
+        let delimiter = Some(crate::io::Delimiter::Comma);
+        let reader = Self { encoding: Default::default(), delimiter, decimal, ..self.clone() };
+        let text = sheet.to_csv(decimal);
+        if !sheet.uncomputed.is_empty() {
+            let roles = reader.start(text.as_bytes()).map(|(layout, ..)| layout.roles).unwrap_or_default();
+            for mut place in sheet.uncomputed.iter().cloned() {
+                let role = roles.get(place.column - 1);
+                if role != Some(&ColumnRole::LeftOut) {
+                    place.name = role.and_then(ColumnRole::name).cloned();
+                    return Err(ReadError::UncomputedFormula { place });
+                }
+            }
+        }
+        let mut table =
+            reader.read_text(text.as_bytes(), missing, takes_labels).map_err(|error| sheet.explain(error))?;
+        Arc::make_mut(&mut table.source).notes.splice(0..0, sheet.note);
+        Ok(table)
     }
 
     fn read_text(&self, source: impl Read, missing: Missing, takes_labels: bool) -> Result<DataTable, ReadError> {
         let (layout, pieces, lines) = self.start(source)?;
         let (mut body, of_body) = body::read(pieces, &layout, lines, &self.observer.watch())?;
         let mut notes = [layout.notes.clone(), of_body].concat();
-        let (levels, needed): (Vec<Levels>, Vec<bool>) =
+        let (mut levels, needed): (Vec<Option<Levels>>, Vec<bool>) =
             self.settle(&mut body, &layout, missing, takes_labels)?.into_iter().unzip();
 
         let read = body.rows;
@@ -116,36 +138,52 @@ impl TableReader {
         let rows_dropped = read - body.rows;
         notes.extend((rows_dropped > 0).then_some(Note::RowsDropped { count: rows_dropped }));
 
-        let names = Names::new(layout.columns().map(|(_, name)| name))?;
+        let mut names: Vec<&String> = layout.columns().map(|(_, name)| name).collect();
+        while let Some(j) = levels.iter().position(Option::is_none) {
+            levels.remove(j);
+            names.remove(j);
+            body.values.drain(j * body.rows..(j + 1) * body.rows);
+            if !notes.contains(&Note::IndexLeftOut) {
+                notes.push(Note::IndexLeftOut);
+            }
+        }
+        let names = Names::new(names)?;
         let values = DMatrix::from_vec(body.rows, names.len(), body.values);
-        let mut table = DataTable::assemble(names, values, levels)?;
+        let table = DataTable::assemble(names, values, levels.into_iter().flatten().collect())?;
+        let mut table = index::leave_out_of_graph(table, &layout.roles)?;
         let sentences = notes.iter().map(Note::to_string).collect();
         table.source = Arc::new(Source { excluded: layout.excluded, rows_dropped, notes: sentences, ..body.source });
         Ok(table)
     }
 
-    /// Settles the kind of each column. Returns its levels, and whether a whole row needs a value in it.
+    /// Settles the kind of each column. Returns its levels, and whether a whole row needs a value in it. An index that
+    /// only counts the rows, or that mixes numbers with words, is not kept and has no levels.
     fn settle(
         &self,
         body: &mut Body,
         layout: &Layout,
         missing: Missing,
         takes_labels: bool,
-    ) -> Result<Vec<(Levels, bool)>, ReadError> {
+    ) -> Result<Vec<(Option<Levels>, bool)>, ReadError> {
         let columns =
             body.values.chunks_mut(body.rows.max(1)).zip(std::mem::take(&mut body.texts)).zip(layout.columns());
         let outcomes = parallel::map(columns, |((values, texts), column @ (j, name))| {
             let mut cells = ParsedColumn::new(values, texts, column, &body.source, layout.notation, self);
             let is_said = matches!(layout.roles[j], ColumnRole::Labels(_));
             let holds_labels = is_said || (takes_labels && cells.holds_labels());
-            let levels = if holds_labels { cells.settle_labels(is_said)? } else { cells.settle_numbers()? };
+            let levels = if holds_labels { cells.settle_labels(is_said) } else { cells.settle_numbers() };
+            if let ColumnRole::Index(_) = layout.roles[j] {
+                let kept = levels.ok().filter(|_| holds_labels || !index::counts_rows(cells.values()));
+                return Ok(((kept, false), None));
+            }
+            let levels = levels?;
             let needed = missing != Missing::Use
                 && !self.annotations.contains(name)
                 && (!holds_labels || is_variable(name, &levels, cells.values()));
             let gap = cells
                 .refuse_missing(holds_labels)
                 .filter(|_| needed && missing == Missing::Refuse && cells.values().iter().any(|value| value.is_nan()));
-            Ok(((levels, needed), gap))
+            Ok(((Some(levels), needed), gap))
         });
         let (mut settled, mut faults, mut gaps) = (Vec::new(), Vec::<ReadError>::new(), Vec::new());
         for outcome in outcomes {

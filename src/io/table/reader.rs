@@ -69,6 +69,12 @@ pub struct TableReader {
     pub(super) are_further_rows: bool,
     /// Whether a row of empty cells is a row, so that predictions line up with the file.
     pub(super) keeps_empty_rows: bool,
+    /// Whether an index with no name is never read, as for a table of nothing but variables.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(super) ignores_index: bool,
+    /// Whether the file's name says that it has tabs, and so that spaces part no cells.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(super) is_named_tsv: bool,
 }
 
 impl TableReader {

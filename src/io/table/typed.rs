@@ -4,36 +4,49 @@ use std::sync::Arc;
 
 use super::kinds::infer;
 use super::layout::{ColumnRole, choose_columns};
-use super::{Missing, TableReader};
-use crate::data::{Column, DataTable, Kind, Source, is_variable, recode};
+use super::{Missing, TableReader, index};
+use crate::data::{Column, DataTable, Kind, Number, Source, is_variable, recode};
 use crate::io::note::Note;
 use crate::io::{Place, ReadError};
 
 impl TableReader {
     /// A table from named columns, with the settings that are not about text: which columns are read, which are
     /// categories, and what is a missing value. Categories that show themselves to be dates, classes or ticks are taken
-    /// for those. A row's line is its number.
+    /// for those. A row's line is its number. A column with a name such as `__index_level_0__` is pandas' unnamed index,
+    /// and is [taken as in a file](crate::manual::files).
     pub fn read_columns(&self, columns: Vec<(String, Column)>) -> Result<DataTable, ReadError> {
         let mut roles: Vec<ColumnRole> = columns.iter().map(|(name, _)| ColumnRole::Read(name.clone())).collect();
+        for (j, (name, column)) in columns.iter().enumerate() {
+            if index::is_unnamed(name) {
+                roles[j] = index::role(column, &roles, self);
+            }
+        }
         let (excluded, mut taken) = (choose_columns(&mut roles, self)?, Vec::new());
         let mut is_whole = vec![true; columns.iter().map(|(_, column)| column.values.len()).max().unwrap_or(0)];
-        for (j, ((name, mut column), role)) in columns.into_iter().zip(roles).enumerate() {
+        for (j, ((_, mut column), role)) in columns.into_iter().zip(&roles).enumerate() {
+            let Some(name) = role.name().cloned() else { continue };
             if self.are_further_rows {
                 column.values.iter_mut().for_each(|value| *value = value.clamp(f64::MIN, f64::MAX));
             }
             let place = |row: usize| Place { line: row + 1, column: j + 1, name: Some(name.clone()) };
             let column = match (role, self.ordinal.get(&name)) {
                 (ColumnRole::Labels(_), Some(order)) => in_order(self.without_codes(column), order, place)?,
-                (ColumnRole::Labels(_), None) => as_labels(self.without_codes(column)),
+                (ColumnRole::Labels(_), None) => self.without_codes(column).into_categorical(),
                 // New rows may be too few to show a tick box.
                 (ColumnRole::Read(_), _) if self.are_further_rows && column.levels.kind == Kind::Number => {
                     self.without_codes(column)
                 }
                 (ColumnRole::Read(_), _) => infer(self.without_codes(column), self, place)?,
+                (ColumnRole::Index(_), _)
+                    if column.levels.kind != Kind::Number || !index::counts_rows(&column.values) =>
+                {
+                    column
+                }
                 _ => continue,
             };
             let missing = self.missing.unwrap_or(Missing::Use);
             if missing != Missing::Use
+                && !matches!(role, ColumnRole::Index(_))
                 && !self.annotations.contains(&name)
                 && is_variable(&name, &column.levels, &column.values)
             {
@@ -50,7 +63,7 @@ impl TableReader {
             column.values.retain(|_| kept.next() == Some(&true));
         }
         let notes = (rows_dropped > 0).then(|| Note::RowsDropped { count: rows_dropped }.to_string());
-        let mut table = DataTable::from_columns(taken)?;
+        let mut table = index::leave_out_of_graph(DataTable::from_columns(taken)?, &roles)?;
         table.source =
             Arc::new(Source { excluded, rows_dropped, notes: notes.into_iter().collect(), ..Source::default() });
         Ok(table)
@@ -65,7 +78,7 @@ impl TableReader {
                 column.levels.labels.remove(place);
             } else if let (Kind::Number, Some(code)) = (column.levels.kind, number(code)) {
                 // A column of single precision holds the code as that rounds it.
-                let is_code = |value: f64| value == code || value == f64::from(code as f32);
+                let is_code = |value: f64| value == code || value == (code as f32).to_f64();
                 column.values.iter_mut().filter(|value| is_code(**value)).for_each(|value| *value = f64::NAN);
             }
         }
@@ -75,14 +88,6 @@ impl TableReader {
 
 fn number(text: &str) -> Option<f64> {
     text.trim().to_lowercase().parse::<bool>().map(f64::from).or_else(|_| text.trim().parse()).ok()
-}
-
-fn as_labels(mut column: Column) -> Column {
-    if column.levels.kind != Kind::Number {
-        column.levels.kind = Kind::Labels;
-        return column;
-    }
-    Column::labels(column.values.iter().map(|value| if value.is_nan() { String::new() } else { value.to_string() }))
 }
 
 fn in_order(column: Column, order: &[String], place: impl Fn(usize) -> Place) -> Result<Column, ReadError> {
