@@ -5,7 +5,7 @@ from typing import Any
 from . import _native
 from ._feedback import Seed, as_seed, whole
 from ._results import _Answer
-from ._tables import records_to_frame, rows_for, table_to_frame
+from ._tables import frame_by_row, records_to_frame, rows_for, table_to_frame
 
 
 class ImpulseResponse(_Answer):
@@ -56,7 +56,7 @@ class WhatIf(_Answer):
     def replay(self, rows: Any) -> Any:
         """A data frame of these rows as they would have been, each with its own noise kept."""
         replayed = self._found.replay(self._table, self._setting, rows_for(self._table or self._found, rows))
-        return table_to_frame(replayed, self._library)
+        return frame_by_row(replayed, rows, self._library)
 
 
 class Drivers(_Answer):
@@ -78,11 +78,17 @@ class Drivers(_Answer):
 class Explanation(_Answer):
     """What made each of some rows unusual. It prints as a summary, and a table of the unusual rows."""
 
+    _index: Any = None
+
+    def __init__(self, answer: tuple[str, str, list[str]], library: str, index: Any) -> None:
+        super().__init__(*answer, library)
+        self._index = index
+
     @property
     def rows(self) -> Any:
         """A data frame with each row's number from 1, whether it is ordinary, and its likeliest cause."""
         records = [row | {"cause": row["causes"][0]["name"] if row["causes"] else None} for row in self._rows()]
-        return records_to_frame(records, ["row", "ordinary", "cause"], self._library)
+        return self._by_row(records, ["row", "ordinary", "cause"])
 
     @property
     def causes(self) -> Any:
@@ -95,13 +101,20 @@ class Explanation(_Answer):
         if any(isinstance(record["value"], str) for record in records):
             records = [record | {field: str(record[field]) for field in ("value", "expected")} for record in records]
         fields = ["row", "rank", "name", "value", "expected", "p_value", "surprise", "unusual"]
-        return records_to_frame(records, fields, self._library)
+        return self._by_row(records, fields)
 
     @property
     def mechanisms(self) -> Any:
         """A data frame with each variable over all the rows: name, changed, p_value, first_in and surprise."""
         fields = ["name", "changed", "p_value", "first_in", "surprise"]
         return records_to_frame(self.to_dict()["mechanisms"], fields, self._library)
+
+    def _by_row(self, records: list[dict[str, Any]], fields: list[str]) -> Any:
+        """A data frame in which each record has the index of its row, if the rows had one."""
+        if self._index is None:
+            return records_to_frame(records, fields, self._library)
+        index = self._index[[record["row"] - 1 for record in records]]
+        return records_to_frame(records, fields, "pandas").set_axis(index)
 
     def _rows(self) -> list[dict[str, Any]]:
         return list(self.to_dict()["rows"])

@@ -10,16 +10,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _native
+
 Floats = NDArray[np.float64]
+UNNAMED_INDEX = "__index_level_"
 
 
 class Cells(NamedTuple):
-    """Numbers, days since 1970, or places among the categories, with NaN for a missing value."""
+    """Numbers, days since 1970, hours, or places among the categories, with NaN for a missing value."""
 
     values: Floats
     labels: list[str] | None = None
     is_ordered: bool = False
     is_dates: bool = False
+    is_hours: bool = False
 
 
 def package_of(value: object) -> str:
@@ -36,6 +40,50 @@ def library_of(value: object) -> str:
 def as_label(value: object) -> str:
     """A value as text, in which 3.0 is 3."""
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def aligned(data: Any) -> Any:
+    """A mapping of pandas' Series as a frame, if their indexes differ. Any other table is returned as it is."""
+    if not isinstance(data, Mapping):
+        return data
+    indexes = [column.index for column in data.values() if _is_series(column)]
+    if all(index.equals(indexes[0]) for index in indexes):
+        return data
+    if len(indexes) < len(data) or not all(index.is_unique for index in indexes):
+        raise ValueError("the Series have different indexes, and cannot be aligned; join them in one data frame")
+    return importlib.import_module("pandas").DataFrame(dict(data))
+
+
+def index_of(data: Any) -> Any:
+    """The index of a pandas frame or of a mapping of Series, and otherwise None."""
+    data = aligned(data)
+    if isinstance(data, Mapping):
+        return next((column.index for column in data.values() if _is_series(column)), None)
+    return data.index if package_of(data) == "pandas" and data.ndim == 2 else None
+
+
+def _is_series(column: Any) -> bool:
+    return package_of(column) == "pandas" and hasattr(column, "index")
+
+
+def index_columns(data: Any, names: list[str]) -> list[tuple[str, Any]]:
+    """Each level of a table's index that is not among its columns' `names`, named as pandas stores it in a file."""
+    index = index_of(data)
+    if index is None:
+        return []
+    pandas = importlib.import_module("pandas")
+    if index.names == [None] and index.equals(pandas.RangeIndex(len(index))):
+        return []
+    columns = []
+    for level, name in enumerate(index.names):
+        values = index.get_level_values(level)
+        if values.dtype.kind == "m":
+            values = Cells(np.asarray(values / pandas.Timedelta(hours=1), dtype=np.float64), is_hours=True)
+        elif name is None and values.inferred_type in ("mixed", "mixed-integer", "interval"):
+            continue
+        if name is None or str(name) not in names:
+            columns.append((f"{UNNAMED_INDEX}{level}__" if name is None else str(name), values))
+    return columns
 
 
 def named_columns(data: Any) -> list[tuple[str, Any]]:
@@ -64,6 +112,8 @@ def cells_of(name: str, column: Any, is_labelled: bool) -> Cells:
     array = np.ma.asanyarray(column) if hasattr(column, "dtype") else np.ma.array(np.fromiter(column, dtype=object))
     if array.ndim != 1:
         raise TypeError(f"column {name!r} has {array.ndim} dimensions, and must have one")
+    if array.dtype == np.float32:
+        return Cells(_native.widened(np.require(np.ma.filled(array, np.nan), requirements="A")))
     if array.dtype.kind in ("f" if is_labelled else "biuf"):
         return Cells(np.asarray(np.ma.filled(array.astype(np.float64, copy=False), np.nan)))
     if array.dtype.kind == "M":
@@ -101,6 +151,8 @@ def _from_polars(column: Any) -> Any:
         return Cells(column.to_physical().cast(polars.Float64).to_numpy(), column.dtype.categories.to_list(), True)
     if column.dtype.is_integer():
         return np.ma.array(column.fill_null(0).to_numpy(), mask=column.is_null().to_numpy())
+    if column.dtype == polars.Float32:
+        return column.to_numpy()
     if column.dtype.is_numeric() or column.dtype == polars.Boolean:
         return column.cast(polars.Float64).to_numpy()
     return column.to_numpy() if column.dtype in (polars.Date, polars.Datetime) else column.to_list()

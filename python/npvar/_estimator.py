@@ -12,7 +12,7 @@ from ._columns import library_of, package_of
 from ._feedback import Seed, as_seed, progress_line, warn, whole
 from ._model import CausalModel
 from ._regressors import chosen
-from ._tables import to_table
+from ._tables import paths_among, to_table
 
 
 class Npvar:
@@ -75,7 +75,7 @@ class Npvar:
 
     def fit(self, X: Any, y: None = None) -> "Npvar":
         """Find the layers and the edges of a table. `y` is ignored. An exception of the regressor's is raised as is."""
-        table, is_own = to_table(X), not isinstance(self.regressor, str)
+        table, is_own = to_table(X, reads_index=False), not isinstance(self.regressor, str)
         parameters = self.get_params(deep=False) | {
             "regressor": chosen(self.regressor),
             "seed": as_seed("random_state", self.random_state),
@@ -83,7 +83,7 @@ class Npvar:
         }
         with progress_line(self.progress) as show:
             found = _native.fit(table, _native.Knowledge(self.knowledge, [], [], [], [], []), parameters, show)
-        self.discovery_ = CausalModel(found, table, library_of(X))
+        self.discovery_ = CausalModel(found, table, library_of(X), paths_among(X, self.knowledge))
 
         number = {name: j for j, name in enumerate(table.names())}
         self.n_features_in_ = len(number)

@@ -1,6 +1,7 @@
 """Graphs as users give them, and the distances between them."""
 
 import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,12 +9,15 @@ from . import _native
 from ._columns import library_of
 from ._results import Discovery
 
+GRAPH_TEXT = re.compile(r"[{\n]|->|<-| -- |^\s*graph\s*\[|^\s*<")
+"""What the text of a graph has, and the name of a file seldom does."""
+
 
 def to_graph(graph: Any) -> _native.Graph:
     """The engine's graph of a result, a text, a file, a networkx graph, a frame of edges, or pairs of names."""
     if isinstance(graph, Discovery):
         return graph._found.graph()
-    if isinstance(graph, str) and any(mark in graph for mark in ("{", "\n", "->")):
+    if isinstance(graph, str) and GRAPH_TEXT.search(graph) and not os.path.isfile(graph):
         return _native.Graph.parse(graph)
     if isinstance(graph, str | os.PathLike):
         return _native.Graph.read(graph)
@@ -35,7 +39,14 @@ def to_graph(graph: Any) -> _native.Graph:
 
 def _mark(marks: Mapping[str, Any], name: str, default: bool) -> bool:
     """An edge's attribute, in which a missing value says nothing."""
-    return default if str(marks.get(name)).lower() in ("none", "nan", "<na>", "") else bool(marks[name])
+    text = str(marks.get(name)).strip().lower()
+    if text in ("none", "nan", "<na>", ""):
+        return default
+    if text in ("true", "t", "yes", "1", "1.0"):
+        return True
+    if text in ("false", "f", "no", "0", "0.0"):
+        return False
+    raise ValueError(f"an edge's {name!r} is {marks[name]!r}, and must be true, false or missing")
 
 
 def compare(found: Any, truth: Any) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """`discover`, and the questions."""
 
+import importlib
 import inspect
 import json
 import os
@@ -10,13 +11,13 @@ import numpy as np
 
 from . import _native
 from ._answers import Drivers, Explanation, ImpulseResponse, WhatIf
-from ._columns import as_label, library_of
+from ._columns import as_label, index_of, library_of
 from ._feedback import Seed, as_seed, progress_line, warn, whole
 from ._graphs import to_graph
 from ._model import CausalModel
 from ._regressors import chosen
 from ._results import Check, Effect
-from ._tables import Names, as_names, rows_for, to_table, with_time_index
+from ._tables import Names, as_names, paths_among, rows_for, to_table
 
 Pairs = Iterable[tuple[str, str]]
 
@@ -103,7 +104,7 @@ def discover(
     """
     settings, table, notes = _prepare(**locals())
     with progress_line(progress) as show:
-        found = CausalModel(settings.discover(table, show), table, library_of(data))
+        found = CausalModel(settings.discover(table, show), table, library_of(data), paths_among(data, knowledge))
     warn(notes + found.warnings)
     return found
 
@@ -176,7 +177,7 @@ def effect(
         answer, row_effects = settings.effect(table, json.dumps(question), regressors, _optional_graph(graph), show)
     warn(notes + answer[2])
     result = Effect(*answer, library_of(data))
-    result.row_effects = np.array(row_effects, dtype=np.float64) if row_effects else None
+    result.row_effects = _by_row(row_effects, index_of(data)) if row_effects else None
     return result
 
 
@@ -251,7 +252,15 @@ def explain(data: Any, rows: Any, *, graph: Any = None, **options: Any) -> Expla
     with progress_line(options.get("progress")) as show:
         answer = settings.explain(table, further, _optional_graph(graph), show)
     warn(notes + answer[2])
-    return Explanation(*answer, library_of(data))
+    return Explanation(answer, library_of(data), index_of(rows))
+
+
+def _by_row(values: list[float | None], index: Any) -> Any:
+    """A Series with the table's index, or an array if it has none or the reader was told to drop some rows."""
+    array = np.array(values, dtype=np.float64)
+    if index is None or len(index) != len(array):
+        return array
+    return importlib.import_module("pandas").Series(array, index)
 
 
 def _optional_graph(graph: Any) -> _native.Graph | None:
@@ -279,7 +288,9 @@ def _prepare(data: Any, **options: Any) -> tuple[_native.Settings, _native.Table
     settings = _native.Settings(knowledge, json.dumps(learning), whole("threads", options["threads"] or 0))
     reading = {name: options[name] for name in ("exclude", "categorical", "ordinal", "missing_code")}
     annotations = [options[name] for name in ("group", "intervened") if options[name]]
-    data = with_time_index(data) if options["lags"] else data
     table = to_table(data, **reading, **(options["reading"] or {}), annotations=annotations)
     is_asked_for = tuple(f'Column "{options[name]}"' for name in ("group", "event", "intervened"))
+    if index_of(data) is not None and "index" not in data:
+        # Every filtered frame has such an index, and nobody takes it for a variable.
+        is_asked_for += ('Column "index" is left out of the graph: it is an identifier',)
     return settings, table, [note for note in settings.summary(table)[1:] if not note.startswith(is_asked_for)]

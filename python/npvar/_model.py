@@ -4,7 +4,6 @@ import datetime
 import json
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,10 +11,10 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._answers import Explanation
-from ._columns import as_label, library_of, package_of
+from ._columns import as_label, index_of, library_of, package_of
 from ._feedback import Seed, as_seed, whole
 from ._results import Discovery
-from ._tables import further_rows, rows_for, table_to_frame
+from ._tables import frame_by_row, further_rows, paths_among, rows_for, table_to_frame
 
 SECONDS_IN_A_DAY = 86_400
 
@@ -56,7 +55,7 @@ class CausalModel(Discovery):
 
     def predictions(self, rows: Any, on: str, *, missing_code: Any = (), **reading: Any) -> Any:
         """A data frame with the column prediction, and for a categorical variable each category's probability."""
-        return table_to_frame(self._predictions(rows, on, missing_code, reading), library_of(rows) or self._library)
+        return frame_by_row(self._predictions(rows, on, missing_code, reading), rows, self._library)
 
     def sample(self, rows: int = 1000, *, set: Mapping[str, Any] | None = None, seed: Seed = 0) -> Any:
         """A data frame of new rows, in which the variables in `set` have their values there."""
@@ -66,12 +65,12 @@ class CausalModel(Discovery):
     def replay(self, rows: Any, set: Mapping[str, Any]) -> Any:
         """A data frame of these rows as they would have been with some variables set, each with its own noise kept."""
         replayed = self._found.replay(None, _intervention(set), rows_for(self._found, rows))
-        return table_to_frame(replayed, library_of(rows) or self._library)
+        return frame_by_row(replayed, rows, self._library)
 
     def explain(self, rows: Any, *, missing_code: Any = (), **reading: Any) -> Explanation:
         """Rank, in each of `rows`, the variables whose own mechanism was surprised."""
         answer = self._found.explain(rows_for(self._found, rows, missing_code, **reading))
-        return Explanation(*answer, library_of(rows) or self._library)
+        return Explanation(answer, library_of(rows) or self._library, index_of(rows))
 
     def score(self, row: Mapping[str, Any]) -> ScoredRow:
         """The same for one row, such as a dict or a pandas Series, and far more quickly.
@@ -83,19 +82,19 @@ class CausalModel(Discovery):
 
     def save_model(self, path: str | os.PathLike[str]) -> None:
         """Write the whole model, for `npvar.load` and the command line. `save` writes the graph alone."""
-        Path(path).write_bytes(self._found.__getnewargs__()[0].encode())
+        _native.write(path, self._found.__getnewargs__()[0], self._inputs)
 
     def _predictions(self, rows: Any, on: str, missing_code: Any, reading: Mapping[str, Any]) -> _native.Table:
         table = further_rows(*self._found.variables(on), rows, missing_code, keeps_empty_rows=True, **reading)
         return self._found.predictions(table, on)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_table": None}
+        return vars(self) | {"_table": None, "_inputs": ()}
 
 
 def load(path: str | os.PathLike[str]) -> CausalModel:
     """Read a model that `CausalModel.save_model` or the command's `--save` wrote. A damaged file raises ValueError."""
-    return CausalModel(_native.Found.load(path), None, "")
+    return CausalModel(_native.Found.load(path), None, "", paths_among(path))
 
 
 def _intervention(settings: Mapping[str, Any]) -> str:
@@ -114,4 +113,4 @@ def _cell(value: Any) -> float | str | None:
         return float((np.array(value, "M8[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D"))
     if isinstance(value, datetime.timedelta):
         return value.total_seconds()
-    return float(value) if isinstance(value, np.floating) else str(value)
+    return float(str(value)) if isinstance(value, np.floating) else str(value)

@@ -4,11 +4,9 @@ import html
 import importlib
 import json
 import os
-from pathlib import Path
 from typing import Any
 
 from . import _native
-from ._columns import Floats
 from ._tables import records_to_frame
 
 EDGE_FIELDS = ["from", "to", "sign", "strength", "decided", "reason", "confounded", "explanation", "confidence"]
@@ -18,8 +16,14 @@ CONTRAST_FIELDS = ["from", "to", "estimate", "low", "high", "label", "range", "s
 class Discovery:
     """A learned graph. It prints as a table, and a notebook shows its picture and its warnings."""
 
-    def __init__(self, found: _native.Found, table: _native.Table | None, library: str) -> None:
+    _inputs: tuple[str, ...] = ()
+    """The files that it was read or learned from, which it is never saved over."""
+
+    def __init__(
+        self, found: _native.Found, table: _native.Table | None, library: str, inputs: tuple[str, ...] = ()
+    ) -> None:
         self._found, self._table, self._library = found, table, library
+        self._inputs = inputs
         self._fields: dict[str, Any] = json.loads(self.to_text("json"))
 
     @property
@@ -69,8 +73,11 @@ class Discovery:
         return self._found.render(self._table, format, details)
 
     def save(self, path: str | os.PathLike[str], format: str | None = None, *, details: bool = False) -> None:
-        """Write the result. Unless it is given, the format follows the name, and `.html` is the report."""
-        Path(path).write_bytes(self.to_text(_native.Found.format_of(path, format), details=details).encode())
+        """Write the result. Unless it is given, the format follows the name, and `.html` is the report.
+
+        The file is written whole or not at all, and never over an input.
+        """
+        _native.write(path, self.to_text(_native.Found.format_of(path, format), details=details), self._inputs)
 
     def _edge_fields(self) -> list[str]:
         further = ["frequency", "reverse_frequency"] if self._fields["frequencies"] else []
@@ -121,8 +128,8 @@ class _Answer:
 class Effect(_Answer):
     """A total effect, or the reason that there is none. It prints as sentences: the headline, and what that rests on."""
 
-    row_effects: Floats | None = None
-    """If they were asked for, the first contrast for rows like each of the table's."""
+    row_effects: Any = None
+    """If they were asked for, the first contrast for rows like each of the table's: an array, or a pandas Series."""
 
     @property
     def status(self) -> str:

@@ -10,7 +10,17 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._columns import Cells, as_label, cells_of, named_columns, package_of
+from ._columns import (
+    UNNAMED_INDEX,
+    Cells,
+    aligned,
+    as_label,
+    cells_of,
+    index_columns,
+    index_of,
+    library_of,
+    named_columns,
+)
 
 Names = str | Iterable[Any]
 
@@ -20,6 +30,11 @@ def as_names(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else [str(name) for name in names]
 
 
+def paths_among(*inputs: Any) -> tuple[str, ...]:
+    """The inputs that are files, by paths that hold in any working directory."""
+    return tuple(os.path.abspath(path) for path in inputs if isinstance(path, str | os.PathLike))
+
+
 def to_table(
     data: Any,
     *,
@@ -27,6 +42,7 @@ def to_table(
     categorical: Names = (),
     ordinal: Mapping[str, Sequence[Any]] | None = None,
     missing_code: Any = (),
+    reads_index: bool = True,
     **reading: Any,
 ) -> _native.Table:
     """The engine's table of a frame, an array, a mapping of columns, or a file. `reading` has the reader's settings."""
@@ -42,13 +58,27 @@ def to_table(
     if not settings and type(data) is np.ndarray and data.ndim == 2 and data.dtype == np.float64 and data.flags.aligned:
         return _native.Table.of_matrix([f"x{j}" for j in range(data.shape[1])], data)
 
-    columns, dates = [], []
+    data = aligned(data)
+    given = named_columns(data)
+    if reads_index:
+        given = index_columns(data, [name for name, _ in given]) + given
+    columns, dates, hours = [], [], []
     labelled = {*reading["categorical"], *reading.get("annotations", ())}
-    for name, column in named_columns(data):
-        cells = Cells(np.zeros(len(column))) if name in reading["exclude"] else cells_of(name, column, name in labelled)
+    for name, column in given:
+        cells = cells_of(name, column, name in labelled) if _is_read(name, reading) else Cells(np.zeros(0))
         columns.append((name, np.require(cells.values, np.float64, "A"), cells.labels, cells.is_ordered))
         dates += [name] if cells.is_dates else []
-    return _native.Table.of_columns(columns, dates, json.dumps(settings))
+        hours += [name] if cells.is_hours else []
+    return _native.Table.of_columns(columns, dates, hours, json.dumps(settings))
+
+
+def _is_read(name: str, reading: Mapping[str, Any]) -> bool:
+    """Whether the reader may take a column. One that it does not take may hold anything."""
+    if name.startswith(UNNAMED_INDEX) or name in reading.get("annotations", ()):
+        return True
+    if reading.get("are_further_rows") and reading["columns"]:
+        return name in reading["columns"]
+    return name not in reading["exclude"]
 
 
 def to_frame(columns: Mapping[str, Any], library: str) -> Any:
@@ -72,6 +102,14 @@ def table_to_frame(table: _native.Table, library: str) -> Any:
     return to_frame(columns, library)
 
 
+def frame_by_row(table: _native.Table, rows: Any, library: str) -> Any:
+    """A table with a row for each of `rows`, as a frame of their library, or else of this one, with their index."""
+    index = index_of(rows)
+    if index is None:
+        return table_to_frame(table, library_of(rows) or library)
+    return table_to_frame(table, "pandas").set_axis(index)
+
+
 def rows_for(table: _native.Table | _native.Found, rows: Any, missing_code: Any = (), **reading: Any) -> _native.Table:
     """Further rows for a table or a model: only its variables, and as categories where it has categories."""
     return further_rows(*table.variables(), rows, missing_code, **reading)
@@ -79,19 +117,5 @@ def rows_for(table: _native.Table | _native.Found, rows: Any, missing_code: Any 
 
 def further_rows(names: list[str], labelled: list[str], rows: Any, missing_code: Any, **reading: Any) -> _native.Table:
     """These columns of some rows, of which those in `labelled` are categorical."""
-    if not isinstance(rows, str | os.PathLike):
-        rows = {name: column for name, column in named_columns(rows) if name in names} or rows
     reading |= {"columns": names, "are_further_rows": True}
     return to_table(rows, categorical=labelled, missing_code=missing_code, **reading)
-
-
-def with_time_index(data: Any) -> Any:
-    """A pandas frame with each level of its index that holds times, or has a name, as a column."""
-    if package_of(data) != "pandas" or data.ndim != 2:
-        return data
-    columns = dict(named_columns(data))
-    for level, name in enumerate(data.index.names):
-        values = data.index.get_level_values(level)
-        if name is not None or values.dtype.kind == "M" or hasattr(values, "start_time"):
-            columns.setdefault(str(name or "time"), values)
-    return columns

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use npvar::data::Kind;
+use npvar::data::{Kind, Number};
 use npvar::io::TableReader;
 use npvar::nalgebra::DMatrix;
 use npvar::simulate::Simulation;
@@ -42,17 +42,20 @@ impl Table {
         [false, true].map(|labelled| names(labelled).map(|column| column.name.clone()).collect()).into()
     }
 
-    /// The columns as a reader takes them. Those that `dates` names are days since 1970.
+    /// The columns as a reader takes them. Those that `dates` names are days since 1970, and those that `hours` names are times.
     #[staticmethod]
     fn of_columns(
         py: Python<'_>,
         columns: Vec<Parts<PyReadonlyArray1<'_, f64>>>,
         dates: Vec<String>,
+        hours: Vec<String>,
         reader: &str,
     ) -> PyResult<Self> {
         let views: Vec<_> =
             columns.iter().map(|(name, values, labels, ordered)| (name, values.as_array(), labels, *ordered)).collect();
-        let (rows, is_plain) = (views.first().map_or(0, |view| view.1.len()), reader == "{}" && dates.is_empty());
+        let rows = views.first().map_or(0, |view| view.1.len());
+        let has_index = views.iter().any(|view| view.0.starts_with("__index_level_"));
+        let is_plain = reader == "{}" && dates.is_empty() && hours.is_empty() && !has_index;
         let reader: TableReader = settings(reader)?;
         run(py, 0, None, |_| {
             // Plain numbers go straight into their matrix, which saves a copy.
@@ -65,6 +68,8 @@ impl Table {
             for &(name, values, labels, ordered) in &views {
                 let own = if dates.contains(name) {
                     Column::dates(values.iter().copied())
+                } else if hours.contains(name) {
+                    Column::hours(values.iter().copied())
                 } else {
                     column(name, values, labels, ordered)?
                 };
@@ -132,6 +137,12 @@ fn column(name: &str, values: ArrayView1<'_, f64>, labels: &Option<Vec<String>>,
         values.iter().map(|&place| labels.get(place as usize).filter(|_| place >= 0.0).map_or("", String::as_str));
     let column = if ordered { Column::ordered(texts, labels) } else { Ok(Column::labels(texts)) };
     column.map_err(|error| PyValueError::new_err(format!("column {name:?}: {error}")))
+}
+
+/// Numbers of single precision, as the library reads them.
+#[pyfunction]
+pub fn widened<'py>(py: Python<'py>, values: PyReadonlyArray1<'py, f32>) -> Bound<'py, PyArray1<f64>> {
+    PyArray1::from_iter(py, values.as_array().iter().map(Number::to_f64))
 }
 
 /// Room for a table, unless it is past the limit.

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import npvar
@@ -147,3 +148,84 @@ def test_long_identifiers_keep_their_subjects_apart():
 
 def test_a_random_state_is_a_seed(frame):
     assert npvar.discover(frame, seed=np.random.RandomState(1)) == npvar.discover(frame, seed=np.random.RandomState(1))
+
+
+def as_read(data):
+    """Each column's name, values, categories and whether they are ordered; and the columns that are times."""
+    columns, times = npvar._tables.to_table(data).__getnewargs__()
+    return [(name, np.nan_to_num(values, nan=-1).round(9).tolist(), *rest) for name, values, *rest in columns], times
+
+
+DAYS = pd.date_range("2020-01-01", periods=40)
+INDEXES = {
+    "dates": (DAYS, "time"),
+    "zoned": (DAYS.tz_localize("Asia/Tokyo"), "time"),
+    "text": (DAYS.astype(str), "time"),
+    "date objects": (pd.Index(DAYS.date), "time"),
+    "durations": (DAYS - DAYS[0], "time"),
+    "years": (pd.Index([*range(1980, 2019), 2021]), "index"),
+    "counter": (pd.RangeIndex(40), "index"),
+    "named": (pd.Index(list("abcd") * 10, name="site"), "site"),
+    "named counter": (pd.RangeIndex(40, name="step"), "step"),
+} | {
+    frequency: (pd.period_range("1969-11-03", periods=40, freq=frequency), "time")
+    for frequency in ["Y", "Y-JUN", "Q", "Q-MAR", "M", "W", "W-WED", "D", "h", "min"]
+}
+
+
+@pytest.mark.parametrize("kind", INDEXES)
+def test_an_index_is_one_column_in_a_frame_and_in_its_file(kind, tmp_path):
+    index, name = INDEXES[kind]
+    frame = pd.DataFrame({"x": np.sin(np.arange(40.0))}, index)[::-1]
+    frame.to_parquet(tmp_path / "t.parquet")
+    columns, times = as_read(frame)
+    assert [column[0] for column in columns] == [name, "x"] and times == (["time"] if name == "time" else [])
+    assert as_read(tmp_path / "t.parquet") == (columns, times)
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_index_of_a_filtered_frame_changes_nothing():
+    frame = npvar.simulate(3, 600, graph="chain", seed=1).data.sample(500, random_state=1)
+    found = npvar.discover(frame)
+    assert found.edges.equals(npvar.discover(frame.reset_index(drop=True)).edges)
+    assert found.columns.left_out[0] == "identifier"
+    assert npvar.Npvar().fit(frame.rename_axis("row")).n_features_in_ == 3
+
+
+def test_a_frame_and_its_parquet_file_are_one_table(tmp_path):
+    sizes, moments = ["low", "mid", "high"], pd.date_range("2020-01-01", periods=60, freq="5h")
+    frame = pd.DataFrame(
+        {
+            "dose": np.float32([0.1, 0.2, 0.3] * 20),
+            "code": pd.Categorical([7, 20, 3] * 20),
+            "grade": pd.Categorical([7, 20, 3] * 20, ordered=True),
+            "size": pd.Categorical(["mid", None, "high", "low"] * 15, sizes, ordered=True),
+            "flag": pd.Categorical([True, False] * 30),
+            "stay": pd.to_timedelta(np.arange(60) ** 2, unit="D").as_unit("ns"),
+            "day": moments.date,
+            "at": moments.time,
+        }
+    )
+    columns, times = as_read(frame.drop(columns="flag"))
+    assert columns[0][1][:3] == [0.1, 0.2, 0.3] and times == ["day", "at"]
+    for rows_in_a_group in (60, 7):
+        frame.to_parquet(tmp_path / "t.parquet", row_group_size=rows_in_a_group)
+        stored, stored_times = as_read(tmp_path / "t.parquet")
+        assert ([column for column in stored if column[0] != "flag"], stored_times) == (columns, times)
+    doses = frame[["dose"]]
+    for form in [doses, doses.astype("Float32"), pl.from_pandas(doses), pa.Table.from_pandas(doses), doses.to_numpy()]:
+        assert npvar._tables.to_table(form).columns()[0][1][:3].tolist() == [0.1, 0.2, 0.3]
+
+
+def test_spark_s_timestamps_do_not_overflow(tmp_path):
+    days = pa.table({"day": [datetime.datetime(year, 1, 1) for year in (1970, 9999)] * 20})
+    pq.write_table(days, tmp_path / "t.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    assert as_read(tmp_path / "t.parquet") == as_read(days)
+
+
+def test_series_are_aligned_by_their_indexes():
+    frame = npvar.simulate(3, 100).data
+    series = {"x0": frame.x0, "x1": frame.x1.sort_values(), "x2": frame.x2[5:]}
+    assert as_read(series) == as_read(frame[["x0", "x1"]].assign(x2=frame.x2[5:]))
+    with pytest.raises(ValueError, match="cannot be aligned"):
+        npvar.discover(series | {"x2": frame.x2.to_numpy()})
