@@ -196,6 +196,16 @@ class Check(_Answer):
     """What a table says against a graph. Each list is a data frame, with the strongest first."""
 
     @property
+    def objections(self) -> Any:
+        """All of them together: from, to, fault, evidence, decided and reason."""
+        return self._frame("objections", "fault", "evidence", "decided", "reason")
+
+    @property
+    def mended(self) -> str:
+        """The graph with every objection met, as DAGitty's text, which any `graph=` takes."""
+        return str(self.to_dict()["mended"])
+
+    @property
     def missing(self) -> Any:
         """The edges that the table calls for and the graph lacks."""
         return self._frame("missing", "evidence")

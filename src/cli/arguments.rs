@@ -143,6 +143,9 @@ pub struct CheckArgs {
     /// Your graph: lines such as a -> b, a file of DAGitty, Tetrad or Graphviz, an edge list, a matrix or a saved result
     #[arg(help_heading = "Arguments")]
     pub graph: PathBuf,
+    /// Also write your graph with every objection met, in DAGitty's format
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub mended: Option<PathBuf>,
     /// The form of the result [default: by the output's name, or else table]
     #[arg(long, value_parser = format_among(&["table", "json", "html"]), help_heading = "Output")]
     pub format: Option<Format>,

@@ -15,7 +15,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use arguments::{Arguments, Command, DiscoverArgs, FitArgs, GraphForm, Run};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use failure::{Failure, Outcome};
 use terminal::{Bar, say};
 
@@ -29,7 +29,8 @@ const BAD_INPUT: u8 = 2;
 
 /// Runs the command, whose own name comes first, and returns its exit status. It sets up rayon's global pool.
 pub fn main(words: Vec<OsString>) -> u8 {
-    let Err(Failure(message)) = run(Arguments::parse_from(&words), &output::quoted(&words[1..])) else { return 0 };
+    let line = output::command_line(&words[1..], &Arguments::command().get_matches_from(&words));
+    let Err(Failure(message)) = run(Arguments::parse_from(&words), &line) else { return 0 };
     say("error", message);
     BAD_INPUT
 }

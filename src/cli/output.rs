@@ -1,7 +1,10 @@
 //! Writing a result, its page and its warnings.
 
+use std::cmp::Reverse;
 use std::ffi::OsString;
 use std::path::PathBuf;
+
+use clap::ArgMatches;
 
 use super::arguments::Run;
 use super::failure::{Outcome, about};
@@ -25,10 +28,10 @@ pub fn named(path: Option<&PathBuf>, asked: Option<Format>, offered: &[Format]) 
     }
 }
 
-/// A report with its title. `line` is the command, for the page to show.
+/// A report with its table's name. `line` is the command, for the page to show.
 pub fn report<'a>(report: Report<'a>, run: &Run, line: &str) -> Report<'a> {
-    let title = run.table.file_name().unwrap_or_default().to_string_lossy();
-    report.title(title).command(line).spelling(FLAGS)
+    let report = report.command(line).spelling(FLAGS);
+    if files::is_standard_input(&run.table) { report } else { report.table_name(&run.table) }
 }
 
 pub fn write(run: &Run, report: &Report, format: Format, diagnostics: &[Diagnostic]) -> Outcome {
@@ -46,9 +49,22 @@ pub fn write_text(run: &Run, text: &str, diagnostics: &[Diagnostic]) -> Outcome 
     Ok(())
 }
 
-/// The command with these arguments, quoted for a POSIX shell.
-pub fn quoted(words: &[OsString]) -> String {
-    words.iter().fold("npvar".to_owned(), |line, word| line + " " + &for_shell(&word.to_string_lossy()))
+/// The command with these arguments, quoted for a POSIX shell. Each file has only its name, since a report is passed on.
+pub fn command_line(words: &[OsString], matches: &ArgMatches) -> String {
+    let options = matches.subcommand().map_or(matches, |(_, options)| options);
+    let mut paths: Vec<&PathBuf> =
+        options.ids().filter_map(|id| options.try_get_one(id.as_str()).ok().flatten()).collect();
+    paths.sort_by_key(|path| Reverse(path.as_os_str().len()));
+    let mut line = "npvar".to_owned();
+    for word in words.iter().map(|word| word.to_string_lossy()) {
+        // A path may follow its option in one word, as in `--graph=drawn/first.txt`.
+        let without_folder = |path: &&PathBuf| {
+            Some(word.strip_suffix(&*path.to_string_lossy())?.to_owned() + &path.file_name()?.to_string_lossy())
+        };
+        line += " ";
+        line += &for_shell(&paths.iter().find_map(without_folder).unwrap_or_else(|| word.to_string()));
+    }
+    line
 }
 
 /// Names as one argument, which is a line of CSV.

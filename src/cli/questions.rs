@@ -155,11 +155,17 @@ pub fn model(
 pub fn check(options: &CheckArgs, line: &str) -> Outcome {
     let (run, bar) = (&options.learning.run, Bar::new());
     let format = output::format(run, options.format, FORMATS)?;
+    output::named(options.mended.as_ref(), None, &[Format::Dagitty])?;
+    let read: Vec<_> = run.knowledge.iter().chain([&run.table, &options.graph]).collect();
+    files::check_outputs(options.mended.iter().chain(&run.output).chain(&run.report), &read)?;
     let graph = inputs::graph(&options.graph, run.reading.encoding)?;
     let (discover, table) = inputs::learning(&options.learning, &[&options.graph])?;
     let discover = discover.observer(bar.clone());
     let fit = discover.fit_table_to(table, graph, discover.options.observer.watch());
     let answer = fit.and_then(|fit| Ok((check_fit(&fit)?, fit)));
     let (check, fit) = inputs::blame(answer, &bar, run, Some(&options.graph))?;
+    if let Some(path) = &options.mended {
+        files::write(Some(path), |out| out.write_all(check.mended.to_dagitty().as_bytes()))?;
+    }
     output::write(run, &output::report(Report::of_fit(&fit), run, line).check(&check), format, &check.diagnostics)
 }

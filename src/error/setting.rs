@@ -29,6 +29,7 @@ pub enum Setting {
     KeepOutliers,
     Lags,
     Last,
+    Mended,
     Missing,
     MissingCode,
     NoDefaultMissing,

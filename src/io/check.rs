@@ -2,47 +2,81 @@
 
 use std::fmt;
 
-use super::summary::{printable, short, write_columns};
-use crate::query::{Check, Objection};
+use super::summary::{answer_text, short, without_empty_columns};
+use crate::error::{Setting, Spell, Spelling};
+use crate::query::{Check, Fault, Objection};
 
-impl Check {
-    /// The three lists, each under its heading.
-    pub(crate) fn lists(&self) -> [(&'static str, &[Objection]); 3] {
-        [
-            ("Missing: edges that the table calls for and the graph lacks", &self.missing),
-            ("Unsupported: edges that the table does not support", &self.unsupported),
-            ("Reversed: edges that the table would decidedly turn round", &self.reversed),
-        ]
-    }
-
-    /// The note of the variables that the graph does not name.
-    pub(crate) fn unnamed_note(&self) -> Option<String> {
-        (!self.unnamed.is_empty())
-            .then(|| format!("The graph does not name {}, which were taken to have no edges.", self.unnamed.join(", ")))
+impl Objection {
+    /// The change that would meet it, as an instruction: `turn a → b round`.
+    pub fn remedy(&self) -> String {
+        let Self { from, to, .. } = self;
+        match (self.fault, self.decided) {
+            (Fault::Missing, true) => format!("add {from} → {to}"),
+            (Fault::Missing, false) => format!("add an edge between {from} and {to}"),
+            (Fault::Unsupported, _) => format!("remove the edge between {from} and {to}"),
+            (Fault::Reversed, _) => format!("turn {from} → {to} round"),
+        }
     }
 }
 
-/// The three lists. The diagnostics are left to the caller.
+impl Check {
+    /// How many objections there are, and what to do first.
+    pub fn headline(&self) -> String {
+        match &self.objections[..] {
+            [] => "The table has nothing to say against this graph. Other graphs may fit it as well.".to_owned(),
+            [only] => format!("The table has 1 objection to this graph. To meet it, {}.", only.remedy()),
+            all @ [first, ..] => {
+                format!("The table has {} objections to this graph. First, {}.", all.len(), first.remedy())
+            }
+        }
+    }
+
+    /// A row for each objection, under a header.
+    pub(crate) fn table(&self) -> Vec<Vec<String>> {
+        let mut rows = vec![["rank", "objection", "what to do", "evidence", "decided by"].map(String::from).to_vec()];
+        for (rank, objection) in (1..).zip(&self.objections) {
+            rows.push(vec![
+                format!("{rank}"),
+                objection.fault.to_string(),
+                objection.remedy(),
+                short(objection.evidence),
+                objection.reason.map(|reason| reason.to_string()).unwrap_or_default(),
+            ]);
+        }
+        without_empty_columns(rows)
+    }
+
+    /// How to read the objections, in sentences.
+    pub fn grounds(&self, spelling: Spelling) -> Vec<String> {
+        let mut sentences = Vec::new();
+        if !self.is_clear() {
+            sentences.push(
+                "Evidence is how far the change lowers the graph's penalised deviance: 6 is odds of 20 to 1.".to_owned(),
+            );
+        }
+        if !self.unsupported.is_empty() {
+            sentences.push("An unsupported edge may only be weak. Keep it if you know that it exists.".to_owned());
+        }
+        if !self.unnamed.is_empty() {
+            let unnamed = self.unnamed.join(", ");
+            sentences.push(format!("The graph does not name {unnamed}, which were taken to have no edges."));
+        }
+        if !self.is_clear() {
+            sentences.push(format!("For the graph with every change made, use {}.", spelling.of(Setting::Mended)));
+        }
+        sentences
+    }
+}
+
+/// The headline, the objections and how to read them. The diagnostics are left to the caller.
+impl Spell for Check {
+    fn spelled(&self, spelling: Spelling) -> String {
+        answer_text(&self.headline(), &self.table(), &self.grounds(spelling)).trim_end().to_owned() + "\n"
+    }
+}
+
 impl fmt::Display for Check {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_clear() {
-            writeln!(f, "The table has nothing to say against this graph. Other graphs may fit it as well.")?;
-        }
-        for (number, (heading, list)) in self.lists().into_iter().filter(|(_, list)| !list.is_empty()).enumerate() {
-            writeln!(f, "{}{heading}", if number > 0 { "\n" } else { "" })?;
-            let header = ["from", "to", "evidence", if list[0].reason.is_some() { "reason" } else { "" }]
-                .map(String::from)
-                .to_vec();
-            let row = |edge: &Objection| {
-                vec![
-                    edge.from.clone(),
-                    edge.to.clone(),
-                    short(edge.evidence),
-                    edge.reason.map_or_else(String::new, |reason| reason.to_string()),
-                ]
-            };
-            write_columns(f, &[header].into_iter().chain(list.iter().map(row)).collect::<Vec<_>>())?;
-        }
-        self.unnamed_note().map_or(Ok(()), |note| writeln!(f, "\n{}", printable(&note)))
+        f.write_str(&self.spelled(Spelling::default()))
     }
 }

@@ -4,11 +4,15 @@ use std::fmt;
 
 use super::caveat::{Subject, names, percent};
 use super::summary::{printable, short};
-use crate::data::listed;
 use crate::error::{Spell, Spelling};
 use crate::query::{
     Alternative, Among, Caveat, Contrast, Effect, Interval, Method, Period, Robustness, Status, Subgroup, Value,
 };
+
+/// Subgroups are said to differ at the level of the 95% intervals.
+const SUBGROUP_LEVEL: f64 = 0.05;
+/// A smaller p-value rests on the far tail of an approximation.
+const LEAST_P_VALUE: f64 = 0.001;
 
 pub(super) fn with_interval(estimate: f64, low: f64, high: f64) -> String {
     format!("{} (95% interval {} to {})", short(estimate), short(low), short(high))
@@ -49,7 +53,23 @@ impl Effect {
         };
         let turns = self.caveats.iter().filter(|caveat| matches!(caveat, Caveat::Turns { .. }));
         let turns = turns.filter_map(|caveat| caveat.sentence(self.subject(), Spelling::default()));
-        self.contrasts.iter().map(finding).chain(turns).collect()
+        self.contrasts.iter().map(finding).chain(turns).chain(self.subgroups_finding()).collect()
+    }
+
+    /// Whether the subgroups differ, if any were asked for.
+    fn subgroups_finding(&self) -> Option<String> {
+        let (effect, by) = (format!("effect of {} on {}", self.cause, self.outcome), self.by.as_ref()?);
+        Some(match self.subgroups_p_value {
+            Some(p) if p < SUBGROUP_LEVEL => {
+                let p = if p < LEAST_P_VALUE { format!("< {LEAST_P_VALUE}") } else { format!("= {}", short(p)) };
+                format!("The {effect} differs between the subgroups of {by} (p {p}).")
+            }
+            Some(p) => format!(
+                "The {effect} shows no clear difference between the subgroups of {by} (p = {}). Their intervals show how far it could still differ.",
+                short(p)
+            ),
+            None => format!("The {effect} has an answer in too few subgroups of {by} to compare them."),
+        })
     }
 
     /// The sign that every interval has under every order, if there is one.
@@ -143,10 +163,6 @@ impl Effect {
                 self.brief(contrasts, *status)
             ));
         }
-        sentences.extend(
-            self.subgroups_p_value
-                .map(|p| format!("The test that these subgroups share one effect has p = {}.", short(p))),
-        );
         if self.status != Status::NotIdentified && !self.caveats.contains(&Caveat::Upstream) {
             sentences.push(self.basis());
         }
@@ -180,7 +196,7 @@ impl Effect {
         let pivot = if is_last { &self.outcome } else { &self.cause };
         let sides = [("before", before), ("after", after)].into_iter().filter(|side| !side.1.is_empty());
         let order: Vec<String> =
-            sides.map(|(side, list)| format!("{} {side} {pivot}", listed(list.iter().cloned(), false))).collect();
+            sides.map(|(side, list)| format!("{} {side} {pivot}", names(list))).collect();
         let order = if order.is_empty() { "the likeliest order".to_owned() } else { order.join(", and ") };
         format!("With {order}: {}.", self.brief(contrasts, *status))
     }

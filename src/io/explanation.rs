@@ -33,10 +33,10 @@ impl Explanation {
         )
     }
 
-    /// A row for each unusual cause, under a header.
-    pub(crate) fn table(&self) -> Vec<Vec<String>> {
+    /// A row for each unusual cause of the `most` surprising rows, under a header.
+    pub(crate) fn table(&self, most: usize) -> Vec<Vec<String>> {
         let mut rows = vec![["row", "cause", "value", "expected", "how rare"].map(String::from).to_vec()];
-        for row in self.unusual().into_iter().take(MOST_ROWS) {
+        for row in self.unusual().into_iter().take(most) {
             for (rank, Cause { name, value, expected, p_value, .. }) in
                 row.causes.iter().filter(|cause| cause.unusual).enumerate()
             {
@@ -65,7 +65,7 @@ impl Explanation {
     }
 
     /// What the table leaves out, if anything.
-    pub(crate) fn note(&self) -> Option<String> {
+    fn note(&self) -> Option<String> {
         (self.unusual().len() > MOST_ROWS)
             .then(|| format!("The {MOST_ROWS} most surprising rows are listed. The JSON has all."))
     }
@@ -77,7 +77,7 @@ impl fmt::Display for Explanation {
         writeln!(f, "{}", printable(&self.headline()))?;
         if self.rows.iter().any(|row| !row.ordinary) {
             writeln!(f)?;
-            write_columns(f, &self.table())?;
+            write_columns(f, &self.table(MOST_ROWS))?;
         }
         self.note().map_or(Ok(()), |note| writeln!(f, "\n{note}"))
     }

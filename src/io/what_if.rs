@@ -9,10 +9,10 @@ use crate::error::{Spell, Spelling};
 use crate::numeric::stats::least_by;
 use crate::query::{Action, Assignment, Caveat, Interval, Outcome, Status, Value, WhatIf};
 
-fn named<'a>(outcomes: impl Iterator<Item = &'a Outcome>) -> Option<String> {
+fn named<'a>(outcomes: impl Iterator<Item = &'a Outcome>, whole: bool) -> Option<String> {
     let mut names: Vec<String> = outcomes.map(|outcome| outcome.name.clone()).collect();
     names.dedup();
-    (!names.is_empty()).then(|| listed(names.into_iter(), false))
+    (!names.is_empty()).then(|| listed(names.into_iter(), whole))
 }
 
 impl fmt::Display for Assignment {
@@ -50,7 +50,7 @@ impl WhatIf {
         let changes = || self.followers().filter_map(|outcome| Some((outcome, outcome.change?)));
         let largest =
             least_by(changes(), |(outcome, change)| -change.estimate.abs() / outcome.deviation.max(f64::MIN_POSITIVE));
-        let clear = named(changes().filter(|(_, change)| !change.contains(0.0)).map(|(outcome, _)| outcome));
+        let clear = named(changes().filter(|(_, change)| !change.contains(0.0)).map(|(outcome, _)| outcome), false);
         let is_whole = self.followers().all(|outcome| outcome.status == Status::Estimated);
         let finding = match (clear, largest) {
             (Some(names), _) => format!("With {done}, there is a clear change in {names}."),
@@ -68,7 +68,7 @@ impl WhatIf {
             if finding.is_empty() { format!("With {done}, there is no") } else { format!("{finding} No") };
         let start = sentences.len();
         for status in [Status::Undecided, Status::NotIdentified, Status::NoOverlap, Status::TooFew] {
-            if let Some(names) = named(self.with_status(status)) {
+            if let Some(names) = named(self.with_status(status), false) {
                 sentences.push(format!("{opening} answer for {names}: {}.", status.clause()));
                 opening = "No".to_owned();
             }
@@ -113,7 +113,7 @@ impl WhatIf {
             sentences
                 .push("An extrapolated mean follows the fitted model past the data, and no row checks it.".to_owned());
         }
-        let earlier = named(self.variables.iter().filter(|outcome| !outcome.moved));
+        let earlier = named(self.variables.iter().filter(|outcome| !outcome.moved), true);
         sentences.extend(earlier.map(|names| format!("Unaffected, as coming before {cause}: {names}.")));
         let note = |caveat: &Caveat| caveat.sentence(Subject { cause, outcome: "each variable" }, spelling);
         sentences.extend(self.caveats.iter().filter_map(note));

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::confidence::direction::Orienter;
+use crate::confidence::direction::{Direction, Orienter};
 use crate::data::{AsTable, Diagnostic};
 use crate::discover::TableFit;
 use crate::error::Result;
-use crate::graph::{Allowed, Link, reach};
+use crate::graph::{Allowed, Link, MixedGraph, reach};
 use crate::model::{CausalModel, Likelihood, Reason};
 use crate::numeric::parallel;
 use crate::numeric::special::critical_value;
@@ -19,21 +19,46 @@ const LEVEL: f64 = 0.01;
 /// A drawn arrow is itself as good as a decided edge, so the table needs the square of those odds to overrule it.
 const OVERRULING_CONFIDENCE: f64 = 0.97;
 
-/// What a table says against a graph. It prints as three lists, each with the strongest first.
-#[derive(Debug, Clone, Default, PartialEq)]
+/// What a table says against a graph. It prints as what to do first, and a table of the objections.
+#[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Check {
+    /// All of them, the strongest first. The next three lists hold those of each kind.
+    pub objections: Vec<Objection>,
     /// The edges that the table calls for and the graph lacks, each in the direction that fits best.
     pub missing: Vec<Objection>,
-    /// The graph's edges that explain no more than chance would.
+    /// The graph's edges that explain no more than noise would.
     pub unsupported: Vec<Objection>,
     /// The graph's edges, as it has them, that the table would decidedly turn round.
     pub reversed: Vec<Objection>,
+    /// The graph with every objection met, among the table's variables: a latent common cause is a confounded edge.
+    /// In JSON it is DAGitty's text.
+    #[cfg_attr(feature = "serde", serde(serialize_with = "as_dagitty"))]
+    pub mended: MixedGraph,
     /// The table's variables that the graph does not name. They were taken to have no edges.
     pub unnamed: Vec<String>,
     /// Reasons to doubt the table.
     pub diagnostics: Vec<Diagnostic>,
+}
+
+#[cfg(feature = "serde")]
+fn as_dagitty<S: serde::Serializer>(graph: &MixedGraph, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&graph.to_dagitty())
+}
+
+/// What is wrong with an edge.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "lowercase"))]
+#[non_exhaustive]
+pub enum Fault {
+    /// The table calls for it, and the graph lacks it.
+    Missing,
+    /// It explains no more than noise would.
+    Unsupported,
+    /// The table would decidedly turn it round.
+    Reversed,
 }
 
 /// An edge to add, to remove or to turn round.
@@ -41,12 +66,16 @@ pub struct Check {
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Objection {
+    /// Which of the three it is.
+    pub fault: Fault,
     /// The cause.
     pub from: String,
     /// The effect.
     pub to: String,
-    /// How far the change would lower the graph's cost, in −2 log likelihood. 6 is odds of 20 to 1.
+    /// How far the change would lower the graph's penalised deviance. 6 is odds of 20 to 1.
     pub evidence: f64,
+    /// Whether the mended graph has an arrow here. A missing edge whose direction is in doubt is undecided there.
+    pub decided: bool,
     /// For an edge to turn round, what decides the other direction.
     pub reason: Option<Reason>,
 }
@@ -54,7 +83,7 @@ pub struct Objection {
 impl Check {
     /// Whether the table has nothing to say against the graph.
     pub fn is_clear(&self) -> bool {
-        self.missing.is_empty() && self.unsupported.is_empty() && self.reversed.is_empty()
+        self.objections.is_empty()
     }
 }
 
@@ -68,6 +97,7 @@ impl Check {
 /// let drawn = Dag::from_edges(["x0", "x1", "x2"], [("x0", "x1"), ("x0", "x2")])?;
 /// let check = npvar::check(&data, &CausalModel::fit(&data, &drawn)?)?;
 /// assert_eq!((&check.missing[0].from[..], &check.unsupported[0].from[..]), ("x1", "x0"));
+/// assert!(npvar::check(&data, &CausalModel::fit(&data, &check.mended)?)?.is_clear());
 /// # Ok::<(), npvar::Error>(())
 /// ```
 ///
@@ -87,12 +117,33 @@ pub(crate) fn check_fit(model: &TableFit) -> Result<Check> {
     let mut audit = Audit::new(&workspace, &score, model, &links)?;
     audit.add_and_turn()?;
     let unsupported = parallel::try_map(&audit.graph.families, |family| audit.unsupported(family.clone()))?.concat();
-    let mut check = Check { unsupported, diagnostics: prepared.diagnostics.clone(), ..audit.check };
-    for list in [&mut check.missing, &mut check.unsupported, &mut check.reversed] {
-        list.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+    let mut objections = [audit.objections, unsupported].concat();
+    objections.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+    let unnamed: Vec<String> =
+        frame.names().iter().filter(|name| graph.names.index_of(name).is_none()).cloned().collect();
+    let mended = mend(graph.over(graph.names().iter().chain(&unnamed))?, &mut objections)?;
+    let with_fault = |fault: Fault| objections.iter().filter(|own| own.fault == fault).cloned().collect();
+    let [missing, unsupported, reversed] = [Fault::Missing, Fault::Unsupported, Fault::Reversed].map(with_fault);
+    Ok(Check { objections, missing, unsupported, reversed, mended, unnamed, diagnostics: prepared.diagnostics.clone() })
+}
+
+/// The graph with each objection met. An arrow that would close a cycle is left undecided, and its objection says so.
+fn mend(graph: MixedGraph, objections: &mut [Objection]) -> Result<MixedGraph> {
+    let is_between = |own: &Objection, a: &str, b: &str| [(a, b), (b, a)].contains(&(&own.from, &own.to));
+    let mut edges: Vec<(&str, &str, Link)> = graph.edges().collect();
+    edges.retain(|&(a, b, link)| link == Link::Confounded || !objections.iter().any(|own| is_between(own, a, b)));
+    let mut arrows = MixedGraph::new(graph.names(), edges.clone())?.arrows()?;
+    let unsupported: Vec<Objection> = objections.iter().filter(|own| own.fault == Fault::Unsupported).cloned().collect();
+    for Objection { fault, from, to, decided, .. } in objections {
+        let (from, to) = if *fault == Fault::Reversed { (to, from) } else { (from, to) };
+        let is_kept = !unsupported.iter().any(|own| is_between(own, from, to));
+        *decided = *decided && is_kept && arrows.add_edge(from, to).is_ok();
+        if is_kept {
+            edges.push((from, to, if *decided { Link::Directed } else { Link::Undecided }));
+        }
     }
-    check.unnamed = frame.names().iter().filter(|name| graph.names.index_of(name).is_none()).cloned().collect();
-    Ok(check)
+    let MixedGraph { links, .. } = MixedGraph::with_leaning(graph.names(), edges, graph.leans)?;
+    Ok(MixedGraph { links, ..graph })
 }
 
 /// A graph as it is being mended.
@@ -102,7 +153,7 @@ struct Audit<'a> {
     knowledge: &'a Allowed,
     links: &'a [(usize, usize, Link)],
     graph: Arrangement,
-    check: Check,
+    objections: Vec<Objection>,
 }
 
 /// An edge to add, or else one to turn round, with the families that change.
@@ -131,12 +182,12 @@ impl<'a> Audit<'a> {
             workspace.best_form(formula, Interactions::Joint)
         })?;
         let graph = Arrangement::of_families(families).map_err(|cycle| workspace.frame.cycle(cycle))?;
-        Ok(Self { workspace, score, knowledge: &model.prepared.allowed, links, graph, check: Check::default() })
+        Ok(Self { workspace, score, knowledge: &model.prepared.allowed, links, graph, objections: Vec::new() })
     }
 
-    fn objection(&self, (from, to): (usize, usize), evidence: f64, reason: Option<Reason>) -> Objection {
+    fn objection(&self, fault: Fault, (from, to): (usize, usize), evidence: f64) -> Objection {
         let [from, to] = [from, to].map(|v| self.workspace.frame.name(v).to_owned());
-        Objection { from, to, evidence, reason }
+        Objection { fault, from, to, evidence, decided: false, reason: None }
     }
 
     /// Whether the user's graph has an arrow or an undecided edge between two variables.
@@ -176,11 +227,16 @@ impl<'a> Audit<'a> {
             let added = family.parents().iter().filter(|&&parent| !self.graph.families[family.child()].has(parent));
             let orienter = Orienter::new(self.workspace, self.score, graph);
             for edge @ (from, to) in added.map(|&parent| (parent, family.child())).collect::<Vec<_>>() {
-                let is_turned = !self.knowledge.settles(from, to) && orienter.in_context(edge)?.log_odds < 0.0;
-                self.check.missing.push(self.objection(if is_turned { (to, from) } else { edge }, change.gain, None));
+                let is_known = self.knowledge.settles(from, to);
+                let mut direction = if is_known { Direction::of(Reason::Knowledge) } else { orienter.in_context(edge)? };
+                let objection =
+                    self.objection(Fault::Missing, if direction.log_odds < 0.0 { (to, from) } else { edge }, change.gain);
+                direction.log_odds = direction.log_odds.abs();
+                self.objections.push(Objection { decided: direction.is_decided(), ..objection });
             }
         } else if change.reason.is_some() {
-            self.check.reversed.push(self.objection(change.edge, change.gain, change.reason));
+            let objection = self.objection(Fault::Reversed, change.edge, change.gain);
+            self.objections.push(Objection { decided: true, reason: change.reason, ..objection });
         }
         Ok(())
     }
@@ -259,7 +315,7 @@ impl<'a> Audit<'a> {
         self.workspace.watch.advance(1)?;
         Ok(dropped
             .into_iter()
-            .map(|(parent, margin)| self.objection((parent, child), -margin - least_gain, None))
+            .map(|(parent, margin)| self.objection(Fault::Unsupported, (parent, child), -margin - least_gain))
             .collect())
     }
 

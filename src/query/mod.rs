@@ -28,7 +28,7 @@ mod what_if;
 pub use caveat::Caveat;
 #[cfg(feature = "cli")]
 pub(crate) use check::check_fit;
-pub use check::{Check, Objection, check};
+pub use check::{Check, Fault, Objection, check};
 pub use drivers::{Driver, Drivers, drivers};
 pub use effect::{
     Alternative, Among, Arm, Balance, Contrast, Effect, Method, Overlap, Period, Question, Robustness, Subgroup,

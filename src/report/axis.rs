@@ -8,6 +8,7 @@ const MOST_TICKS: u8 = 8;
 /// The characters that fit side by side under a plot.
 const MOST_CHARACTERS: usize = 30;
 
+#[derive(Default)]
 pub(super) struct Axis {
     low: f64,
     high: f64,
@@ -19,7 +20,16 @@ pub(super) struct Axis {
 
 impl Axis {
     /// An axis that holds this range, with round ticks.
-    pub fn of_numbers((low, high): (f64, f64), ends: (f64, f64)) -> Self {
+    pub fn of_numbers(range: (f64, f64), ends: (f64, f64)) -> Self {
+        Self::with_least_step(range, ends, 0.0)
+    }
+
+    /// The same, with no tick between two whole numbers.
+    pub fn of_whole_numbers(range: (f64, f64), ends: (f64, f64)) -> Self {
+        Self::with_least_step(range, ends, 1.0)
+    }
+
+    fn with_least_step((low, high): (f64, f64), ends: (f64, f64), least_step: f64) -> Self {
         // A range of one value gets room around it, and halves keep the span finite.
         let room = if low < high {
             0.0
@@ -38,7 +48,7 @@ impl Axis {
             .map(|times| times * unit)
             .into_iter()
             .find(|&step| ticks(step) >= LEAST_TICKS)
-            .unwrap_or(unit);
+            .unwrap_or(unit).max(least_step);
         for value in (0..MOST_TICKS)
             .map(|k| ((wide_low / step).ceil() + f64::from(k)) * step)
             .filter(|&value| value <= wide_high)

@@ -2,12 +2,12 @@
 
 use super::axis::{Axis, bulk};
 use super::labels::short_names;
-use super::plot::{ACROSS, Bars, COLOURS, Plot, UP};
+use super::plot::{ACROSS, COLOURS, Plot, UP};
 use crate::data::{Frame, Kind, Levels, RARE};
 use crate::error::Result;
 use crate::model::{Background, Mechanism, even_steps};
 use crate::numeric::special::student_95;
-use crate::numeric::stats::{Scale, range, sorted, spread_rows};
+use crate::numeric::stats::{Scale, least_by, range, sorted, spread_rows};
 use crate::query::Value;
 
 /// The rows that a plot is made from.
@@ -70,8 +70,15 @@ impl Groups {
     }
 }
 
-fn has_few_values(values: &[f64], most: usize) -> bool {
-    sorted(values.to_vec()).chunk_by(|a, b| a == b).count() <= most
+fn has_at_most_two_values(values: &[f64]) -> bool {
+    sorted(values.to_vec()).chunk_by(|a, b| a == b).count() <= 2
+}
+
+/// The nearest to `value` of some rising values.
+fn nearest(values: &[f64], value: f64) -> f64 {
+    let above = values.partition_point(|&other| other < value);
+    let around = values.iter().copied().skip(above.saturating_sub(1)).take(2);
+    least_by(around, |other| (other - value).abs()).unwrap_or(value)
 }
 
 /// An effect against one of its causes, in the rows that have both.
@@ -82,7 +89,7 @@ pub(super) fn of_edge(frame: &Frame, mechanism: &Mechanism, cause: usize, names:
     let frame = frame.with_rows(&spread_rows(both.len(), CURVE_ROWS).into_iter().map(|i| both[i]).collect::<Vec<_>>());
     match frame.height() {
         0 => Ok(None),
-        _ if frame.levels(child).kind != Kind::Number || has_few_values(&frame.raw(child), 2) => {
+        _ if frame.levels(child).kind != Kind::Number || has_at_most_two_values(&frame.raw(child)) => {
             shares(&frame, mechanism, &background, cause, names).map(Some)
         }
         _ => partial(&frame, mechanism, &background, cause, names).map(Some),
@@ -114,7 +121,8 @@ fn shares(
 
     let mut plot =
         Plot::new(causes.axis(), Axis::of_numbers((0.0, 1.0), UP), [names[0], &format!("share of {}", names[1])]);
-    for (label, text) in short_names(&effects.names, Some(18)).into_iter().enumerate() {
+    plot.set_legend(&effects.names);
+    for label in 0..effects.names.len() {
         // The last category, which the sign speaks of, stands on the axis.
         let bars = |all: &[Vec<f64>], sides: [f64; 2]| {
             let above = |parts: &[f64], first: usize| {
@@ -125,8 +133,8 @@ fn shares(
             };
             all.iter().enumerate().map(bar).collect()
         };
-        let (path, raw) = (bars(&held, [-0.42, 0.2]), bars(&counts, [0.24, 0.4]));
-        plot.bars.push(Bars { path, raw, colour: COLOURS[label], text });
+        let wide_and_narrow = [bars(&held, [-0.42, 0.2]), bars(&counts, [0.24, 0.4])];
+        plot.bars.push(wide_and_narrow);
     }
     Ok(plot)
 }
@@ -145,9 +153,9 @@ fn partial(
     let groups = Groups::new(&causes, levels);
     let raw = groups.means(&frame.raw(mechanism.child));
     let with_residual = |mean: f64, i: usize| (mean + residuals[i]).clamp(f64::MIN, f64::MAX);
-    if levels.kind != Kind::Number || has_few_values(&causes, LEVELS) {
-        let mut distinct = sorted(causes.clone());
-        distinct.dedup();
+    let mut distinct = sorted(causes.clone());
+    distinct.dedup();
+    if levels.kind != Kind::Number || distinct.len() <= LEVELS {
         let means = mechanism.effect_over(background, cause, &distinct)?;
         let value = |(i, x): (usize, &f64)| with_residual(means[distinct.partition_point(|other| other < x)], i);
         return Ok(means_by_level(&groups, &causes.iter().enumerate().map(value).collect::<Vec<_>>(), &raw, names));
@@ -163,20 +171,23 @@ fn partial(
     let (across, up) = (bulk(x.clone()), bulk(y.clone()));
     let is_inside = |&(x, y): &(f64, f64)| (across.0..=across.1).contains(&x) && (up.0..=up.1).contains(&y);
     let points: Vec<(f64, f64)> = x.into_iter().zip(y).filter(is_inside).collect();
-    // The curve stops where the points that are drawn do.
-    let steps = even_steps(if points.is_empty() {
+    // The curve stops where the points that are drawn do, and is taken only at values that the cause has.
+    let mut steps = even_steps(if points.is_empty() {
         across
     } else {
         range(&points.iter().map(|point| point.0).collect::<Vec<_>>())
     });
+    steps.iter_mut().for_each(|step| *step = nearest(&distinct, *step));
+    steps.dedup();
     let means = mechanism.effect_over(background, cause, &steps)?;
     let mut plot = Plot::new(
         Axis::of_numbers(across, ACROSS),
         Axis::of_numbers(range(&[&means[..], &raw, &[up.0, up.1]].concat()), UP),
         names,
     );
-    (plot.points, plot.curve) = (plot.dots(points), plot.line(steps.into_iter().zip(means)));
-    groups.means(&causes).into_iter().zip(raw).for_each(|(x, mean)| plot.add_raw_mean(x, mean));
+    plot.points = plot.dots(points);
+    plot.add_curve(steps.into_iter().zip(means));
+    groups.means(&causes).into_iter().zip(raw).for_each(|(x, mean)| plot.add_raw_mean(nearest(&distinct, x), mean));
     Ok(plot)
 }
 

@@ -1,16 +1,15 @@
-//! A plot with a line for each of some estimates, as inline SVG.
+//! A plot with a line for each of some estimates. Its text is the page's own, so it keeps its size on any screen.
 
 use askama::Template;
 
 use super::axis::Axis;
-use super::labels::short_names;
 use crate::numeric::stats::range;
+use crate::query::Interval;
 
-/// More lines than this cannot be taken in.
-const MOST_LINES: usize = 40;
-const LINE_HEIGHT: f64 = 20.0;
-/// The pixels between which the axis runs. The names stand before them.
-const ACROSS: (f64, f64) = (170.0, 400.0);
+/// More lines than this cannot be taken in. The rest are folded away, with an axis for each so many.
+const LINES_AT_ONCE: usize = 30;
+/// The percentages of the plot's width between which the axis runs.
+const ACROSS: (f64, f64) = (6.0, 94.0);
 
 #[derive(Default)]
 pub(super) struct Line {
@@ -24,38 +23,36 @@ pub(super) struct Line {
     pub note: String,
 }
 
+impl Line {
+    pub fn of_interval(name: String, interval: Option<Interval>, note: String) -> Self {
+        let (estimate, interval) = interval.map(|own| (own.estimate, (own.low, own.high))).unzip();
+        Self { name, estimate, interval, before: None, note }
+    }
+
+    pub fn of_bar(name: &str, length: f64, note: String) -> Self {
+        Self { name: name.to_owned(), estimate: Some(length), note, ..Self::default() }
+    }
+}
+
 #[derive(Template)]
-#[template(path = "forest.svg")]
+#[template(path = "forest.html")]
 pub(super) struct Forest {
     x: Axis,
     title: String,
-    /// Each with its height on the page.
-    lines: Vec<(f64, Line)>,
-    bottom: f64,
+    lines: Vec<Line>,
 }
 
 impl Forest {
     /// `None` if there are no lines.
     pub fn new(title: &str, lines: impl IntoIterator<Item = Line>) -> Option<Self> {
-        let mut lines: Vec<Line> = lines.into_iter().collect();
-        let title =
-            if lines.len() > MOST_LINES { format!("{title} (the first {MOST_LINES})") } else { title.to_owned() };
-        lines.truncate(MOST_LINES);
-        let names = short_names(&lines.iter().map(|line| line.name.clone()).collect::<Vec<_>>(), None);
-        let values = |line: &Line| {
-            [line.estimate, line.before, line.interval.map(|ends| ends.0), line.interval.map(|ends| ends.1)]
-        };
-        let x =
-            Axis::of_numbers(range(&lines.iter().flat_map(values).flatten().chain([0.0]).collect::<Vec<_>>()), ACROSS);
-        let bottom = LINE_HEIGHT * lines.len() as f64 + 4.0;
-        let placed =
-            |(k, (line, name)): (usize, (Line, String))| (LINE_HEIGHT * (k as f64 + 0.6), Line { name, ..line });
-        (!lines.is_empty()).then(|| Self {
-            x,
-            title,
-            lines: lines.into_iter().zip(names).enumerate().map(placed).collect(),
-            bottom,
-        })
+        let lines: Vec<Line> = lines.into_iter().collect();
+        let mut values = vec![0.0];
+        for line in &lines {
+            let (low, high) = line.interval.unzip();
+            values.extend([line.estimate, line.before, low, high].into_iter().flatten());
+        }
+        let x = Axis::of_numbers(range(&values), ACROSS);
+        (!lines.is_empty()).then(|| Self { x, title: title.to_owned(), lines })
     }
 
     fn at(&self, value: &f64) -> f64 {

@@ -4,9 +4,13 @@
 
 mod answers;
 mod axis;
+mod direct;
+mod drawing;
 mod edge_plots;
+mod effect_plots;
 mod forest;
 mod format;
+mod gallery;
 mod graph;
 mod labels;
 mod layout;
@@ -14,6 +18,7 @@ mod page;
 mod plot;
 mod request;
 mod sketch;
+mod stroke;
 
 pub use format::Format;
 pub use request::Report;

@@ -4,6 +4,7 @@ use askama::Template;
 
 use super::axis::Axis;
 use super::labels::{short_names, text_width};
+use crate::query::Interval;
 
 /// Colours that stay apart for the colour-blind (Okabe and Ito).
 pub(super) const COLOURS: [&str; 8] =
@@ -13,41 +14,62 @@ const WIDTH: f64 = 300.0;
 pub(super) const ACROSS: (f64, f64) = (66.0, WIDTH - 14.0);
 pub(super) const UP: (f64, f64) = (160.0, 8.0);
 
-#[derive(Template)]
+/// That of a curve that has no line in the legend.
+const RED: &str = "#c8461e";
+/// The characters of a text in the legend, and of the two titles.
+const LEGEND_CHARACTERS: usize = 18;
+const TITLE_CHARACTERS: [usize; 2] = [32, 26];
+
+#[derive(Template, Default)]
 #[template(path = "plot.svg")]
 pub(super) struct Plot {
-    width: f64,
-    pub x: Axis,
-    pub y: Axis,
+    x: Axis,
+    y: Axis,
     titles: Vec<String>,
-    /// Paths: a dot at each point, the curve, a band around it, and a line at no change.
+    /// The meaning of each of [`COLOURS`] that is used.
+    legend: Vec<String>,
+    curves: Vec<Curve>,
+    /// Paths: a dot at each point, and dashed lines such as that at no change.
     pub points: String,
-    pub curve: String,
-    pub band: String,
-    pub zero: String,
+    guides: String,
     /// Means are short strokes, so that they hide no interval. Those of the table as it stands are diamonds.
     means: String,
     intervals: String,
     raw_means: String,
-    pub bars: Vec<Bars>,
+    /// For each colour, the path of its bars, and that of any narrow ones beside them, of the table as it stands.
+    pub bars: Vec<[String; 2]>,
 }
 
-/// One label's bars.
-pub(super) struct Bars {
-    pub path: String,
-    /// Narrow ones beside them, of the table as it stands.
-    pub raw: String,
-    pub colour: &'static str,
-    pub text: String,
+struct Curve {
+    line: String,
+    band: String,
+    colour: &'static str,
 }
 
 impl Plot {
     pub fn new(x: Axis, y: Axis, titles: [&str; 2]) -> Self {
-        let titles = [(titles[0], 32), (titles[1], 26)]
-            .map(|(title, most)| short_names(&[title.to_owned()], Some(most)).remove(0));
-        let [points, curve, band, zero, means, intervals, raw_means] = Default::default();
-        let (width, titles, bars) = (x.ends.1 + 14.0, titles.into(), Vec::new());
-        Self { width, x, y, titles, points, curve, band, zero, means, intervals, raw_means, bars }
+        let shorten = |(title, most): (&str, usize)| short_names(&[title.to_owned()], Some(most));
+        Self { x, y, titles: titles.into_iter().zip(TITLE_CHARACTERS).flat_map(shorten).collect(), ..Self::default() }
+    }
+
+    pub fn set_legend(&mut self, texts: &[String]) {
+        self.legend = short_names(texts, Some(LEGEND_CHARACTERS));
+    }
+
+    pub fn add_curve(&mut self, points: impl IntoIterator<Item = (f64, f64)>) {
+        self.curves.push(Curve { line: self.line(points), band: String::new(), colour: RED });
+    }
+
+    /// `entry` is its place in the legend, if it has one.
+    pub fn add_curve_with_band(&mut self, points: &[(f64, Interval)], entry: Option<usize>) {
+        let line = self.line(points.iter().map(|&(x, y)| (x, y.estimate)));
+        let lows = points.iter().map(|&(x, y)| (x, y.low));
+        let band = self.line(lows.chain(points.iter().rev().map(|&(x, y)| (x, y.high))));
+        self.curves.push(Curve { line, band, colour: entry.map_or(RED, |entry| COLOURS[entry]) });
+    }
+
+    pub fn add_divider(&mut self, x: f64) {
+        self.guides += &format!("M{} {}V{}", self.x.place(x), UP.0, UP.1);
     }
 
     pub fn add_mean(&mut self, x: f64, mean: f64) {
@@ -69,21 +91,22 @@ impl Plot {
         format!("M{left} {bottom}V{top}H{right}V{bottom}z")
     }
 
-    pub fn with_zero(self) -> Self {
-        Self { zero: format!("M{} {}H{}", self.x.ends.0, self.y.place(0.0), self.x.ends.1), ..self }
+    pub fn with_zero(mut self) -> Self {
+        self.guides += &format!("M{} {}H{}", ACROSS.0, self.y.place(0.0), ACROSS.1);
+        self
     }
 
     pub fn dots(&self, points: impl IntoIterator<Item = (f64, f64)>) -> String {
         points.into_iter().map(|(x, y)| format!("M{:.0} {:.0}h0", self.x.place(x), self.y.place(y))).collect()
     }
 
-    pub fn line(&self, points: impl IntoIterator<Item = (f64, f64)>) -> String {
+    fn line(&self, points: impl IntoIterator<Item = (f64, f64)>) -> String {
         points.into_iter().map(|(x, y)| format!("{},{} ", self.x.place(x), self.y.place(y))).collect()
     }
 
     /// Whether the texts under the axis are too wide to stand side by side.
     fn is_slanted(&self) -> bool {
-        self.x.ticks.iter().any(|(_, text)| 0.85 * text_width(text) * self.x.ticks.len() as f64 > self.width - ACROSS.0)
+        self.x.ticks.iter().any(|(_, text)| 0.85 * text_width(text) * self.x.ticks.len() as f64 > WIDTH - ACROSS.0)
     }
 
     /// Where the title of the horizontal axis stands.
@@ -92,13 +115,11 @@ impl Plot {
     }
 
     fn height(&self) -> f64 {
-        self.foot() + 8.0 + 16.0 * self.bars.len().div_ceil(2) as f64
+        self.foot() + 8.0 + 16.0 * self.legend.len().div_ceil(2) as f64
     }
 
-    /// Each label's bars, with its place in the legend.
-    fn bars_with_legend(&self) -> Vec<(&Bars, (f64, f64))> {
-        let place =
-            |number: usize| (20.0 + 140.0 * (number % 2) as f64, self.foot() + 18.0 + 16.0 * (number / 2) as f64);
-        self.bars.iter().zip((0..).map(place)).collect()
+    /// Where an entry of the legend stands.
+    fn place_in_legend(&self, entry: &usize) -> (f64, f64) {
+        (20.0 + 140.0 * (entry % 2) as f64, self.foot() + 18.0 + 16.0 * (entry / 2) as f64)
     }
 }

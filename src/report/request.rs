@@ -1,5 +1,7 @@
 //! What a report is asked to show, and its text in each format.
 
+use std::path::Path;
+
 use super::Format;
 use crate::data::DataTable;
 use crate::discover::TableFit;
@@ -24,7 +26,8 @@ use crate::query::{Check, Drivers, Effect, Explanation, ImpulseResponse, WhatIf}
 pub struct Report<'a> {
     pub(super) found: &'a Discovery,
     pub(super) source: PlotSource<'a>,
-    pub(super) title: String,
+    pub(super) title: Option<String>,
+    pub(super) table_name: Option<String>,
     pub(super) command: Option<String>,
     pub(super) answers: Vec<Answer<'a>>,
     details: bool,
@@ -71,7 +74,8 @@ impl<'a> Report<'a> {
         Self {
             found,
             source: PlotSource::Nothing,
-            title: "Causal graph".to_owned(),
+            title: None,
+            table_name: None,
             command: None,
             answers: Vec::new(),
             details: false,
@@ -79,9 +83,15 @@ impl<'a> Report<'a> {
         }
     }
 
-    /// The page's title.
+    /// The page's title, in place of the question that it answers.
     pub fn title(mut self, title: impl Into<String>) -> Self {
-        self.title = title.into();
+        self.title = Some(title.into());
+        self
+    }
+
+    /// The table's file. The page shows its name without its folder, and names the downloads after it.
+    pub fn table_name(mut self, file: impl AsRef<Path>) -> Self {
+        self.table_name = file.as_ref().file_name().map(|name| name.to_string_lossy().into_owned());
         self
     }
 
@@ -178,7 +188,7 @@ impl Answer<'_> {
             Self::WhatIf(what_if) => what_if.spelled(spelling),
             Self::Drivers(drivers) => drivers.spelled(spelling),
             Self::Explanation(explanation) => explanation.to_string(),
-            Self::Check(check) => check.to_string(),
+            Self::Check(check) => check.spelled(spelling),
         }
     }
 

@@ -1,131 +1,179 @@
-//! What a picture shows, before it has a layout: the variables, and a stroke for each edge.
+//! A graph as the page's questions see it, before it has a layout: each variable's role, and a stroke for each edge.
 
-use crate::graph::{Link, children_of, depths, reach, topological_order};
+use super::request::Answer;
+use super::stroke::{Stroke, Style};
+use crate::graph::{children_of, depths, reach, topological_order};
 use crate::model::{Discovery, Edge};
-use crate::query::{Check, Effect, WhatIf};
-
-/// How an edge is drawn.
-#[derive(Clone, Copy, PartialEq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub(super) enum Style {
-    Decided,
-    Undecided,
-    Confounded,
-    Missing,
-    Unsupported,
-    Reversed,
-}
-
-impl Style {
-    pub const USUAL: [Self; 3] = [Self::Decided, Self::Undecided, Self::Confounded];
-    pub const OF_CHECK: [Self; 3] = [Self::Missing, Self::Unsupported, Self::Reversed];
-
-    /// Its colour, its dashes, its number of arrowheads, and its line in the legend.
-    pub fn look(self) -> (&'static str, &'static str, usize, &'static str) {
-        match self {
-            Self::Decided => ("#4a6491", "none", 1, "decided direction"),
-            Self::Undecided => ("#b5651d", "7 4", 0, "undecided direction"),
-            Self::Confounded => ("#8e3b8e", "2 3", 2, "hidden common cause"),
-            Self::Missing => ("#007a56", "10 3 2 3", 1, "M: missing from your graph"),
-            Self::Unsupported => ("#8a8a8a", "3 5", 1, "U: unsupported"),
-            Self::Reversed => ("#c8201e", "none", 1, "R: the table has it reversed"),
-        }
-    }
-}
+use crate::query::{Caveat, Effect, Explanation, Fault, Objection, Status};
 
 /// A variable's part in a question.
-#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[derive(Clone, Copy, PartialEq, strum::Display, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub(super) enum Role {
     Cause,
+    Set,
     Outcome,
     Adjusted,
-    Set,
+    Changed,
+    Unusual,
 }
 
 impl Role {
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
+
     pub fn fill(self) -> &'static str {
         match self {
             Self::Cause | Self::Set => "#bfe5d3",
             Self::Outcome => "#fbd0b5",
             Self::Adjusted => "#d9d9d9",
+            Self::Changed | Self::Unusual => "#f7a8a0",
+        }
+    }
+
+    pub fn legend(self) -> String {
+        match self {
+            Self::Adjusted => "adjusted for".to_owned(),
+            Self::Changed => "its mechanism has changed".to_owned(),
+            Self::Unusual => "the first cause of an unusual row".to_owned(),
+            _ => self.to_string(),
         }
     }
 }
 
-pub(super) struct Stroke {
-    pub from: usize,
-    pub to: usize,
-    pub style: Style,
-    pub strength: f64,
-    pub confidence: f64,
-    pub badge: String,
-    pub title: String,
-}
-
 pub(super) struct Sketch<'a> {
     pub found: &'a Discovery,
-    /// The most important first.
-    pub strokes: Vec<Stroke>,
+    /// The strongest first.
+    pub strokes: Vec<Stroke<'a>>,
     pub roles: Vec<Option<Role>>,
-    pub is_check: bool,
+    /// The pairs of variables whose order a question assumes, the earlier first.
+    assumed: Vec<(usize, usize)>,
+    /// Each cause and outcome whose effect was estimated.
+    asked: Vec<(usize, usize)>,
+    objections: &'a [Objection],
 }
 
 impl<'a> Sketch<'a> {
-    pub fn new(found: &'a Discovery) -> Self {
-        let stroke = |(from, to, edge): (usize, usize, &Edge)| {
-            let (arrow, meaning) =
-                (edge.link().pick(["→", "—", "↔"]), found.meaning(edge).map(|meaning| format!("; {meaning}")));
-            let title = format!(
-                "{} {arrow} {}: strength {:.3}, confidence {:.2}{}. {}",
-                edge.from,
-                edge.to,
-                edge.strength,
-                edge.confidence,
-                meaning.unwrap_or_default(),
-                edge.explanation()
-            );
-            let style = Link::pick(edge.link(), Style::USUAL);
-            Stroke { from, to, style, strength: edge.strength, confidence: edge.confidence, badge: edge.badge(), title }
-        };
-        let mut strokes: Vec<Stroke> = found.indexed_edges().map(stroke).collect();
-        strokes.sort_by(|a, b| b.strength.total_cmp(&a.strength));
-        Self { found, strokes, roles: vec![None; found.variables().len()], is_check: false }
+    pub fn new(found: &'a Discovery, answers: &[Answer<'a>]) -> Self {
+        let roles = vec![None; found.variables().len()];
+        let mut sketch =
+            Self { found, strokes: Vec::new(), roles, assumed: Vec::new(), asked: Vec::new(), objections: &[] };
+        for answer in answers {
+            match *answer {
+                Answer::Effect(effect) => sketch.mark_effect(effect),
+                Answer::Response(response) => {
+                    sketch.mark(&response.cause, Role::Cause);
+                    sketch.mark(&response.outcome, Role::Outcome);
+                    if response.steps.iter().all(|step| !step.upstream && assumes_order(&step.effect)) {
+                        sketch.assumed.extend(sketch.ends(&response.cause, &response.outcome));
+                    }
+                }
+                Answer::WhatIf(what_if) => what_if.set.iter().for_each(|own| sketch.mark(&own.name, Role::Set)),
+                Answer::Drivers(drivers) => sketch.mark(&drivers.outcome, Role::Outcome),
+                Answer::Explanation(explanation) => sketch.mark_causes(explanation),
+                Answer::Check(check) => sketch.objections = &check.objections,
+            }
+        }
+        sketch.strokes = found.indexed_edges().map(|(from, to, edge)| sketch.stroke(from, to, edge)).collect();
+        sketch.add_absent_edges();
+        sketch.strokes.sort_by(|a, b| b.strength().total_cmp(&a.strength()));
+        sketch
     }
 
-    fn place(&self, name: &str) -> Option<usize> {
+    pub fn is_given(&self) -> bool {
+        self.found.settings().method == "given"
+    }
+
+    pub fn place(&self, name: &str) -> Option<usize> {
         self.found.dag().names.index_of(name).filter(|&v| v < self.roles.len())
     }
 
-    pub fn mark(&mut self, name: &str, role: Role) {
+    fn ends(&self, from: &str, to: &str) -> Option<(usize, usize)> {
+        self.place(from).zip(self.place(to))
+    }
+
+    fn mark(&mut self, name: &str, role: Role) {
         if let Some(v) = self.place(name) {
             self.roles[v] = Some(role);
         }
     }
 
-    pub fn mark_effect(&mut self, effect: &Effect) {
+    fn mark_effect(&mut self, effect: &Effect) {
+        let Effect { cause, outcome, .. } = effect;
         effect.adjusted_for.iter().for_each(|name| self.mark(name, Role::Adjusted));
-        self.mark(&effect.cause, Role::Cause);
-        self.mark(&effect.outcome, Role::Outcome);
-    }
-
-    pub fn mark_what_if(&mut self, what_if: &WhatIf) {
-        what_if.set.iter().for_each(|own| self.mark(&own.name, Role::Set));
-    }
-
-    /// Gives each objection its style and its rank, and adds the missing edges.
-    pub fn mark_check(&mut self, check: &Check) {
-        for (style, (heading, list)) in Style::OF_CHECK.into_iter().zip(check.lists()) {
-            for (rank, objection) in (1..).zip(list) {
-                let Some((from, to)) = self.place(&objection.from).zip(self.place(&objection.to)) else { continue };
-                self.strokes.retain(|other| ![(from, to), (to, from)].contains(&(other.from, other.to)));
-                let (badge, title) =
-                    (format!("{}{rank}", &heading[..1]), format!("{} → {}: {style}", objection.from, objection.to));
-                self.strokes.push(Stroke { from, to, style, strength: 0.2, confidence: 1.0, badge, title });
+        self.mark(cause, Role::Cause);
+        self.mark(outcome, Role::Outcome);
+        if !assumes_order(effect) {
+            return;
+        }
+        self.assumed.extend(self.ends(cause, outcome));
+        self.asked.extend(self.ends(cause, outcome));
+        if effect.status == Status::Estimated {
+            for name in &effect.adjusted_for {
+                self.assumed.extend([self.ends(name, cause), self.ends(name, outcome)].into_iter().flatten());
             }
         }
-        self.strokes.sort_by_key(|stroke| Style::USUAL.contains(&stroke.style));
-        self.is_check = true;
+    }
+
+    /// The mechanisms that changed. If none clearly has, as in a single row, the first causes of the unusual rows.
+    fn mark_causes(&mut self, explanation: &Explanation) {
+        let has_changed = explanation.mechanisms.iter().any(|own| own.changed);
+        for mechanism in &explanation.mechanisms {
+            if mechanism.changed {
+                self.mark(&mechanism.name, Role::Changed);
+            } else if !has_changed && mechanism.first_in > 0 {
+                self.mark(&mechanism.name, Role::Unusual);
+            }
+        }
+    }
+
+    /// An edge, with any objection to it, or else in the direction that a question assumes.
+    pub fn stroke(&self, from: usize, to: usize, edge: &'a Edge) -> Stroke<'a> {
+        let own = Stroke::of_edge(from, to, edge, self.is_given());
+        let is_to_it = |other: &Objection| {
+            self.ends(&other.from, &other.to).is_some_and(|ends| ends == (from, to) || ends == (to, from))
+        };
+        if let Some(objected) = self.objections.iter().position(is_to_it).and_then(|place| self.objected(place)) {
+            return Stroke { from, to, edge: Some(edge), arrowheads: own.arrowheads, ..objected };
+        }
+        // Feedback from an earlier step goes against no order within a step.
+        let is_turned = self.assumed.contains(&(to, from)) && edge.lags.iter().all(|&lag| lag == 0);
+        let alone = match own.style {
+            Style::Undecided if is_turned || self.assumed.contains(&(from, to)) => "leaves that undecided".to_owned(),
+            Style::Decided if is_turned => format!("has the reverse, with confidence {:.2}", edge.confidence),
+            _ => return own,
+        };
+        let (from, to) = if is_turned { (to, from) } else { (from, to) };
+        let [first, second] = [from, to].map(|v| &self.found.variables()[v]);
+        let reason = format!("The answer assumes that {first} comes before {second}. The graph alone {alone}.");
+        Stroke { edge: own.edge, badge: own.badge, is_turned, ..Stroke::new(from, to, Style::Assumed, reason) }
+    }
+
+    /// The stroke of the objection at this place in their ranking.
+    fn objected(&self, place: usize) -> Option<Stroke<'a>> {
+        let (objection, rank) = (&self.objections[place], place + 1);
+        let (from, to) = self.ends(&objection.from, &objection.to)?;
+        let (style, letter) = match objection.fault {
+            Fault::Missing => (Style::Missing, 'M'),
+            Fault::Unsupported => (Style::Unsupported, 'U'),
+            Fault::Reversed => (Style::Reversed, 'R'),
+        };
+        let why = objection.reason.map(|reason| reason.explain(&objection.to, &objection.from)).unwrap_or_default();
+        let reason = format!("Objection {rank}: {}. {why}", objection.remedy());
+        let arrowheads = usize::from(objection.decided);
+        Some(Stroke { badge: format!("{letter}{rank}"), arrowheads, ..Stroke::new(from, to, style, reason) })
+    }
+
+    /// The edges that a check finds missing, and the effects that were asked for where the graph has no edge.
+    fn add_absent_edges(&mut self) {
+        let reason = "The graph has no edge between these two. The answer is their total effect.";
+        let mut absent: Vec<Stroke> = (0..self.objections.len()).filter_map(|place| self.objected(place)).collect();
+        absent.extend(self.asked.iter().map(|&(from, to)| Stroke::new(from, to, Style::Asked, reason.to_owned())));
+        for stroke in absent {
+            let both_ways = [(stroke.from, stroke.to), (stroke.to, stroke.from)];
+            if !self.strokes.iter().any(|other| both_ways.contains(&(other.from, other.to))) {
+                self.strokes.push(stroke);
+            }
+        }
     }
 
     /// Each variable's layer. An edge that would close a cycle runs against them.
@@ -134,7 +182,8 @@ impl<'a> Sketch<'a> {
         self.strokes.iter().for_each(|stroke| parents[stroke.to].push(stroke.from));
         if topological_order(&parents).is_err() {
             parents.iter_mut().for_each(Vec::clear);
-            for &Stroke { from, to, .. } in &self.strokes {
+            let (arrows, others): (Vec<_>, Vec<_>) = self.strokes.iter().partition(|stroke| stroke.is_arrow());
+            for &Stroke { from, to, .. } in arrows.into_iter().chain(others) {
                 let (first, second) = if reach(&parents, [from])[to] { (to, from) } else { (from, to) };
                 parents[second].push(first);
             }
@@ -147,4 +196,9 @@ impl<'a> Sketch<'a> {
         }
         layers
     }
+}
+
+/// Whether an answer takes its outcome to come after its cause, as it does unless the graph overrules that.
+fn assumes_order(effect: &Effect) -> bool {
+    !effect.caveats.iter().any(|caveat| matches!(caveat, Caveat::Upstream | Caveat::Contradicted))
 }

@@ -4,6 +4,7 @@
 const all = (selector) => [...document.querySelectorAll(selector)];
 const byId = (id) => document.getElementById(id);
 const [search, confidence, variables] = [byId("search"), byId("confidence"), all("#neighbours tbody tr")];
+const [graph] = all(".graph");
 const nameOf = (row) => row.cells[0].textContent;
 
 // The rows of the variables that the search names, or null if it is empty.
@@ -35,8 +36,10 @@ function show(rows) {
   byId("least").textContent = least.toFixed(2);
   const filters = [rows && `what touches "${search.value}"`, least > 0.5 && `edges with a confidence of at least ${least}`];
   byId("filtered").hidden = !filters.some(Boolean);
-  byId("filtered").textContent = `This page is filtered. It shows only ${filters.filter(Boolean).join(", and only ")}.`;
-  history.replaceState({ search: search.value }, "");
+  byId("filtered").textContent =
+    `This page is filtered. It shows only ${filters.filter(Boolean).join(", and only ")}. ` +
+    "Answers, counts, warnings and downloads still hold every edge.";
+  history.replaceState({ search: search.value, least }, "");
 }
 
 // The address of what is shown, so that a copied link shows it too.
@@ -82,7 +85,10 @@ byId("show-all").addEventListener("click", () => {
   confidence.value = confidence.min;
   go("", "pushState");
 });
-byId("enlarge").addEventListener("change", ({ target }) => all(".graph")[0].classList.toggle("enlarged", target.checked));
+byId("shrink").addEventListener("change", ({ target }) => graph.classList.toggle("shrunk", target.checked));
+new ResizeObserver(() => {
+  byId("too-wide").hidden = !byId("shrink").checked && graph.scrollWidth <= graph.clientWidth;
+}).observe(graph);
 addEventListener("popstate", restore);
 addEventListener("beforeprint", () => all("details").forEach((details) => (details.open = true)));
 for (const node of all(".node")) {
@@ -106,4 +112,6 @@ for (const heading of all(".sortable thead th")) {
     sortBy(heading);
   });
 }
+// The least confidence stays as it is while the reader moves through the history, and comes back with the page.
+confidence.value = history.state?.least ?? confidence.min;
 restore();
