@@ -51,7 +51,8 @@ impl Check {
         let mut sentences = Vec::new();
         if !self.is_clear() {
             sentences.push(
-                "Evidence is how far the change lowers the graph's penalised deviance: 6 is odds of 20 to 1.".to_owned(),
+                "Evidence is how far the change lowers the graph's penalised deviance: 6 is odds of 20 to 1."
+                    .to_owned(),
             );
         }
         if !self.unsupported.is_empty() {
@@ -63,6 +64,12 @@ impl Check {
         }
         if !self.is_clear() {
             sentences.push(format!("For the graph with every change made, use {}.", spelling.of(Setting::Mended)));
+        }
+        if self.missing.iter().any(|objection| !objection.decided) {
+            sentences.push(
+                "Where the table does not say which way an added edge points, decide that yourself, and check again."
+                    .to_owned(),
+            );
         }
         sentences
     }

@@ -31,10 +31,9 @@ impl Effect {
         if self.status != Status::Estimated {
             let sign = self.agreed_sign().map(|sign| format!(" In every possible order, the effect is {sign}."));
             let reason = self.status.clause();
-            return vec![format!(
-                "No answer for the effect of {cause} on {outcome}: {reason}.{}",
-                sign.unwrap_or_default()
-            )];
+            let refusal =
+                format!("No answer for the effect of {cause} on {outcome}: {reason}.{}", sign.unwrap_or_default());
+            return [refusal].into_iter().chain(self.subgroups_finding()).collect();
         }
         if self.caveats.contains(&Caveat::Upstream) {
             return vec![format!(
@@ -58,7 +57,8 @@ impl Effect {
 
     /// Whether the subgroups differ, if any were asked for.
     fn subgroups_finding(&self) -> Option<String> {
-        let (effect, by) = (format!("effect of {} on {}", self.cause, self.outcome), self.by.as_ref()?);
+        let by = self.by.as_ref().filter(|_| !self.subgroups.is_empty())?;
+        let effect = format!("effect of {} on {}", self.cause, self.outcome);
         Some(match self.subgroups_p_value {
             Some(p) if p < SUBGROUP_LEVEL => {
                 let p = if p < LEAST_P_VALUE { format!("< {LEAST_P_VALUE}") } else { format!("= {}", short(p)) };
@@ -195,8 +195,7 @@ impl Effect {
         let is_last = is_mediator && contrasts.iter().all(|own| own.indirect.is_some_and(|part| part.low == part.high));
         let pivot = if is_last { &self.outcome } else { &self.cause };
         let sides = [("before", before), ("after", after)].into_iter().filter(|side| !side.1.is_empty());
-        let order: Vec<String> =
-            sides.map(|(side, list)| format!("{} {side} {pivot}", names(list))).collect();
+        let order: Vec<String> = sides.map(|(side, list)| format!("{} {side} {pivot}", names(list))).collect();
         let order = if order.is_empty() { "the likeliest order".to_owned() } else { order.join(", and ") };
         format!("With {order}: {}.", self.brief(contrasts, *status))
     }

@@ -133,7 +133,8 @@ fn mend(graph: MixedGraph, objections: &mut [Objection]) -> Result<MixedGraph> {
     let mut edges: Vec<(&str, &str, Link)> = graph.edges().collect();
     edges.retain(|&(a, b, link)| link == Link::Confounded || !objections.iter().any(|own| is_between(own, a, b)));
     let mut arrows = MixedGraph::new(graph.names(), edges.clone())?.arrows()?;
-    let unsupported: Vec<Objection> = objections.iter().filter(|own| own.fault == Fault::Unsupported).cloned().collect();
+    let unsupported: Vec<Objection> =
+        objections.iter().filter(|own| own.fault == Fault::Unsupported).cloned().collect();
     for Objection { fault, from, to, decided, .. } in objections {
         let (from, to) = if *fault == Fault::Reversed { (to, from) } else { (from, to) };
         let is_kept = !unsupported.iter().any(|own| is_between(own, from, to));
@@ -228,9 +229,13 @@ impl<'a> Audit<'a> {
             let orienter = Orienter::new(self.workspace, self.score, graph);
             for edge @ (from, to) in added.map(|&parent| (parent, family.child())).collect::<Vec<_>>() {
                 let is_known = self.knowledge.settles(from, to);
-                let mut direction = if is_known { Direction::of(Reason::Knowledge) } else { orienter.in_context(edge)? };
-                let objection =
-                    self.objection(Fault::Missing, if direction.log_odds < 0.0 { (to, from) } else { edge }, change.gain);
+                let mut direction =
+                    if is_known { Direction::of(Reason::Knowledge) } else { orienter.in_context(edge)? };
+                let objection = self.objection(
+                    Fault::Missing,
+                    if direction.log_odds < 0.0 { (to, from) } else { edge },
+                    change.gain,
+                );
                 direction.log_odds = direction.log_odds.abs();
                 self.objections.push(Objection { decided: direction.is_decided(), ..objection });
             }

@@ -48,7 +48,8 @@ impl Axis {
             .map(|times| times * unit)
             .into_iter()
             .find(|&step| ticks(step) >= LEAST_TICKS)
-            .unwrap_or(unit).max(least_step);
+            .unwrap_or(unit)
+            .max(least_step);
         for value in (0..MOST_TICKS)
             .map(|k| ((wide_low / step).ceil() + f64::from(k)) * step)
             .filter(|&value| value <= wide_high)

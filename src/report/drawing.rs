@@ -25,6 +25,10 @@ pub(super) const ARROW: f64 = 8.0;
 const BADGE: f64 = 12.0;
 const BADGE_PLACES: [f64; 9] = [0.6, 0.42, 0.75, 0.28, 0.51, 0.86, 0.15, 0.97, 0.04];
 
+fn badge_width(text: &str) -> f64 {
+    if text.chars().count() > 1 { (0.9 * text_width(text) + 6.0).round() } else { BADGE }
+}
+
 pub(super) struct Text {
     pub x: f64,
     pub y: f64,
@@ -38,7 +42,7 @@ impl Text {
 
     /// That of a badge around it.
     pub fn width(&self) -> f64 {
-        if self.text.chars().count() > 1 { (0.85 * text_width(&self.text) + 5.0).round() } else { BADGE }
+        badge_width(&self.text)
     }
 
     /// The room between two badges, which is negative if they overlap.
@@ -93,6 +97,10 @@ pub(super) fn placed<'a>(strokes: &'a [Stroke], layers: &[usize]) -> Vec<Placed<
     placed
 }
 
+fn widest_badge(edges: &[Placed]) -> f64 {
+    edges.iter().map(|(.., stroke)| badge_width(&stroke.badge)).fold(BADGE, f64::max)
+}
+
 impl<'a, 'b> Drawing<'a, 'b> {
     /// A drawing that fits a phone, if one does, and otherwise the one that fits the page better.
     pub fn new(widths: &'b [f64], layers: &'b [usize], edges: &'b [Placed<'a>]) -> Self {
@@ -102,7 +110,9 @@ impl<'a, 'b> Drawing<'a, 'b> {
             drawing.spread_layers();
             drawing
         };
-        let (down, narrow) = (lay_out(layers, widths, &ends), PHONE_WIDTH - 2.0 * MARGIN);
+        let badge = widest_badge(edges);
+        let down = lay_out(layers, &widths.iter().map(|width| width.max(badge)).collect::<Vec<_>>(), &ends);
+        let narrow = PHONE_WIDTH - 2.0 * MARGIN;
         if down.breadth <= MOST_CROWDING * narrow {
             let drawing = running(down.clone().squeezed(narrow), false);
             if drawing.layout.breadth <= narrow && drawing.crowding() <= 1.0 {
@@ -118,19 +128,17 @@ impl<'a, 'b> Drawing<'a, 'b> {
     /// The layers spread over the length that the page has at the scale which their breadth allows.
     fn spread_layers(&mut self) {
         let mut sizes = vec![0.0; self.layers.iter().max().map_or(0, |last| last + 1)];
-        let mut widest_badge = BADGE;
-        for &(from, to, stroke) in self.edges {
-            for v in [from, to] {
-                let size = &mut sizes[self.layers[v]];
-                *size = if self.sideways { self.widths[v].max(*size) } else { NODE_HEIGHT };
-            }
-            widest_badge = widest_badge.max(Text::new((0.0, 0.0), &stroke.badge).width());
+        for v in self.edges.iter().flat_map(|&(from, to, _)| [from, to]) {
+            let size = &mut sizes[self.layers[v]];
+            *size = if self.sideways { self.widths[v].max(*size) } else { NODE_HEIGHT };
         }
         let (length, breadth) = if self.sideways { PAGE } else { (PAGE.1, PAGE.0) };
         let (taken, count) = (sizes.iter().sum::<f64>() + 2.0 * MARGIN, sizes.len().max(2) as f64);
         let gap_within = |pages: f64| (pages * length - taken) / count;
         let least = gap_within(MOST_CROWDING).clamp(LEAST_GAP[1], LEAST_GAP[0]);
-        let least = least + if self.sideways { widest_badge - BADGE } else { 0.0 };
+        // Wide badges need their width between the layers, or else room to stand above each other.
+        let wider = widest_badge(self.edges) - BADGE;
+        let least = least + if self.sideways { wider } else { wider / 3.0 };
         let most = if self.sideways { 100.0 } else { 30.0 } + self.layout.breadth / 10.0;
         let gap = gap_within((self.layout.breadth / breadth).clamp(1.0, MOST_CROWDING)).min(most).max(least);
         let mut start = MARGIN;
@@ -208,7 +216,7 @@ impl<'a, 'b> Drawing<'a, 'b> {
         }
         path += &format!("L{}", at(tip - if at_tip { ARROW } else { 0.0 }, port));
         let crowding = |badge: &Text| -drawn.iter().map(|other| badge.room(&other.sign)).fold(1.0, f64::min);
-        let (inset, right) = (Text::new((0.0, 0.0), &stroke.badge).width() / 2.0, self.size().0.max(PHONE_WIDTH));
+        let (inset, right) = (badge_width(&stroke.badge) / 2.0, self.size().0.max(PHONE_WIDTH));
         let inside = |(x, y): (f64, f64)| Text::new((x.min(right - inset).max(inset + 1.0), y), &stroke.badge);
         let sign = least_by(places.into_iter().map(inside), crowding);
         DrawnEdge {

@@ -64,7 +64,8 @@ pub(super) fn event_study(effect: &Effect) -> Option<Plot> {
     let points: Vec<_> = effect.periods.iter().map(|period| (period.since as f64, period.effect)).collect();
     // The last untreated period is the one that all are measured from.
     let (first, last) = (span(&points).0.min(-1.0), effect.periods.last().map(|_| span(&points).1.max(0.0))?);
-    let mut plot = by_step(&points, (first, last), ["periods since the switch", &format!("change in {}", effect.outcome)]);
+    let mut plot =
+        by_step(&points, (first, last), ["periods since the switch", &format!("change in {}", effect.outcome)]);
     plot.add_raw_mean(-1.0, 0.0);
     plot.add_divider(-0.5);
     Some(plot)
@@ -93,9 +94,11 @@ pub(super) fn subgroups(effect: &Effect) -> Option<Forest> {
     let line = |name: &str, contrasts: &[Contrast], rows: usize| {
         let interval = contrasts.iter().find(|own| is_same_move(own, first)).map(interval_of);
         let note = format!("n = {rows}{}", if interval.is_some() { "" } else { ": no answer" });
-        Line::of_interval(name.trim_matches('"').to_owned(), interval, note)
+        Line::of_interval(name.to_owned(), interval, note)
     };
-    let lines = effect.subgroups.iter().map(|own| line(&own.value.to_string(), &own.contrasts, own.rows));
+    let by = effect.by.as_deref().unwrap_or_default();
+    let name = |value: &Value| format!("{by}: {}", value.to_string().trim_matches('"'));
+    let lines = effect.subgroups.iter().map(|own| line(&name(&own.value), &own.contrasts, own.rows));
     let title = format!("{}, for {} against {}", change_in(first, &effect.outcome), first.to, first.from);
     Forest::new(&title, lines.chain([line("all rows", &effect.contrasts, effect.rows)]))
 }

@@ -36,7 +36,8 @@ impl<'a> Gallery<'a> {
     pub fn new(sketch: &Sketch<'a>, model: &TableFit) -> Result<Self> {
         let found = sketch.found;
         let all = found.series().map_or(found.edges(), |series| &series.edges);
-        let mut edges: Vec<&Edge> = all.iter().filter(|edge| found.series().is_none() || !edge.lags.is_empty()).collect();
+        let mut edges: Vec<&Edge> =
+            all.iter().filter(|edge| found.series().is_none() || !edge.lags.is_empty()).collect();
         edges.sort_by(|a, b| b.strength.total_cmp(&a.strength));
         let left_out = edges.len().saturating_sub(MOST_PLOTS);
         let labels = short_names(found.variables(), Some(AXIS_CHARACTERS));

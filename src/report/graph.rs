@@ -62,7 +62,8 @@ impl<'a> Picture<'a> {
         let drawing = Drawing::new(&widths, &layers, &edges);
         let (width, height) = drawing.size();
         let width = (width + MARGIN).max(PHONE_WIDTH).ceil();
-        let mut picture = Self { found, width, height, edges: Vec::new(), nodes: Vec::new(), legend: Legend::default() };
+        let mut picture =
+            Self { found, width, height, edges: Vec::new(), nodes: Vec::new(), legend: Legend::default() };
         for number in 0..edges.len() {
             picture.edges.push(drawing.edge(number, &picture.edges));
         }
@@ -127,7 +128,8 @@ impl<'a> Picture<'a> {
             self.legend.roles.push((role, self.height));
         }
         self.height += LINE;
-        let signs = [(Sign::Positive, "positive"), (Sign::Negative, "negative"), (Sign::Mixed, "mixed, or categorical")];
+        let signs =
+            [(Sign::Positive, "positive"), (Sign::Negative, "negative"), (Sign::Mixed, "mixed, or categorical")];
         for (k, (sign, meaning)) in signs.into_iter().enumerate() {
             let x = MARGIN + 6.0 + 90.0 * k as f64;
             self.legend.signs.push(Text::new((x, self.height), sign.symbol()));

@@ -76,6 +76,9 @@ mod tests {
     #[test]
     fn lags_read_as_words() {
         let texts = [&[][..], &[2], &[1, 3], &[1, 2], &[0, 1, 2], &[0, 2, 3, 4, 7]].map(super::at_lags);
-        assert_eq!(texts, ["", "at lag 2", "at lags 1 and 3", "at lags 1 and 2", "at lags 0 to 2", "at lags 0, 2 to 4 and 7"]);
+        assert_eq!(
+            texts,
+            ["", "at lag 2", "at lags 1 and 3", "at lags 1 and 2", "at lags 0 to 2", "at lags 0, 2 to 4 and 7"]
+        );
     }
 }

@@ -80,7 +80,10 @@ impl<'a> Page<'a> {
     }
 
     fn check(&self) -> Option<&Check> {
-        self.report.answers.iter().find_map(|answer| if let Answer::Check(check) = answer { Some(*check) } else { None })
+        self.report
+            .answers
+            .iter()
+            .find_map(|answer| if let Answer::Check(check) = answer { Some(*check) } else { None })
     }
 
     fn graph_heading(&self) -> &'static str {

@@ -47,7 +47,9 @@ pub(super) struct Sketch<'a> {
     pub roles: Vec<Option<Role>>,
     /// The pairs of variables whose order a question assumes, the earlier first.
     assumed: Vec<(usize, usize)>,
-    /// Each cause and outcome whose effect was estimated.
+    /// The same in words, a sentence for each question.
+    pub assumptions: Vec<String>,
+    /// Each cause and outcome whose effect was asked for.
     asked: Vec<(usize, usize)>,
     objections: &'a [Objection],
 }
@@ -55,8 +57,8 @@ pub(super) struct Sketch<'a> {
 impl<'a> Sketch<'a> {
     pub fn new(found: &'a Discovery, answers: &[Answer<'a>]) -> Self {
         let roles = vec![None; found.variables().len()];
-        let mut sketch =
-            Self { found, strokes: Vec::new(), roles, assumed: Vec::new(), asked: Vec::new(), objections: &[] };
+        let (strokes, assumed, assumptions, asked) = Default::default();
+        let mut sketch = Self { found, strokes, roles, assumed, assumptions, asked, objections: &[] };
         for answer in answers {
             match *answer {
                 Answer::Effect(effect) => sketch.mark_effect(effect),
@@ -64,7 +66,7 @@ impl<'a> Sketch<'a> {
                     sketch.mark(&response.cause, Role::Cause);
                     sketch.mark(&response.outcome, Role::Outcome);
                     if response.steps.iter().all(|step| !step.upstream && assumes_order(&step.effect)) {
-                        sketch.assumed.extend(sketch.ends(&response.cause, &response.outcome));
+                        sketch.assume(&response.cause, &response.outcome, &[]);
                     }
                 }
                 Answer::WhatIf(what_if) => what_if.set.iter().for_each(|own| sketch.mark(&own.name, Role::Set)),
@@ -102,16 +104,24 @@ impl<'a> Sketch<'a> {
         effect.adjusted_for.iter().for_each(|name| self.mark(name, Role::Adjusted));
         self.mark(cause, Role::Cause);
         self.mark(outcome, Role::Outcome);
-        if !assumes_order(effect) {
-            return;
+        if assumes_order(effect) {
+            self.assume(cause, outcome, if effect.status == Status::Estimated { &effect.adjusted_for } else { &[] });
         }
-        self.assumed.extend(self.ends(cause, outcome));
+    }
+
+    /// That an outcome comes after its cause, and that some `earlier` variables come after neither.
+    fn assume(&mut self, cause: &str, outcome: &str, earlier: &[String]) {
         self.asked.extend(self.ends(cause, outcome));
-        if effect.status == Status::Estimated {
-            for name in &effect.adjusted_for {
-                self.assumed.extend([self.ends(name, cause), self.ends(name, outcome)].into_iter().flatten());
-            }
+        self.assumed.extend(self.ends(cause, outcome));
+        for name in earlier {
+            self.assumed.extend([self.ends(name, cause), self.ends(name, outcome)].into_iter().flatten());
         }
+        let step = if self.found.series().is_some() { " within a step" } else { "" };
+        let mut sentence = format!("The question assumes that {outcome} is no cause of {cause}{step}.");
+        if !earlier.is_empty() {
+            sentence += &format!(" Its answer takes {} to be no effect of either.", earlier.join(", "));
+        }
+        self.assumptions.push(sentence);
     }
 
     /// The mechanisms that changed. If none clearly has, as in a single row, the first causes of the unusual rows.
@@ -130,7 +140,8 @@ impl<'a> Sketch<'a> {
     pub fn stroke(&self, from: usize, to: usize, edge: &'a Edge) -> Stroke<'a> {
         let own = Stroke::of_edge(from, to, edge, self.is_given());
         let is_to_it = |other: &Objection| {
-            self.ends(&other.from, &other.to).is_some_and(|ends| ends == (from, to) || ends == (to, from))
+            let ends = self.ends(&other.from, &other.to).filter(|_| other.fault != Fault::Missing);
+            ends == Some((from, to)) || ends == Some((to, from))
         };
         if let Some(objected) = self.objections.iter().position(is_to_it).and_then(|place| self.objected(place)) {
             return Stroke { from, to, edge: Some(edge), arrowheads: own.arrowheads, ..objected };
@@ -163,15 +174,16 @@ impl<'a> Sketch<'a> {
         Some(Stroke { badge: format!("{letter}{rank}"), arrowheads, ..Stroke::new(from, to, style, reason) })
     }
 
-    /// The edges that a check finds missing, and the effects that were asked for where the graph has no edge.
+    /// The edges that a check finds missing, and the effects that were asked for where the graph has no arrow.
     fn add_absent_edges(&mut self) {
-        let reason = "The graph has no edge between these two. The answer is their total effect.";
-        let mut absent: Vec<Stroke> = (0..self.objections.len()).filter_map(|place| self.objected(place)).collect();
-        absent.extend(self.asked.iter().map(|&(from, to)| Stroke::new(from, to, Style::Asked, reason.to_owned())));
-        for stroke in absent {
-            let both_ways = [(stroke.from, stroke.to), (stroke.to, stroke.from)];
-            if !self.strokes.iter().any(|other| both_ways.contains(&(other.from, other.to))) {
-                self.strokes.push(stroke);
+        for place in (0..self.objections.len()).filter(|&place| self.objections[place].fault == Fault::Missing) {
+            self.strokes.extend(self.objected(place));
+        }
+        for &(from, to) in &self.asked {
+            if !self.strokes.iter().any(|own| (own.from, own.to) == (from, to) && own.is_arrow()) {
+                let reason =
+                    "The graph has no such arrow. The effect may be indirect, or too weak for the graph to show.";
+                self.strokes.push(Stroke::new(from, to, Style::Asked, reason.to_owned()));
             }
         }
     }

@@ -39,7 +39,7 @@ impl Style {
             Self::Assumed => ("#007a56", "none", "direction assumed by the question"),
             Self::Undecided => ("#b5651d", "7 4", "undecided direction"),
             Self::Confounded => ("#8e3b8e", "2 3", "hidden common cause"),
-            Self::Asked => ("#007a56", "1 4", "the effect asked for, where no edge is direct"),
+            Self::Asked => ("#007a56", "1 4", "the effect that was asked for"),
             Self::Missing => ("#007a56", "10 3 2 3", "M: missing from your graph"),
             Self::Unsupported => ("#8a8a8a", "3 5", "U: unsupported by the table"),
             Self::Reversed => ("#c8201e", "none", "R: the table has it the other way round"),
@@ -136,7 +136,7 @@ impl<'a> Stroke<'a> {
     /// What follows the name of its other end in a variable's list.
     pub fn brief(&self, found: &Discovery) -> String {
         match (self.style, self.edge.and_then(|edge| found.meaning(edge))) {
-            (Style::Asked, _) => "(asked for; no direct edge)".to_owned(),
+            (Style::Asked, _) => "(asked for; the graph has no such arrow)".to_owned(),
             (Style::Missing | Style::Unsupported | Style::Reversed, _) => format!("({})", self.style),
             (Style::Assumed, Some(meaning)) => format!("({meaning}; assumed)"),
             (Style::Assumed, None) => format!("{} (assumed)", self.badge),

@@ -1,5 +1,6 @@
 """Reports, and browsers to read them in. Run with NPVAR set to the command, and `chromium` and Firefox on the path."""
 
+import base64
 import csv
 import os
 import shutil
@@ -17,12 +18,14 @@ HOSTILE = [
     "a very long name that goes on and on, first",
     "a very long name that goes on and on, second",
 ]
+HEADERS = {"hostile": HOSTILE, "long": [f"concentration_{j}_mgdl" for j in range(100)]}
 SIMULATED = {
     "labels": "--variables 8 --labels 0.4 --counts 0.2 --gaps 0.05 --seed 2",
     "hostile": "--graph chain --variables 5",
     "series": "--graph chain --variables 3 --lags 2",
     "46": "--variables 46 --degree 2 --mechanism additive-gp --rows 400",
     "100": "--variables 100 --degree 2 --rows 400",
+    "long": "--variables 100 --degree 2 --rows 400",
 }
 COMMANDS = {name: f"discover {name}.csv" for name in SIMULATED} | {
     "series": "effect series.csv --cause x0 --on x1 --lags 2",
@@ -34,11 +37,31 @@ COMMANDS = {name: f"discover {name}.csv" for name in SIMULATED} | {
     "drivers": "drivers study.csv --on pain --graph true.txt",
     "explain": "explain study.csv faults.csv --graph true.txt",
     "wild": "discover wild.csv",
+    "same": "effect study.csv --cause group --on pain --before âge,site --by âge",
+    "differs": "effect trial.csv --cause drug --on score --before sex --by sex",
+    "tie": "discover tie.csv",
+    "forward": "effect tie.csv --cause a --on b",
+    "backward": "effect tie.csv --cause b --on a",
+    "opposed": "what-if paths.csv --shift x=0.5 --graph paths.txt",
+    "opposed-effect": "effect paths.csv --cause x --on y --from 1 --to 0 --graph paths.txt",
+    "opposed-drivers": "drivers paths.csv --on y --graph paths.txt",
+    "indirect": "effect study.csv --cause group --on rest --graph true.txt",
+    "years": "discover years.csv --first year",
+    "lags": "discover lags.csv --lags 3",
+    "policy": "effect panel.csv --cause law --on rate --group state --time year",
+    "duration": "effect duration.csv --cause drug --on days --event died --before=",
+    "many": "explain 46.csv shifted.csv",
+    "weak": "discover weak.csv --bootstrap 30",
 }
 
 
 def npvar(folder, words):
     return subprocess.run([NPVAR, *words.split()], cwd=folder, check=True, capture_output=True, text=True).stdout
+
+
+def download(page, name):
+    """The content of the file whose name ends so."""
+    return base64.b64decode(page.get_attribute(f"a[download$='{name}']", "href").partition("base64,")[2])
 
 
 def study(rows, fault=0):
@@ -52,6 +75,27 @@ def study(rows, fault=0):
     return columns | {"falls": falls, "rest": pain**2 / 4 + rng.normal(size=rows)}
 
 
+def small_tables():
+    """By name, tables that each have one thing to show."""
+    rng = np.random.default_rng(0)
+    a, b, c = rng.normal(size=(3, 600))
+    drug, sex, year = rng.integers(2, size=600), rng.integers(2, size=600), rng.integers(70, 83, size=600)
+    state, period = np.divmod(np.arange(600), 10)
+    law = (state < 40) & (period >= 4 + state % 3)
+    life, end = rng.exponential(100 * (1 + drug)), rng.uniform(100, 400, size=600)
+    trend = np.arange(600) / 50
+    return {
+        "trial": {"sex": sex, "drug": drug, "score": 2 * drug * sex + a},
+        "tie": {"a": 5 * a, "b": a + b},
+        "paths": {"x": a, "m": a + b, "y": 3 * (a + b) - a + c},
+        "years": {"year": year, "mpg": year % 2 + year / 2 + a / 3},
+        "lags": {"x": a + trend, "y": np.roll(a, 1) + np.roll(a, 3) + b / 2 + trend},
+        "panel": {"state": state, "year": 2000 + period, "law": law.astype(int), "rate": state / 9 + 2 * law + a / 2},
+        "duration": {"drug": drug, "days": np.minimum(life, end), "died": (life < end).astype(int)},
+        "weak": {"a": a, "b": a**2 + b, "c": 0.18 * a + c},
+    }
+
+
 def write(path, rows):
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows(rows)
@@ -63,11 +107,14 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reports")
     for name, options in SIMULATED.items():
         header, *rows = csv.reader(npvar(folder, f"simulate {options}").splitlines())
-        write(folder / f"{name}.csv", [HOSTILE if name == "hostile" else header, *rows])
+        write(folder / f"{name}.csv", [HEADERS.get(name, header), *rows])
     wild = study(500)
     wild["pain"][:7] = 1000 + np.arange(7)
-    for name, columns in [("study", study(2000)), ("faults", study(30, fault=4)), ("wild", wild)]:
+    for name, columns in ({"study": study(2000), "faults": study(30, fault=4), "wild": wild} | small_tables()).items():
         write(folder / f"{name}.csv", [list(columns), *zip(*columns.values())])
+    header, *rows = csv.reader((folder / "46.csv").read_text().splitlines())
+    write(folder / "shifted.csv", [header, *([float(row[0]) + 50, *row[1:]] for row in rows[:80])])
+    (folder / "paths.txt").write_text("x -> m\nm -> y\nx -> y\n")
     common = "âge -> group\nâge -> pain\nâge -> falls\ngroup -> falls\ngroup -> pain\n"
     (folder / "true.txt").write_text(common + "site -> pain\npain -> rest\n", encoding="utf-8")
     (folder / "drawn.txt").write_text(common + "site -> falls\nrest -> pain\n", encoding="utf-8")

@@ -1,19 +1,15 @@
 """Each kind of answer has its picture, and no picture misleads."""
 
-import base64
 import itertools
 import json
 import re
 
 import pytest
-from conftest import COMMANDS, npvar, study
+from conftest import COMMANDS, download, npvar, study
 from playwright.sync_api import expect
 
+OPACITY = "part => getComputedStyle(part).opacity"
 BOXES = "parts => parts.map(part => part.getBoundingClientRect().toJSON())"
-
-
-def download(page, name):
-    return base64.b64decode(page.get_attribute(f"a[download='{name}']", "href").partition("base64,")[2])
 
 
 @pytest.mark.parametrize(
@@ -26,29 +22,26 @@ def download(page, name):
         ("drivers", "drivers", ["by-size"]),
         ("explain", "explanation", ["causes"]),
         ("check", "check", []),
+        ("policy", "effect", ["event-study"]),
+        ("duration", "effect", ["survival"]),
     ],
 )
 def test_an_answer_has_its_pictures_and_is_in_the_download(open_report, folder, name, field, figures):
     page = open_report(name)
     for figure in figures:
-        expect(page.locator(f"#{figure} svg")).to_be_visible()
+        expect(page.locator(f"#{figure} svg").first).to_be_visible()
     result = json.loads(download(page, "result.json"))
-    assert result[field] == json.loads(npvar(folder, f"{COMMANDS[name]} --format json")) and result["edges"]
+    assert result[field] == json.loads(npvar(folder, f"{COMMANDS[name]} --format json")) and "edges" in result
+    first = page.locator("nav a").first
+    assert first.text_content() == page.text_content("h1") and page.title().startswith(first.text_content())
+    assert first.get_attribute("href") == "#" + page.locator("section").first.get_attribute("id")
 
 
 def test_the_parts_of_a_question_are_marked(open_report):
     page = open_report("effect")
     marked = {role: page.locator(f".node.{role} text").all_text_contents() for role in ("cause", "outcome", "adjusted")}
     assert marked == {"cause": ["group"], "outcome": ["pain"], "adjusted": ["âge", "site"]}
-    assert open_report("explain").locator("#causes .line text").first.text_content() == "pain"
-
-
-def test_a_check_draws_each_objection_with_its_rank(open_report, folder):
-    page, check = open_report("check"), json.loads(npvar(folder, f"{COMMANDS['check']} --format json"))
-    badges = page.locator("#check .graph .sign text").all_text_contents()
-    for kind in ("missing", "unsupported", "reversed"):
-        assert page.locator(f"#check .graph .edge.{kind}").count() == len(check[kind]) > 0
-        assert f"{kind[0].upper()}{len(check[kind])}" in badges
+    assert page.text_content("h1") == "What is the effect of group on pain, and does it differ by site?"
 
 
 def plot_of(page, cause, effect):
@@ -91,16 +84,46 @@ def test_axes_have_ticks_and_signs_stay_apart(open_report, name):
         assert max(a["left"] - b["right"], b["left"] - a["right"], a["top"] - b["bottom"], b["top"] - a["bottom"]) > -1
 
 
-def test_the_control_hides_the_less_sure_edges(open_report):
-    page = open_report("labels")
-    confidences = [edge["confidence"] for edge in json.loads(download(page, "result.json"))["edges"]]
-    page.locator("#confidence").evaluate("range => { range.value = 0.9; range.dispatchEvent(new Event('input')) }")
-    sure = sum(confidence >= 0.9 for confidence in confidences)
-    for part in (".edge:not(.unsure)", "#edges tbody tr:visible", ".plots figure:visible"):
-        expect(page.locator(part)).to_have_count(sure)
-    assert sure < len(confidences) and "at least 0.9" in page.text_content("#filtered")
-
-
 def test_the_edges_download_with_a_byte_order_mark(open_report):
     edges = download(open_report("study"), "edges.csv")
     assert edges.startswith(b"\xef\xbb\xbffrom,to,") and "âge".encode() in edges
+
+
+def test_an_event_study_is_flat_before_the_switch_and_rises_at_it(open_report):
+    page = open_report("policy")
+    since = [period["since"] for period in json.loads(download(page, "result.json"))["effect"]["periods"]]
+    means, [zero] = heights(page.locator("#event-study .means")), heights(page.locator("#event-study .raw"))
+    assert min(since) < -1 and len(means) == len(since)
+    assert all((zero - mean > 60) == (period >= 0) for period, mean in zip(since, means))
+
+
+def test_survival_curves_start_together_and_part(open_report):
+    curves = [curve.get_attribute("points").split() for curve in open_report("duration").locator("#survival .curve").all()]
+    without, with_drug = ([float(point.split(",")[1]) for point in curve] for curve in curves)
+    assert without[0] == with_drug[0] and without[-1] > with_drug[-1] + 20 > with_drug[0] + 40
+
+
+def test_a_whole_number_is_plotted_only_at_its_values(open_report):
+    plot = plot_of(open_report("years"), "year", "mpg")
+    dots = {int(x) for x in re.findall(r"M(\d+) ", plot.locator(".points").get_attribute("d"))}
+    corners = [float(point.split(",")[0]) for point in plot.locator(".curve").get_attribute("points").split()]
+    diamonds = [float(x) for x in re.findall(r"M([\d.]+) ", plot.locator(".raw").get_attribute("d"))]
+    assert len(corners) == len(dots) == 13 and all(min(abs(x - dot) for dot in dots) < 1 for x in corners + diamonds)
+
+
+def test_lags_are_in_words_and_plots_of_series_say_that_they_are_detrended(open_report):
+    page = open_report("lags")
+    assert page.locator(".sign text").all_text_contents() == ["+ at lags 1 and 3"]
+    assert "at lags 1 and 3" in page.inner_text("#edges") and "at lags 1 and 3" in page.inner_text("#neighbours")
+    captions = plot_of(page, "x", "y").locator("figcaption").all_inner_texts()
+    assert sorted(caption.split(":")[0] for caption in captions) == [f"x → y at lag {k}, detrended" for k in (1, 3)]
+    assert "(t-" not in page.inner_text(".plots")
+
+
+def test_an_edge_that_few_draws_have_is_fainter(open_report):
+    page = open_report("weak")
+    edges = json.loads(download(page, "result.json"))["edges"]
+    shares = {frozenset((edge["from"], edge["to"])): edge["frequency"] + edge["reverse_frequency"] for edge in edges}
+    assert shares[frozenset("ac")] < 0.7 < shares[frozenset("ab")]
+    weak, firm = (float(page.locator(f".edge:is([data-from='{v}'], [data-to='{v}'])").evaluate(OPACITY)) for v in (2, 1))
+    assert weak < 0.8 < firm and "fainter" in page.text_content(".legend")

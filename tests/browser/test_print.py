@@ -2,9 +2,12 @@
 
 import re
 import subprocess
+from xml.etree import ElementTree
 
 import pytest
+from conftest import HEADERS
 
+A4_WIDTH = 595.3
 pytestmark = pytest.mark.parametrize("engine", ["chromium"])
 
 
@@ -20,13 +23,29 @@ def test_the_graph_is_whole_and_legible_on_the_first_sheet(open_report, tmp_path
     assert all(float(right) < 595 and float(bottom) - float(top) >= 5.5 for top, right, bottom, _ in boxes)
 
 
+@pytest.mark.parametrize(("name", "variables"), [("100", [f"x{j}" for j in range(100)]), ("long", HEADERS["long"])])
+def test_the_names_in_a_graph_of_100_variables_have_6_points(open_report, tmp_path, name, variables):
+    page = open_report(name)
+    # Only the graph's own names are left to find.
+    page.add_style_tag(content="#trust, #variables, #table { visibility: hidden }")
+    page.pdf(path=tmp_path / "report.pdf", format="A4")
+    # Sizes are given in whole points, so they are read at ten times the scale.
+    command = ["pdftohtml", "-xml", "-i", "-stdout", "-zoom", "10", "-noroundcoord", "-l", "12", tmp_path / "report.pdf"]
+    document = ElementTree.fromstring(subprocess.check_output(command))
+    scale = float(document.find("page").get("width")) / A4_WIDTH
+    points = {font.get("id"): float(font.get("size")) / scale for font in document.iter("fontspec")}
+    sizes = {word: points[text.get("font")] for text in document.iter("text") for word in "".join(text.itertext()).split()}
+    assert min(sizes[variable] for variable in variables) >= 6
+    assert (page.locator(".sheet").count() > 0) == (name == "long")
+
+
 def test_headings_repeat_and_no_plot_is_parted_from_its_caption(open_report, tmp_path):
     page = open_report("46")
     text = printed(page, tmp_path, "-raw")
-    edges = text[text.index("The sign says") : text.index("Each shows an effect")].split("\f")
+    edges = text[text.index("The sign says") : text.index("Each shows one end")].split("\f")
     with_rows = [sheet for sheet in edges if "decided" in sheet]
     assert len(with_rows) > 1 and all("Strength" in sheet for sheet in with_rows)
-    sheets = text[text.index("Each shows an effect") : text.index("Rows read")].split("\f")
+    sheets = text[text.index("Each shows one end") : text.index("Rows read")].split("\f")
     assert sum(sheet.count("Held fixed") for sheet in sheets) == page.locator(".plots figure").count()
     # A caption starts a plot, and the title of an axis ends it.
     assert len(sheets) > 1 and all(re.search(r"\d\n(x\d+\s*)+(How the table.*)?$", sheet, re.DOTALL) for sheet in sheets)

@@ -5,17 +5,17 @@ import json
 from pathlib import Path
 
 import pytest
-from conftest import HOSTILE, npvar
+from conftest import HOSTILE, download, npvar
 from playwright.sync_api import expect
 
 
 @pytest.mark.parametrize("name", ["labels", "hostile", "100", "study", "effect", "what-if", "explain", "check"])
-def test_no_screen_scrolls_sideways_or_cuts_off_the_graph(open_report, name):
+def test_no_screen_scrolls_sideways(open_report, name):
     page = open_report(name)
     for width in (390, 701, 850, 999, 1100):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.locator(".graph svg").evaluate("svg => svg.getBoundingClientRect().right") <= width
+        assert page.locator(".graph").evaluate("graph => graph.getBoundingClientRect().right") <= width
         assert min(page.locator("#edges .long").evaluate_all("cells => cells.map(cell => cell.offsetWidth)")) > 200
         if width == 390:
             assert max(page.locator("#edges tbody th").evaluate_all("cells => cells.map(cell => cell.offsetHeight)")) < 50
@@ -39,6 +39,36 @@ def test_back_and_a_copied_link_restore_the_chosen_variable(open_report):
     expect(page.locator(shown)).to_have_text(["pain"])
     page.evaluate("history.back()")
     expect(page.locator(shown)).to_have_count(6)
+
+
+def test_the_least_confidence_acts_on_the_whole_page_and_survives_back(open_report):
+    page = open_report("labels")
+    confidences = [edge["confidence"] for edge in json.loads(download(page, "result.json"))["edges"]]
+    sure = sum(confidence >= 0.9 for confidence in confidences)
+
+    def expect_filtered():
+        for part in (".edge:not(.unsure)", "#edges tbody tr:visible", ".plots figure:visible"):
+            expect(page.locator(part)).to_have_count(sure)
+        expect(page.locator("#neighbours td a:visible")).to_have_count(2 * sure)
+        expect(page.locator("#filtered")).to_contain_text("at least 0.9. Answers, counts, warnings and downloads")
+
+    page.locator("#neighbours tbody th a").first.click()
+    page.locator("#confidence").evaluate("range => { range.value = 0.9; range.dispatchEvent(new Event('input')) }")
+    page.evaluate("history.back()")
+    expect_filtered()
+    page.evaluate("location.reload()")
+    expect_filtered()
+    assert 0 < sure < len(confidences)
+
+
+@pytest.mark.parametrize("engine", ["chromium"])
+def test_the_least_confidence_survives_a_visit_to_another_page(open_report, folder):
+    page = open_report("labels")
+    page.locator("#confidence").fill("0.9")
+    page.goto((folder / "tie.html").as_uri())
+    page.go_back()
+    expect(page.locator("#confidence")).to_have_value("0.9")
+    expect(page.locator("#filtered")).to_contain_text("at least 0.9")
 
 
 def test_a_search_or_a_click_shows_one_variable(open_report, folder):
@@ -76,10 +106,10 @@ def test_the_edge_table_sorts(open_report):
 def test_the_downloads_are_the_command_s_own_files_and_need_no_script(open_report, folder):
     page = open_report("labels", java_script_enabled=False)
     for name, options in [("graph.svg", "svg"), ("edges.csv", "csv --details"), ("result.json", "json")]:
-        with page.expect_download() as download:
-            page.click(f"a[download='{name}']")
-        assert Path(download.value.path()).read_text("utf-8-sig").strip() == npvar(folder, f"discover labels.csv --format {options}").strip()
-    edges = json.loads(Path(download.value.path()).read_text())["edges"]
+        with page.expect_download() as saved:
+            page.click(f"a[download='labels-{name}']")
+        assert Path(saved.value.path()).read_text("utf-8-sig").strip() == npvar(folder, f"discover labels.csv --format {options}").strip()
+    edges = json.loads(Path(saved.value.path()).read_text())["edges"]
     expect(page.locator(".plots figure:visible")).to_have_count(len(edges))
     expect(page.locator("#search")).to_be_hidden()
     assert page.locator(".plots .bars").count() > 0 and page.locator(".plots .means").count() > 0

@@ -1,7 +1,7 @@
 //! A user's graph, against the table.
 
 use npvar::graph::{Link, MixedGraph};
-use npvar::query::{Check, Objection};
+use npvar::query::{Check, Fault, Objection};
 use npvar::simulate::{Mechanism, Sample, Simulation};
 use npvar::{CausalModel, Column, DataTable, Dataset, Error, Reason};
 
@@ -57,6 +57,41 @@ fn an_arrow_is_turned_only_on_evidence_that_decides() {
     assert!(check.missing.is_empty() && check.unsupported.is_empty());
     let open = MixedGraph::new("abcd".chars(), [("b", "a", Link::Undecided), ("c", "d", Link::Confounded)]).unwrap();
     assert!(checked(&data, open).unwrap().is_clear());
+}
+
+#[test]
+fn objections_are_ranked_together_and_the_mended_graph_meets_them() {
+    let data = table(["a", "b", "c", "d", "e"], 1000, 1, |[a, b, c, d, e]| [a, a * a + a + b, c, 3.0 * c * c + d, e]);
+    let check = checked(&data, &dag("abcde", "b>a b>e")).unwrap();
+    let faults: Vec<Fault> = check.objections.iter().map(|objection| objection.fault).collect();
+    assert_eq!(faults, [Fault::Missing, Fault::Reversed, Fault::Unsupported], "{check}");
+    assert!(check.objections.is_sorted_by(|a, b| a.evidence >= b.evidence));
+    assert!(check.to_string().starts_with("The table has 3 objections to this graph. First, add c → d.\n"), "{check}");
+    assert_eq!(check.mended, MixedGraph::from(&dag("abcde", "a>b c>d")));
+    assert!(checked(&data, &check.mended).unwrap().is_clear());
+}
+
+#[test]
+fn the_mended_graph_claims_no_direction_that_the_table_lacks() {
+    let data = table(["a", "b", "c", "d"], 1000, 1, |[a, b, c, d]| [a, a + b, c, c + d]);
+    let drawn = MixedGraph::new("acd".chars(), [("c", "d", Link::Confounded)]).unwrap();
+    let check = checked(&data, drawn).unwrap();
+    let mended = MixedGraph::new("abcd".chars(), [("a", "b", Link::Undecided), ("c", "d", Link::Confounded)]).unwrap();
+    assert_eq!(check.mended, mended);
+    assert!(check.headline().contains("To meet it, add an edge between"), "{check}");
+}
+
+#[test]
+fn a_mended_graph_has_no_cycle_and_few_objections() {
+    let (mut before, mut after) = (0, 0);
+    for seed in 0..6 {
+        let drawn = sample(seed + 100).dag;
+        let data = sample(seed).data;
+        let check = checked(&data, &drawn).unwrap();
+        before += check.objections.len();
+        after += checked(&data, &check.mended).unwrap().objections.len();
+    }
+    assert!(5 * after < before, "{after} of {before}");
 }
 
 #[test]

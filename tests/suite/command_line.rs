@@ -207,6 +207,10 @@ fn effect_and_check_take_a_drawn_graph() {
         folder.read("e.html").contains("<section id=\"effect\">")
             && folder.read("c.html").contains("<section id=\"check\">")
     );
+    folder.output("check table.csv drawn.txt --mended mended.txt");
+    assert_eq!(check["mended"], folder.read("mended.txt"));
+    assert!(folder.output("check table.csv mended.txt").starts_with("The table has nothing to say"));
+    assert!(!folder.command("check table.csv drawn.txt --mended drawn.txt").output().unwrap().status.success());
     folder.write("drawn.txt", "dag { x0 -> age }");
     assert!(folder.messages("check table.csv drawn.txt").contains("drawn.txt: there is no variable named \"age\""));
 }

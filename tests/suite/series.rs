@@ -336,7 +336,9 @@ fn every_format_holds_the_graph_of_series() {
         read.sort_unstable();
         assert_eq!(read, [["x", "y"], ["y", "x"]], "{format}");
     }
-    assert!(found.to_csv().lines().next().unwrap().ends_with(",confidence,lags") && found.to_svg().contains(">− 2<"));
+    assert!(
+        found.to_csv().lines().next().unwrap().ends_with(",confidence,lags") && found.to_svg().contains(">− at lag 2<")
+    );
     let stored = Discovery::from_json(&found.to_json()).unwrap();
     assert_eq!(stored, found);
     assert_eq!(
