@@ -20,6 +20,7 @@ mod schema;
 mod study;
 mod summary;
 mod table;
+#[cfg(feature = "discover")]
 mod timeline;
 #[cfg(feature = "discover")]
 mod times;
@@ -52,6 +53,7 @@ pub use summary::{ColumnSummary, LeftOut, TableSummary};
 #[cfg(feature = "csv")]
 pub(crate) use table::Source;
 pub use table::{AsTable, DataTable};
+#[cfg(feature = "discover")]
 pub(crate) use timeline::{Timeline, group_means, period_effects};
 #[cfg(feature = "discover")]
 pub(crate) use times::Times;
