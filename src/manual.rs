@@ -8,6 +8,10 @@ pub mod effects {}
 #[doc = include_str!("../docs/what-if.md")]
 pub mod what_if {}
 
+#[cfg(feature = "discover")]
+#[doc = include_str!("../docs/root-causes.md")]
+pub mod root_causes {}
+
 #[cfg(all(feature = "discover", feature = "serde"))]
 #[doc = include_str!("../docs/serving.md")]
 pub mod serving {}

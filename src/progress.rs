@@ -31,6 +31,8 @@ pub enum Stage {
     Estimating,
     /// Holding a graph against the table. Counts variables.
     Checking,
+    /// Scoring new rows. Counts rows.
+    Scoring,
 }
 
 /// How far a run has come.

@@ -92,21 +92,25 @@ class Explanation(_Answer):
 
     @property
     def causes(self) -> Any:
-        """A data frame of each row's ranked causes: row, rank, name, value, expected, p_value, surprise and unusual.
+        """A data frame of each row's ranked causes.
 
-        If any value is a category, all are given as text.
+        It has row, rank, name, value, expected, p_value, surprise, unusual and candidate. If any value is a category, all are given as text.
         """
         ranked = [(row["row"], rank, cause) for row in self._rows() for rank, cause in enumerate(row["causes"], 1)]
         records = [cause | {"row": row, "rank": rank} for row, rank, cause in ranked]
         if any(isinstance(record["value"], str) for record in records):
             records = [record | {field: str(record[field]) for field in ("value", "expected")} for record in records]
-        fields = ["row", "rank", "name", "value", "expected", "p_value", "surprise", "unusual"]
+        fields = ["row", "rank", "name", "value", "expected", "p_value", "surprise", "unusual", "candidate"]
         return self._by_row(records, fields)
 
     @property
     def mechanisms(self) -> Any:
-        """A data frame with each variable over all the rows: name, changed, p_value, first_in and surprise."""
-        fields = ["name", "changed", "p_value", "first_in", "surprise"]
+        """A data frame with each variable over all the rows, the likeliest cause first.
+
+        It has name, changed, candidate, p_value, first_in, surprise and since, and with `on` also share.
+        """
+        fields = ["name", "changed", "candidate", "p_value", "first_in", "surprise", "since"]
+        fields += ["share"] if "mean_change" in self.to_dict() else []
         return records_to_frame(self.to_dict()["mechanisms"], fields, self._library)
 
     def _by_row(self, records: list[dict[str, Any]], fields: list[str]) -> Any:

@@ -104,7 +104,7 @@ def discover(
     """
     settings, table, notes = _prepare(**locals())
     with progress_line(progress) as show:
-        found = CausalModel(settings.discover(table, show), table, library_of(data), paths_among(data, knowledge))
+        found = CausalModel(settings.fit(table, None, show), table, library_of(data), paths_among(data, knowledge))
     warn(notes + found.warnings)
     return found
 
@@ -242,15 +242,18 @@ def drivers(data: Any, on: str, *, graph: Any = None, **options: Any) -> Drivers
     return Drivers(*answer, library_of(data))
 
 
-def explain(data: Any, rows: Any, *, graph: Any = None, **options: Any) -> Explanation:
+def explain(data: Any, rows: Any, *, on: str | None = None, graph: Any = None, **options: Any) -> Explanation:
     """Rank, in each of `rows`, the variables whose own mechanism was surprised. `data` holds ordinary rows.
 
+    With `on`, each mechanism also gets its share of the change in that variable's mean. With `lags`, a row is judged
+    given those before it.
     `graph` is any form that `check` takes. Without one, a graph is learned. The other options are those of `discover`.
     """
     settings, table, notes = _prepare(**_with_defaults(data, options))
-    further = rows_for(table, rows, options.get("missing_code", ()), **(options.get("reading") or {}))
     with progress_line(options.get("progress")) as show:
-        answer = settings.explain(table, further, _optional_graph(graph), show)
+        found = settings.fit(table, _optional_graph(graph), show)
+        further = rows_for(found, rows, options.get("missing_code", ()), **(options.get("reading") or {}))
+        answer = found.explain(further, on, options.get("threads") or 0, show)
     warn(notes + answer[2])
     return Explanation(answer, library_of(data), index_of(rows))
 

@@ -28,6 +28,7 @@ class Cause(NamedTuple):
     p_value: float
     surprise: float
     unusual: bool
+    candidate: bool
 
 
 class ScoredRow(NamedTuple):
@@ -67,9 +68,12 @@ class CausalModel(Discovery):
         replayed = self._found.replay(None, _intervention(set), rows_for(self._found, rows))
         return frame_by_row(replayed, rows, self._library)
 
-    def explain(self, rows: Any, *, missing_code: Any = (), **reading: Any) -> Explanation:
-        """Rank, in each of `rows`, the variables whose own mechanism was surprised."""
-        answer = self._found.explain(rows_for(self._found, rows, missing_code, **reading))
+    def explain(self, rows: Any, *, on: str | None = None, missing_code: Any = (), **reading: Any) -> Explanation:
+        """Rank, in each of `rows`, the variables whose own mechanism was surprised.
+
+        With `on`, each mechanism also gets its share of the change in that variable's mean.
+        """
+        answer = self._found.explain(rows_for(self._found, rows, missing_code, **reading), on, 0, None)
         return Explanation(answer, library_of(rows) or self._library, index_of(rows))
 
     def score(self, row: Mapping[str, Any]) -> ScoredRow:
@@ -85,7 +89,7 @@ class CausalModel(Discovery):
         _native.write(path, self._found.__getnewargs__()[0], self._inputs)
 
     def _predictions(self, rows: Any, on: str, missing_code: Any, reading: Mapping[str, Any]) -> _native.Table:
-        table = further_rows(*self._found.variables(on), rows, missing_code, keeps_empty_rows=True, **reading)
+        table = further_rows(*self._found.variables(on)[:2], rows, missing_code, keeps_empty_rows=True, **reading)
         return self._found.predictions(table, on)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -112,7 +112,8 @@ def frame_by_row(table: _native.Table, rows: Any, library: str) -> Any:
 
 def rows_for(table: _native.Table | _native.Found, rows: Any, missing_code: Any = (), **reading: Any) -> _native.Table:
     """Further rows for a table or a model: only its variables, and as categories where it has categories."""
-    return further_rows(*table.variables(), rows, missing_code, **reading)
+    names, labelled, *optional = table.variables()
+    return further_rows(names, labelled, rows, missing_code, optional=optional[0] if optional else [], **reading)
 
 
 def further_rows(names: list[str], labelled: list[str], rows: Any, missing_code: Any, **reading: Any) -> _native.Table:

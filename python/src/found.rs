@@ -80,7 +80,7 @@ impl From<Value> for Cell {
 }
 
 /// The fields of a `Cause`, in their order.
-type CauseFields = (String, Cell, Cell, f64, f64, bool);
+type CauseFields = (String, Cell, Cell, f64, f64, bool, bool);
 
 #[pymethods]
 impl Found {
@@ -105,21 +105,23 @@ impl Found {
         py.detach(|| CausalModel::load(open(path).map_err(read_exception)?).map(Self::from).map_err(json_exception))
     }
 
-    /// The names of the columns that new rows need, and of those that are categorical.
+    /// The names of the columns that are read of new rows, of those that are categorical, and of those that may be absent.
     #[pyo3(signature = (on = None))]
-    fn variables(&self, on: Option<&str>) -> PyResult<(Vec<&str>, Vec<&str>)> {
-        let inputs = self.model()?.inputs(on).map_err(exception)?;
+    fn variables(&self, on: Option<&str>) -> PyResult<(Vec<&str>, Vec<&str>, Vec<&str>)> {
+        let constants = if on.is_none() { self.model()?.constants() } else { Vec::new() };
+        let inputs = [self.model()?.inputs(on).map_err(exception)?, constants.clone()].concat();
         let categorical = inputs.iter().filter(|input| input.1 != Kind::Number).map(|input| input.0).collect();
-        Ok((inputs.iter().map(|input| input.0).collect(), categorical))
+        Ok((inputs.iter().map(|input| input.0).collect(), categorical, constants.iter().map(|input| input.0).collect()))
     }
 
     fn predictions(&self, py: Python<'_>, rows: &Table, on: &str) -> PyResult<Table> {
         run(py, 0, None, |_| self.model()?.predictions(&rows.0, on).map(Table).map_err(exception))
     }
 
-    fn explain(&self, py: Python<'_>, rows: &Table) -> PyResult<Answer> {
-        run(py, 0, None, |monitor| {
-            let answer = self.model()?.clone().observer(monitor).explain(&rows.0).map_err(exception)?;
+    fn explain(&self, py: Python<'_>, rows: &Table, on: Option<&str>, threads: usize, show: Option<Py<PyAny>>) -> PyResult<Answer> {
+        run(py, threads, show, |monitor| {
+            let model = self.model()?.clone().observer(monitor);
+            let answer = on.map_or_else(|| model.explain(&rows.0), |on| model.explain_on(&rows.0, on)).map_err(exception)?;
             Ok((answer.to_json(), answer.to_string(), sentences(&answer.diagnostics)))
         })
     }
@@ -128,7 +130,7 @@ impl Found {
     fn score(&self, row: Vec<(String, Option<Cell>)>) -> PyResult<(bool, Vec<CauseFields>)> {
         let scored = self.model()?.scorer().and_then(|scorer| scorer.score(row)).map_err(exception)?;
         let fields =
-            |own: Cause| (own.name, own.value.into(), own.expected.into(), own.p_value, own.surprise, own.unusual);
+            |own: Cause| (own.name, own.value.into(), own.expected.into(), own.p_value, own.surprise, own.unusual, own.candidate);
         Ok((scored.ordinary, scored.causes.into_iter().map(fields).collect()))
     }
 

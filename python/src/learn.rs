@@ -70,12 +70,6 @@ impl Settings {
         Ok(summary.to_string().lines().map(str::to_owned).chain(summary.notes).collect())
     }
 
-    fn discover(&self, py: Python<'_>, table: &Table, show: Option<Py<PyAny>>) -> PyResult<Found> {
-        run(py, self.threads, show, |monitor| {
-            self.discover.clone().observer(monitor).fit(&table.0).map(Found::from).map_err(exception)
-        })
-    }
-
     /// The answer, and each row's effect.
     fn effect(
         &self,
@@ -143,18 +137,9 @@ impl Settings {
         })
     }
 
-    fn explain(
-        &self,
-        py: Python<'_>,
-        table: &Table,
-        rows: &Table,
-        graph: Option<&Graph>,
-        show: Option<Py<PyAny>>,
-    ) -> PyResult<Answer> {
-        run(py, self.threads, show, |monitor| {
-            let answer = self.model(table, graph, monitor)?.explain(&rows.0).map_err(exception)?;
-            Ok((answer.to_json(), answer.to_string(), sentences(&answer.diagnostics)))
-        })
+    /// The model of the graph, or else one that is learned.
+    fn fit(&self, py: Python<'_>, table: &Table, graph: Option<&Graph>, show: Option<Py<PyAny>>) -> PyResult<Found> {
+        run(py, self.threads, show, |monitor| self.model(table, graph, monitor).map(Found::from))
     }
 
     fn check(&self, py: Python<'_>, table: &Table, graph: &Graph, show: Option<Py<PyAny>>) -> PyResult<Answer> {

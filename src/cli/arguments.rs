@@ -184,6 +184,9 @@ pub struct ExplainArgs {
     /// The rows to explain, with the model's variables among their columns
     #[arg(index = 2, help_heading = "Arguments")]
     pub rows: PathBuf,
+    /// Give each mechanism's share of the change in this variable's mean
+    #[arg(long, value_name = "NAME")]
+    pub on: Option<String>,
 }
 
 #[derive(Args)]

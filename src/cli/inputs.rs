@@ -10,7 +10,7 @@ use super::terminal::{Bar, FLAGS, say};
 use crate::data::TableSummary;
 use crate::error::{Error, Spell};
 use crate::graph::MixedGraph;
-use crate::io::{Encoding, ReadError, TableReader, read_graph, read_knowledge};
+use crate::io::{Encoding, Parts, ReadError, TableReader, read_graph, read_knowledge};
 use crate::{CausalModel, DataTable, Dataset, Discover, Knowledge};
 
 /// The settings of `discover`, and the table. `others` are further inputs, which no output may replace.
@@ -42,8 +42,23 @@ pub fn assignment<'a>(setting: &'a str, names: &[String]) -> Option<(&'a str, &'
 
 /// New rows for a model: to predict the variable `on`, or else to be scored.
 pub fn rows(path: &Path, model: &CausalModel, on: Option<&str>, options: &Reading) -> Outcome<DataTable> {
-    let rows = about(path, read_table(&table_reader(options).rows_for_model(model, on)?, path))?;
-    rows.summary().notes.iter().for_each(|note| say("note", format_args!("{}: {note}", path.display())));
+    noted(path, read_table(&table_reader(options).rows_for_model(model, on)?, path))
+}
+
+/// Rows to be scored, a part at a time. Series come whole, since they are put in time order.
+pub fn parts(path: &Path, model: &CausalModel, options: &Reading) -> Outcome<impl Iterator<Item = Outcome<DataTable>>> {
+    let reader = table_reader(options).rows_for_model(model, None)?;
+    let parts: Result<Parts, _> = match (model.series(), files::is_standard_input(path)) {
+        (Some(_), _) => Ok(Box::new(std::iter::once(read_table(&reader, path)))),
+        (None, true) => reader.read_parts(std::io::stdin()),
+        (None, false) => reader.read_parts_path(path),
+    };
+    Ok(about(path, parts)?.map(|part| noted(path, part)))
+}
+
+fn noted(path: &Path, rows: Result<DataTable, ReadError>) -> Outcome<DataTable> {
+    let rows = about(path, rows)?;
+    rows.source.notes.iter().for_each(|note| say("note", format_args!("{}: {note}", path.display())));
     Ok(rows)
 }
 

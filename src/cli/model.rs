@@ -4,10 +4,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::arguments::{Asking, ExplainArgs, PredictArgs, SampleArgs};
-use super::failure::{Outcome, about};
+use super::failure::{Failure, Outcome, about};
 use super::terminal::{Bar, say};
 use super::{files, inputs, output, questions};
-use crate::io::{Encoding, JsonError, ReadError, decode, open};
+use crate::io::{Encoding, ExplanationWriter, JsonError, ReadError, decode, open};
 use crate::report::{Format, Report};
 use crate::{CausalModel, Intervention, Options};
 
@@ -42,7 +42,7 @@ pub fn sample(options: &SampleArgs) -> Outcome {
     files::write(options.output.as_ref(), |out| rows.write_csv(out))
 }
 
-pub fn explain(ExplainArgs { asking, rows: path }: &ExplainArgs, line: &str) -> Outcome {
+pub fn explain(ExplainArgs { asking, rows: path, on }: &ExplainArgs, line: &str) -> Outcome {
     let run = &asking.learning.run;
     let bar = Bar::new();
     let format = output::format(run, asking.format, &[Format::Table, Format::Json, Format::Html])?;
@@ -51,13 +51,36 @@ pub fn explain(ExplainArgs { asking, rows: path }: &ExplainArgs, line: &str) -> 
         files::check_outputs(run.output.iter().chain(&run.report), &[&run.table, path])?;
         (load(&run.table)?.observer(bar.clone()), None)
     } else {
-        let (discover, table) = questions::read(asking, Some(path))?;
+        let (discover, table) = inputs::learning(&asking.learning, &asking.graph.iter().chain([path]).collect::<Vec<_>>())?;
         (questions::model(asking, discover, &table, &bar)?, Some(table))
     };
-    let rows = inputs::rows(path, &model, None, &run.reading)?;
-    let answer = inputs::blame(model.explain(&rows), &bar, run, None)?;
+    let mut explainer = inputs::blame(model.explainer(on.as_deref()), &bar, run, None)?;
+    let parts = inputs::parts(path, &model, &run.reading)?;
     let report = table.map_or_else(|| Report::without_table(&model), |table| Report::new(&model, &table));
-    output::write(run, &output::report(report, run, line).explanation(&answer), format, &answer.diagnostics)
+    let report = output::report(report, run, line);
+    if format != Format::Json {
+        for part in parts {
+            inputs::blame(explainer.add(&part?), &bar, run, None)?;
+        }
+        let answer = inputs::blame(explainer.finish(), &bar, run, None)?;
+        return output::write(run, &report.explanation(&answer), format, &answer.diagnostics);
+    }
+
+    // JSON has every row, so each part is written as soon as it is scored. A failure then ends the writing too.
+    let (mut answer, mut failure) = (None, None);
+    let mut stop = |cause: Failure| std::io::Error::other(failure.insert(cause).0.clone());
+    let written = files::write(run.output.as_ref(), |out| {
+        let mut writer = ExplanationWriter::default();
+        for part in parts {
+            let rows = part.and_then(|part| inputs::blame(explainer.add(&part), &bar, run, None));
+            writer.rows(&rows.map_err(&mut stop)?, out)?;
+        }
+        writer.finish(answer.insert(inputs::blame(explainer.finish(), &bar, run, None).map_err(stop)?), out)
+    });
+    failure.map_or(written, Err)?;
+    let Some(answer) = answer else { return Ok(()) };
+    output::warn(&answer.diagnostics);
+    output::write_page(run, &report.explanation(&answer))
 }
 
 fn check_csv_output(path: Option<&PathBuf>, inputs: &[&PathBuf]) -> Outcome {

@@ -33,17 +33,28 @@ pub fn report<'a>(report: Report<'a>, run: &Run, line: &str) -> Report<'a> {
 
 pub fn write(run: &Run, report: &Report, format: Format, diagnostics: &[Diagnostic]) -> Outcome {
     let text = report.render(format)?;
-    if run.report.is_some() {
-        let page = if format == Format::Html { text.clone() } else { report.to_html()? };
-        files::write(run.report.as_ref(), |out| out.write_all(page.as_bytes()))?;
+    match format {
+        Format::Html if run.report.is_some() => files::write(run.report.as_ref(), |out| out.write_all(text.as_bytes()))?,
+        _ => write_page(run, report)?,
     }
     write_text(run, &text, diagnostics)
 }
 
+/// Writes the page, if one was asked for.
+pub fn write_page(run: &Run, report: &Report) -> Outcome {
+    let Some(path) = &run.report else { return Ok(()) };
+    let page = report.to_html()?;
+    files::write(Some(path), |out| out.write_all(page.as_bytes()))
+}
+
 pub fn write_text(run: &Run, text: &str, diagnostics: &[Diagnostic]) -> Outcome {
     files::write(run.output.as_ref(), |out| out.write_all(text.as_bytes()))?;
-    diagnostics.iter().for_each(|diagnostic| say("warning", diagnostic.spelled(FLAGS)));
+    warn(diagnostics);
     Ok(())
+}
+
+pub fn warn(diagnostics: &[Diagnostic]) {
+    diagnostics.iter().for_each(|diagnostic| say("warning", diagnostic.spelled(FLAGS)));
 }
 
 /// The command with these arguments, quoted for a POSIX shell.

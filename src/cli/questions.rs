@@ -1,7 +1,5 @@
 //! The commands that ask a model a question.
 
-use std::path::PathBuf;
-
 use super::arguments::{Asking, CheckArgs, DriversArgs, EffectArgs, WhatIfArgs};
 use super::failure::{Failure, Outcome};
 use super::terminal::{Bar, FLAGS, say};
@@ -92,7 +90,7 @@ pub fn what_if(options: &WhatIfArgs, line: &str) -> Outcome {
     let run = &asking.learning.run;
     let bar = Bar::new();
     let format = output::format(run, asking.format, FORMATS)?;
-    let (discover, table) = read(asking, None)?;
+    let (discover, table) = read(asking)?;
     let mut intervention = Intervention::new();
     let mut causes = Vec::new();
     for (flag, settings) in [("--set", &options.set), ("--shift", &options.shift), ("--scale", &options.scale)] {
@@ -122,7 +120,7 @@ pub fn drivers(DriversArgs { on, asking }: &DriversArgs, line: &str) -> Outcome 
     let run = &asking.learning.run;
     let bar = Bar::new();
     let format = output::format(run, asking.format, FORMATS)?;
-    let (discover, table) = read(asking, None)?;
+    let (discover, table) = read(asking)?;
     let model = model(asking, discover, &table, &bar)?;
     let answer = inputs::blame(crate::drivers(&table, &model, on), &bar, run, None)?;
     output::write(
@@ -134,9 +132,9 @@ pub fn drivers(DriversArgs { on, asking }: &DriversArgs, line: &str) -> Outcome 
 }
 
 /// The settings and the table. `other` is a further input.
-pub fn read(Asking { graph, learning, .. }: &Asking, other: Option<&PathBuf>) -> Outcome<(Discover, DataTable)> {
+fn read(Asking { graph, learning, .. }: &Asking) -> Outcome<(Discover, DataTable)> {
     learning.options.check_no_lags()?;
-    inputs::learning(learning, &graph.iter().chain(other).collect::<Vec<_>>())
+    inputs::learning(learning, &Vec::from_iter(graph))
 }
 
 /// The model of the graph that is given, or else one that is learned.

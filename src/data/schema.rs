@@ -131,6 +131,11 @@ impl Schema {
         self.fields[variable].classes.as_deref()
     }
 
+    /// The number of those classes.
+    pub fn class_count(&self, variable: usize) -> Option<usize> {
+        self.classes(variable).map(|classes| classes.iter().fold(0.0, |last, &class| class.max(last)) as usize + 1)
+    }
+
     /// The model's value for a cell: a category's class, and otherwise the cell itself.
     pub fn to_class(&self, variable: usize, cell: f64) -> f64 {
         self.classes(variable).filter(|_| !cell.is_nan()).map_or(cell, |classes| classes[cell as usize])

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 
-use super::Discover;
-use crate::data::{AsTable, DataTable, Frame};
+use super::{Discover, series};
+use crate::data::{AsTable, DataTable, Diagnostic, Frame};
 use crate::error::Result;
 use crate::features::Formula;
 use crate::graph::MixedGraph;
 use crate::model::gibbs::{GibbsSampler, impute_at_random, rounds_to_leave};
-use crate::model::{Calibration, CausalModel, Discovery, Mechanisms};
+use crate::model::{Calibration, CausalModel, Discovery, Edge, Mechanisms, OrdinaryRows, Past};
+use crate::numeric::link::Link;
 use crate::options::Options;
 use crate::prepare::{Prepared, Unrolling};
 use crate::progress::Watch;
@@ -44,29 +45,59 @@ impl TableFit {
 
     /// Takes from the table all that the model will need of it.
     pub fn into_model(self) -> Result<CausalModel> {
-        let mechanisms = self.summarised()?;
-        let (pooled, calibration) = if self.unrolling.is_some() {
-            (None, None)
-        } else if self.options.group.is_some() {
-            let discover = Discover::new().options(Options { group: None, ..self.options.clone() });
-            let fit = discover.fit_table_to(self.table().clone(), self.graph.clone(), self.watch.nested())?;
-            let pooled = fit.summarised()?;
-            let calibration = fit.calibrate(&pooled)?;
-            (Some(pooled), Some(calibration))
+        let mut mechanisms = self.summarised()?;
+        let (pooled, calibration);
+        if let Some((fit, pasts)) = self.of_single_rows()? {
+            let own;
+            (calibration, own) = fit.calibrate(&fit.summarised()?, pasts)?;
+            pooled = Some(own);
         } else {
-            (None, Some(self.calibrate(&mechanisms)?))
-        };
-        let fingerprint = self.table().fingerprint();
+            (calibration, mechanisms) = self.calibrate(&mechanisms, Vec::new())?;
+            pooled = None;
+        }
+        let (fingerprint, calibration) = (self.table().fingerprint(), Arc::new(calibration));
         let Self { record, graph, options, .. } = self;
         Ok(CausalModel { record, graph, mechanisms, pooled, calibration, options, fingerprint })
+    }
+
+    /// The graph fitted to the rows as they were recorded, if subjects' levels or trends were taken out of them here.
+    fn of_single_rows(&self) -> Result<Option<(Self, Vec<Past>)>> {
+        if let Some(unrolling) = &self.unrolling {
+            return series::as_recorded(self, unrolling).map(Some);
+        }
+        let discover = Discover::new().options(Options { group: None, ..self.options.clone() });
+        let fit = || discover.fit_table_to(self.table().clone(), self.graph.clone(), self.watch.nested());
+        self.options.group.as_ref().map(|_| Ok((fit()?, Vec::new()))).transpose()
     }
 
     fn summarised(&self) -> Result<Mechanisms> {
         self.mechanisms.summarised(&self.imputed, &self.prepared.study)
     }
 
-    fn calibrate(&self, mechanisms: &Mechanisms) -> Result<Arc<Calibration>> {
-        Calibration::new(mechanisms, &self.imputed, &self.prepared.study, &self.watch).map(Arc::new)
+    fn calibrate(&self, mechanisms: &Mechanisms, pasts: Vec<Past>) -> Result<(Calibration, Mechanisms)> {
+        let frame = &self.imputed;
+        let mut undecided = Vec::new();
+        for edge in self.edges().iter().filter(|edge| edge.confidence < Edge::DECIDING_CONFIDENCE) {
+            undecided.push((frame.variable(&edge.from)?, frame.variable(&edge.to)?, Link::Logit.score(edge.confidence)));
+        }
+        let is_counter = |name: &str| {
+            self.prepared.diagnostics.iter().any(|own| matches!(own, Diagnostic::RowCounter { column } if column == name))
+        };
+        let is_time = |&v: &usize| {
+            frame.levels(v).clock.is_some() || self.options.time.as_deref() == Some(frame.name(v)) || is_counter(frame.name(v))
+        };
+        let ordinary = OrdinaryRows {
+            frame,
+            study: &self.prepared.study,
+            formulas: &self.formulas,
+            penalty: self.options.penalty,
+            graph: &self.graph,
+            undecided,
+            times: (0..frame.width()).filter(is_time).collect(),
+            pasts,
+            watch: &self.watch,
+        };
+        Calibration::new(mechanisms, ordinary)
     }
 }
 

@@ -168,6 +168,33 @@ macro_rules! answers_as_json {
 
 #[cfg(feature = "discover")]
 answers_as_json!(crate::model::Explanation);
+
+/// The JSON of an [`Explanation`](crate::model::Explanation), written as its rows are scored.
+#[cfg(feature = "cli")]
+#[derive(Default)]
+pub(crate) struct ExplanationWriter {
+    has_rows: bool,
+}
+
+#[cfg(feature = "cli")]
+impl ExplanationWriter {
+    const START: &str = "{\n  \"rows\": [";
+
+    pub fn rows(&mut self, rows: &[crate::model::ExplainedRow], out: &mut dyn std::io::Write) -> std::io::Result<()> {
+        for row in rows {
+            let before = if std::mem::replace(&mut self.has_rows, true) { "," } else { Self::START };
+            write!(out, "{before}\n    {}", serde_json::to_string(row)?)?;
+        }
+        Ok(())
+    }
+
+    pub fn finish(self, explanation: &crate::model::Explanation, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+        let mut fields = serde_json::to_value(crate::model::Explanation { rows: Vec::new(), ..explanation.clone() })?;
+        fields.as_object_mut().map(|fields| fields.remove("rows"));
+        write!(out, "{}\n  ],{}", if self.has_rows { "" } else { Self::START }, &pretty(&fields)[1..])
+    }
+}
+
 #[cfg(feature = "query")]
 answers_as_json!(
     crate::query::Check,

@@ -52,6 +52,8 @@ pub use error::{Advice, Place, ReadError};
 pub use graph::MERMAID_EDGES;
 #[cfg(feature = "report")]
 pub(crate) use graph::{embedded, stroke_width};
+#[cfg(feature = "cli")]
+pub(crate) use json::ExplanationWriter;
 #[cfg(feature = "serde")]
 pub use json::{JSON_FORMAT_VERSION, JsonError, MODEL_FORMAT_VERSION};
 #[cfg(feature = "report")]
@@ -67,6 +69,6 @@ pub use {
     graph::{GraphFile, read_graph},
     knowledge::read_knowledge,
     records::Delimiter,
-    table::{Decimal, Missing, TableReader},
+    table::{Decimal, Missing, Parts, TableReader},
     text::{Encoding, open},
 };

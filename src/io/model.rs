@@ -34,7 +34,7 @@ struct StoredModel {
     fingerprint: u32,
     mechanisms: Mechanisms,
     pooled_mechanisms: Option<Mechanisms>,
-    calibration: Option<Arc<Calibration>>,
+    calibration: Arc<Calibration>,
 }
 
 /// It does not depend on how numbers are spelled, or on the order of an object's fields.
@@ -74,10 +74,9 @@ impl ModelFile {
         let model = StoredModel::deserialize(model).map_err(syntax)?;
         let StoredModel { options, graph, fingerprint, mechanisms, pooled_mechanisms: pooled, calibration, .. } = model;
         options.validate()?;
-        let schema = mechanisms.schema();
-        let are_of_one_table = pooled.iter().all(|pooled| pooled.schema() == schema)
-            && calibration.iter().all(|calibration| calibration.is_valid(schema.width()))
-            && calibration.is_some() == (options.lags == 0)
+        let of_single_rows = pooled.as_ref().unwrap_or(&mechanisms);
+        let are_of_one_table = (options.lags > 0 || of_single_rows.schema() == mechanisms.schema())
+            && calibration.is_valid(of_single_rows)
             && self.result.series().is_some() == (options.lags > 0);
         check_value(are_of_one_table, "the model's anomaly scorer", "damaged", "as it was saved")?;
         Ok(CausalModel { record: self.result, graph, mechanisms, pooled, calibration, options, fingerprint })

@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::anomaly::Calibration;
-use super::{AnomalyScorer, Discovery, Explanation, Mechanisms};
-use crate::data::{AsTable, Kind};
+use super::{AnomalyScorer, Discovery, Explainer, Explanation, Mechanisms};
+use crate::data::{AsTable, Kind, LeftOut};
 use crate::error::{Error, Result, Setting};
 use crate::graph::MixedGraph;
 use crate::options::Options;
@@ -34,10 +34,10 @@ pub struct CausalModel {
     pub(crate) graph: MixedGraph,
     pub(crate) mechanisms: Mechanisms,
     /// With a group, `mechanisms` hold within a subject. These hold for a row that comes by itself, in which the
-    /// subject's own level is part of the noise.
+    /// subject's own level is part of the noise. With lags, they hold for the series as recorded, with nothing removed.
     pub(crate) pooled: Option<Mechanisms>,
-    /// Series have none.
-    pub(crate) calibration: Option<Arc<Calibration>>,
+    /// That of the mechanisms of single rows.
+    pub(crate) calibration: Arc<Calibration>,
     pub(crate) options: Options,
     /// That of the table that it was fitted on.
     pub(crate) fingerprint: u32,
@@ -72,36 +72,72 @@ impl CausalModel {
     }
 
     /// The columns that new rows must have, with their kinds: to predict the variable `on`, its parents, and otherwise
-    /// every variable. Fails if the name is unknown.
+    /// every variable, with the time and the run of series. Fails if the name is unknown.
     pub fn inputs(&self, on: Option<&str>) -> Result<Vec<(&str, Kind)>> {
-        let schema = self.mechanisms.schema();
+        let mechanisms = self.of_single_rows();
         let variables = match on {
-            Some(name) => self.of_single_rows().of(self.of_single_rows().schema().variable(name)?).parents(),
-            None => schema.names().iter().map(String::as_str).collect(),
+            Some(name) => mechanisms.of(mechanisms.schema().variable(name)?).parents(),
+            None => self.variables().iter().map(String::as_str).collect(),
         };
-        variables.into_iter().map(|name| Ok((name, self.mechanisms.get(name)?.kind()))).collect()
+        let mut inputs: Vec<_> = variables.into_iter().map(|name| Ok((name, mechanisms.get(name)?.kind()))).collect::<Result<_>>()?;
+        if on.is_none() && self.options.lags > 0 {
+            // A time is read as it was in the table, and not as categories that have no order.
+            inputs.extend(self.left_out(LeftOut::Time).into_iter().map(|(name, _)| (name, Kind::Number)));
+            inputs.extend(self.left_out(LeftOut::Group));
+        }
+        Ok(inputs)
+    }
+
+    /// The columns that were constant in the table, with their kinds. Where new rows have one, a change in it is unusual.
+    pub fn constants(&self) -> Vec<(&str, Kind)> {
+        self.left_out(LeftOut::Constant)
+    }
+
+    pub(super) fn left_out(&self, reason: LeftOut) -> Vec<(&str, Kind)> {
+        let columns = self.table().into_iter().flat_map(|table| &table.columns);
+        columns.filter(|column| column.left_out == Some(reason)).map(|column| (&column.name[..], column.kind)).collect()
     }
 
     /// The scorer of single rows, which was calibrated when the model was fitted. It shares the model's mechanisms.
-    /// Fails for a model of series.
+    /// Fails for a model of series, whose rows need their past.
     pub fn scorer(&self) -> Result<AnomalyScorer> {
-        let calibration = self.calibration.clone().ok_or_else(|| Error::InvalidOption {
-            option: Setting::Lags,
-            value: self.options.lags.to_string(),
-            expected: "0 to score single rows",
-        })?;
-        Ok(AnomalyScorer::new(self.of_single_rows().clone(), calibration, self.options.seed))
+        if self.options.lags > 0 {
+            let value = self.options.lags.to_string();
+            return Err(Error::InvalidOption { option: Setting::Lags, value, expected: "0 to score single rows" });
+        }
+        Ok(self.any_scorer())
     }
 
-    /// Ranks, in each of `rows`, the variables whose own mechanism was surprised, so that a fault is named and its
-    /// consequences are not. [The manual](crate::manual::what_if) has the method.
+    fn any_scorer(&self) -> AnomalyScorer {
+        AnomalyScorer::new(self.of_single_rows().clone(), Arc::clone(&self.calibration), self.options.seed)
+    }
+
+    /// Root cause analysis. It ranks, in each of `rows` and over all of them, the variables whose own mechanism was
+    /// surprised, so that a fault is named and its consequences are not. With lags, a row is judged given those before
+    /// it. [The manual](crate::manual::root_causes) has the method.
     ///
     /// # Errors
     ///
-    /// If the model is one of series, the rows lack a variable or have categories for its numbers, or the observer cancels.
+    /// If the rows lack a variable or have categories for its numbers, or the observer cancels.
     pub fn explain(&self, rows: &impl AsTable) -> Result<Explanation> {
-        let explanation = self.scorer()?.explain(&rows.as_table()?, &self.options.observer.watch())?;
-        Ok(Explanation { diagnostics: self.diagnostics().to_vec(), ..explanation })
+        self.explain_all(rows, None)
+    }
+
+    /// The same, with each mechanism's [`share`](super::Change::share) of the change in the mean of the variable `on`.
+    /// It also fails if that is unknown, or has more than two unordered categories.
+    pub fn explain_on(&self, rows: &impl AsTable, on: &str) -> Result<Explanation> {
+        self.explain_all(rows, Some(on))
+    }
+
+    fn explain_all(&self, rows: &impl AsTable, on: Option<&str>) -> Result<Explanation> {
+        let mut explainer = self.explainer(on)?;
+        let rows = explainer.add(rows)?;
+        Ok(Explanation { rows, ..explainer.finish()? })
+    }
+
+    /// Either of those, for rows that come in parts.
+    pub fn explainer(&self, on: Option<&str>) -> Result<Explainer<'_>> {
+        Explainer::new(self, self.any_scorer(), on)
     }
 }
 

@@ -20,6 +20,8 @@ pub struct Mechanisms {
     mechanisms: Arc<[Mechanism]>,
     /// The schema's variables, causes first. It is empty unless each of them has a mechanism.
     order: Arc<[usize]>,
+    /// For the anomaly scorer, mechanisms with the parents that their variables would have if undecided edges turned.
+    pub(super) rivals: Arc<[Mechanism]>,
 }
 
 impl Mechanisms {
@@ -44,7 +46,7 @@ impl Mechanisms {
             let rows = Vec::from_iter(0..whole.height());
             Mechanism::new(&whole, child, parents, law).summarised(&whole, &rows, |v| Marginal::new(&whole, v))
         })?;
-        Ok(Self { names: dag.names.clone(), mechanisms: mechanisms.into(), order: Arc::default() })
+        Ok(Self { names: dag.names.clone(), mechanisms: mechanisms.into(), order: Arc::default(), rivals: Arc::default() })
     }
 
     /// From a family for each variable, which this score fitted.
@@ -58,7 +60,7 @@ impl Mechanisms {
         let parents: Vec<Vec<usize>> = mechanisms.iter().map(|mechanism| mechanism.causes.clone()).collect();
         let order = topological_order(&parents).map_err(|cycle| schema.cycle(cycle))?;
         mechanisms.sort_by_key(|mechanism| schema.column(mechanism.child));
-        Ok(Self { names: schema.names().clone(), mechanisms: mechanisms.into(), order: order.into() })
+        Ok(Self { names: schema.names().clone(), mechanisms: mechanisms.into(), order: order.into(), rivals: Arc::default() })
     }
 
     /// The same, with what each needs to know of the frame that it was fitted on in order to do without it.
@@ -76,6 +78,19 @@ impl Mechanisms {
     /// That of one of the schema's variables.
     pub(crate) fn of(&self, variable: usize) -> &Mechanism {
         &self.mechanisms[self.schema().column(variable)]
+    }
+
+    pub(super) fn with_rivals(&self, rivals: Vec<Mechanism>) -> Self {
+        Self { rivals: rivals.into(), ..self.clone() }
+    }
+
+    pub(super) fn count_with_rivals(&self) -> usize {
+        self.mechanisms.len() + self.rivals.len()
+    }
+
+    /// A variable's own, or past their number a rival.
+    pub(super) fn numbered(&self, number: usize) -> &Mechanism {
+        number.checked_sub(self.mechanisms.len()).map_or_else(|| self.of(number), |rival| &self.rivals[rival])
     }
 
     /// One variable's mechanism. Fails if the name is unknown.

@@ -15,8 +15,8 @@ mod prediction;
 mod stored;
 mod summary;
 
-pub(crate) use anomaly::Calibration;
-pub use anomaly::{AnomalyScorer, Cause, Change, ExplainedRow, Explanation};
+pub(crate) use anomaly::{Calibration, OrdinaryRows, Past, lagged_name, with_past};
+pub use anomaly::{AnomalyScorer, Cause, Change, ExplainedRow, Explainer, Explanation, MeanChange};
 pub use causal_model::CausalModel;
 pub(crate) use dependence::deciles;
 #[cfg(feature = "report")]

@@ -15,6 +15,8 @@ struct StoredMechanisms {
     schema: Schema,
     /// By variable.
     variables: Vec<StoredMechanism>,
+    /// Each with its variable.
+    rivals: Vec<(usize, StoredMechanism)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -29,18 +31,29 @@ impl StoredMechanisms {
         check_value(self.schema.is_valid(), "the model's list of variables", "damaged", "as it was saved")?;
         check_size("mechanisms, one for each variable", self.schema.width(), self.variables.len())?;
         let schema = Arc::new(self.schema);
-        let mut mechanisms = Vec::new();
-        for (child, StoredMechanism { parents, law, summary }) in self.variables.into_iter().enumerate() {
-            let is_valid = parents.is_sorted_by(|a, b| a < b)
-                && parents.iter().all(|&parent| parent < schema.width())
-                && law.is_valid(&schema, child, parents.len())
-                && summary.is_valid(&schema, child, &parents);
-            if !is_valid {
-                return Err(Error::DamagedModel { variable: schema.name(child).to_owned() });
-            }
-            mechanisms.push(Mechanism { schema: Arc::clone(&schema), child, causes: parents, law, summary });
+        let validate = |(child, own): (usize, StoredMechanism)| own.validate(child, &schema);
+        let mechanisms = self.variables.into_iter().enumerate().map(validate).collect::<Result<_>>()?;
+        Ok(Mechanisms::of_variables(mechanisms)?.with_rivals(self.rivals.into_iter().map(validate).collect::<Result<_>>()?))
+    }
+}
+
+impl StoredMechanism {
+    fn of(mechanism: &Mechanism) -> Self {
+        let Mechanism { causes, law, summary, .. } = mechanism.clone();
+        Self { parents: causes, law, summary }
+    }
+
+    fn validate(self, child: usize, schema: &Arc<Schema>) -> Result<Mechanism> {
+        let Self { parents, law, summary } = self;
+        check_value(child < schema.width(), "a mechanism's variable", child, "one of the model's")?;
+        let is_valid = parents.is_sorted_by(|a, b| a < b)
+            && parents.iter().all(|&parent| parent < schema.width())
+            && law.is_valid(schema, child, parents.len())
+            && summary.is_valid(schema, child, &parents);
+        if !is_valid {
+            return Err(Error::DamagedModel { variable: schema.name(child).to_owned() });
         }
-        Mechanisms::of_variables(mechanisms)
+        Ok(Mechanism { schema: Arc::clone(schema), child, causes: parents, law, summary })
     }
 }
 
@@ -52,12 +65,9 @@ impl Serialize for Mechanisms {
                 "mechanisms that were fitted with your own choice of regressor cannot be stored; those of CausalModel::fit can",
             ));
         }
-        let stored = |v: usize| {
-            let Mechanism { causes, law, summary, .. } = self.of(v).clone();
-            StoredMechanism { parents: causes, law, summary }
-        };
-        let variables = (0..self.schema().width()).map(stored).collect();
-        StoredMechanisms { schema: self.schema().clone(), variables }.serialize(serializer)
+        let variables = (0..self.schema().width()).map(|v| StoredMechanism::of(self.of(v))).collect();
+        let rivals = self.rivals.iter().map(|rival| (rival.child, StoredMechanism::of(rival))).collect();
+        StoredMechanisms { schema: self.schema().clone(), variables, rivals }.serialize(serializer)
     }
 }
 

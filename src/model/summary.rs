@@ -11,8 +11,8 @@ use crate::error::Result;
 use crate::numeric::ridge::plane;
 use crate::numeric::stats::{Scale, mean, mean_square, quantile, range, sorted, spread_rows, stretched};
 
-/// The rows from which quantiles and planes are found, and anomaly scores are calibrated.
-pub(super) const SUMMARISED_ROWS: usize = 20_000;
+/// The rows from which quantiles and planes are found.
+const SUMMARISED_ROWS: usize = 20_000;
 /// The rows from which R² is found. A mean on a transformed scale is an integral, and so is slow.
 const RESIDUAL_ROWS: usize = 2000;
 /// A curve is sure only where this share of the rows lie beyond on each side.
@@ -45,6 +45,10 @@ impl Marginal {
             deviation: frame.scale(variable).deviation,
             quantiles: (0..QUANTILES).map(|k| some[(2 * k + 1) * some.len() / (2 * QUANTILES)]).collect(),
         }
+    }
+
+    pub fn median(&self) -> f64 {
+        self.quantiles[QUANTILES / 2]
     }
 
     /// How many standard deviations a value lies above an interval, or minus how many below it.
@@ -106,7 +110,7 @@ impl Mechanism {
 
     /// A value of the variable from the middle of its distribution.
     pub(crate) fn median(&self) -> f64 {
-        self.summary.own.quantiles[QUANTILES / 2]
+        self.summary.own.median()
     }
 
     fn slopes(&self, frame: &Frame, natural: &[usize], own: &Marginal) -> Vec<Option<f64>> {

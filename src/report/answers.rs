@@ -231,6 +231,6 @@ pub(super) fn of_explanation(explanation: &Explanation) -> Section {
         headlines: vec![explanation.headline()],
         table: explanation.table(),
         figures: Vec::from_iter(figure("causes", caption, Forest::new("mean surprise; about 1 is ordinary", lines))),
-        grounds: Vec::from_iter(explanation.note()),
+        grounds: explanation.notes(),
     }
 }

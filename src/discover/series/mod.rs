@@ -4,17 +4,20 @@ mod baseline;
 mod cleaning;
 mod older_past;
 mod panel;
+mod recorded;
 mod seasons;
 mod summary;
 
 use cleaning::Cleaned;
 pub(crate) use panel::Dynamics;
+pub(super) use recorded::as_recorded;
 pub(super) use summary::summarise;
 
 use super::Discover;
 use crate::data::{Column, DataTable, Dataset, Diagnostic, Frame, LeftOut, Study, Timeline, inspect};
 use crate::error::{Error, Result};
 use crate::graph::Allowed;
+use crate::model::lagged_name;
 use crate::numeric::stats::{picked, range};
 use crate::prepare::{Prepared, Unrolling, outliers, with_roles};
 
@@ -75,8 +78,7 @@ impl Discover {
             let earlier: Vec<Option<usize>> = rows.iter().map(|&row| timeline.shifted(row, -(lag as isize))).collect();
             for (j, name) in series.names().iter().enumerate() {
                 let values = earlier.iter().map(|row| row.map_or(f64::NAN, |row| series.column_at(j)[row])).collect();
-                let name = if lag == 0 { name.clone() } else { format!("{name}(t-{lag})") };
-                columns.push((name, Column { levels: series.described(j).levels.clone(), values }));
+                columns.push((lagged_name(name, lag), Column { levels: series.described(j).levels.clone(), values }));
                 origins.push((j, Some(lag)));
             }
         }

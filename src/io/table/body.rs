@@ -1,11 +1,9 @@
 //! The rows of a table, parsed a block of lines to a task. What is not a number is kept as text.
 
-use std::io::Read;
-
 use super::layout::{ColumnRole, Layout};
 use super::margins::{NoteAt, end_of_data};
 use super::number::{CellValue, Decimal};
-use super::pieces::{Piece, Pieces};
+use super::pieces::Piece;
 use super::summaries::{self, names_statistic};
 use crate::data::{Dataset, Source, Spellings};
 use crate::io::cell::{self, tidy};
@@ -18,7 +16,7 @@ use crate::numeric::parallel;
 use crate::progress::Watch;
 
 /// Blocks parsed at once. Each is at most as long as the longest line.
-const BATCH: usize = 16;
+pub(super) const BATCH: usize = 16;
 
 /// The cells of one column that are not plain numbers.
 #[derive(Default)]
@@ -42,16 +40,16 @@ pub(super) struct Body {
     pub texts: Vec<Texts>,
     pub rows: usize,
     pub source: Source,
-    lines: usize,
+    pub lines: usize,
     empty_rows: usize,
     /// The line of the first note beside the table.
     first_beside: Option<usize>,
     skipped: Vec<(usize, NoteAt)>,
 }
 
-/// All rows, and notes of what was no row. `lines` lines came before the pieces.
+/// The rows of all the pieces that `next_batch` gives, and notes of what was no row. `lines` lines came before them.
 pub(super) fn read(
-    mut pieces: Pieces<impl Read>,
+    mut next_batch: impl FnMut(usize) -> Vec<Result<Piece, ReadError>>,
     layout: &Layout,
     lines: usize,
     watch: &Watch,
@@ -59,11 +57,12 @@ pub(super) fn read(
     let width = layout.columns().count();
     let (mut body, mut blocks) = (Body { lines, ..Body::default() }, Vec::new());
     // Threads idle until the first batch is read, so it is short.
-    let mut batch = pieces.batch(2);
+    let (mut batch, mut has_ended) = (next_batch(2), false);
     while !batch.is_empty() {
+        has_ended |= batch.iter().flatten().any(|piece| piece.is_last);
         let parse_all = || parallel::map(batch, |piece| parse(&piece?, layout, width));
         let parsed;
-        (parsed, batch) = parallel::alongside(parse_all, || pieces.batch(BATCH));
+        (parsed, batch) = parallel::alongside(parse_all, || next_batch(BATCH));
         for block in parsed {
             let block = block.map_err(|error| error.below(body.lines))?;
             block.source.lines.iter().for_each(|&(row, line)| body.source.place(body.rows + row, body.lines + line));
@@ -78,7 +77,9 @@ pub(super) fn read(
     }
     body.join(&blocks, width);
     parallel::map(blocks, drop);
-    body.skip_summaries(layout);
+    if has_ended {
+        body.skip_summaries(layout);
+    }
     let empty = (body.empty_rows > 0).then_some(Note::EmptyRows { count: body.empty_rows });
     let beside = body.first_beside.map(|line| Note::NotesBeside { line });
     let notes = empty.into_iter().chain(beside).chain(body.skipped.iter().map(|(line, note)| note(*line))).collect();

@@ -235,7 +235,7 @@ pub(super) fn choose_columns(roles: &mut [ColumnRole], options: &TableReader) ->
                     .filter(|&&name| name == pattern || (!is_exact && matches_pattern(pattern, name)))
                     .map(|&name| name.clone()),
             );
-            if all.len() == before {
+            if all.len() == before && !options.optional.contains(pattern) {
                 return Err(Error::unknown(pattern));
             }
         }

@@ -15,6 +15,7 @@ mod number;
 mod pandas;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod parts;
 mod pieces;
 mod read;
 mod reader;
@@ -25,4 +26,5 @@ mod write;
 mod xlsx;
 
 pub use number::Decimal;
+pub use parts::Parts;
 pub use reader::{Missing, TableReader};

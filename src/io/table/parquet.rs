@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef};
+use arrow_array::{Array, ArrayRef, RecordBatch};
 use arrow_schema::{DataType, Field, Schema, TimeUnit};
 use bytes::Bytes;
 use parquet::arrow::ProjectionMask;
@@ -11,12 +11,15 @@ use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, Parq
 use parquet::basic::Type;
 
 use super::pandas::Pandas;
-use super::{TableReader, index};
+use super::{Parts, TableReader, index};
 use crate::data::{Column, Dataset, arrow, matches_pattern};
 use crate::io::ReadError;
 use crate::numeric::parallel;
 
 type Named = (String, Column);
+
+/// A part of a long file has about this many cells.
+const PART_CELLS: usize = 2_000_000;
 
 struct File<'a> {
     reader: &'a TableReader,
@@ -58,6 +61,30 @@ pub(super) fn columns(bytes: Vec<u8>, reader: &TableReader) -> Result<Vec<Named>
         columns.extend(read?);
     }
     Ok(columns)
+}
+
+/// The parts of a file, unless it is no sound Parquet file or is short enough to be read whole.
+pub(super) fn parts(source: std::fs::File, reader: &TableReader) -> Option<Parts> {
+    let stored = ArrowReaderMetadata::load(&source, ArrowReaderOptions::new()).ok()?;
+    let rows = (PART_CELLS / stored.parquet_schema().num_columns().max(1)).max(1);
+    if stored.metadata().file_metadata().num_rows() <= rows as i64 {
+        return None;
+    }
+    let (metadata, reader) = (for_decoding(&stored).ok()?, reader.clone());
+    let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(source, metadata.clone());
+    let table_of = move |batch: Result<RecordBatch, _>| {
+        let (batch, pandas) = (batch.map_err(damaged)?, Pandas::of(stored.schema()));
+        let file = File { reader: &reader, bytes: Bytes::new(), metadata: metadata.clone(), rows };
+        let mut columns = Vec::new();
+        for (field, array) in stored.schema().fields().iter().zip(batch.columns()) {
+            if !pandas.copies_a_column(field.name()) {
+                let own = file.flattened(field.name().clone(), field, array)?;
+                columns.extend(own.into_iter().map(|(name, column)| (name, pandas.restored(field, column))));
+            }
+        }
+        reader.read_columns(columns)
+    };
+    Some(Box::new(builder.with_batch_size(rows).build().ok()?.map(table_of)))
 }
 
 /// The stored types, but for two that would not be decoded whole: a dictionary of anything but text, and Spark's

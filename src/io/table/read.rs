@@ -22,6 +22,9 @@ use crate::numeric::parallel;
 
 /// The bytes from which the layout is worked out: a title, a header and a row of any length.
 const HEAD_BYTES: usize = 3 * MOST_LINE_BYTES;
+/// How the files that are no text start.
+pub(super) const PARQUET: &[u8] = b"PAR1\x15";
+pub(super) const WORKBOOK: &[u8] = b"PK\x03\x04";
 
 impl TableReader {
     /// [`TableReader::read`] from a file. One with too many cells is refused before any of them is stored.
@@ -56,7 +59,7 @@ impl TableReader {
         self.read_any(source, self.missing.unwrap_or(Missing::Use), true)
     }
 
-    fn for_path(&self, path: &Path) -> Self {
+    pub(super) fn for_path(&self, path: &Path) -> Self {
         let is_named_tsv = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tsv"));
         Self { is_named_tsv, ..self.clone() }
     }
@@ -78,15 +81,15 @@ impl TableReader {
     /// A file's first bytes say whether it is text.
     fn read_any(&self, mut source: impl Read, missing: Missing, takes_labels: bool) -> Result<DataTable, ReadError> {
         let mut start = Vec::new();
-        text::fill(&mut start, &mut source, 5)?;
+        text::fill(&mut start, &mut source, PARQUET.len())?;
         match &start[..] {
             #[cfg(feature = "parquet")]
-            b"PAR1\x15" => {
+            PARQUET => {
                 source.read_to_end(&mut start)?;
                 self.clone().missing(missing).read_columns(super::parquet::columns(start, self)?)
             }
             #[cfg(feature = "xlsx")]
-            [b'P', b'K', 3, 4, _] => {
+            _ if start.starts_with(WORKBOOK) => {
                 source.read_to_end(&mut start)?;
                 self.read_sheet(start, missing, takes_labels)
             }
@@ -118,11 +121,21 @@ impl TableReader {
     }
 
     fn read_text(&self, source: impl Read, missing: Missing, takes_labels: bool) -> Result<DataTable, ReadError> {
-        let (layout, pieces, lines) = self.start(source)?;
-        let (mut body, of_body) = body::read(pieces, &layout, lines, &self.observer.watch())?;
-        let mut notes = [layout.notes.clone(), of_body].concat();
+        let (layout, mut pieces, lines) = self.start(source)?;
+        let (body, notes) = body::read(|size| pieces.batch(size), &layout, lines, &self.observer.watch())?;
+        self.table_of(body, [layout.notes.clone(), notes].concat(), &layout, missing, takes_labels)
+    }
+
+    pub(super) fn table_of(
+        &self,
+        mut body: Body,
+        mut notes: Vec<Note>,
+        layout: &Layout,
+        missing: Missing,
+        takes_labels: bool,
+    ) -> Result<DataTable, ReadError> {
         let (mut levels, needed): (Vec<Option<Levels>>, Vec<bool>) =
-            self.settle(&mut body, &layout, missing, takes_labels)?.into_iter().unzip();
+            self.settle(&mut body, layout, missing, takes_labels)?.into_iter().unzip();
 
         let read = body.rows;
         if read == 0 {
@@ -152,7 +165,7 @@ impl TableReader {
         let table = DataTable::assemble(names, values, levels.into_iter().flatten().collect())?;
         let mut table = index::leave_out_of_graph(table, &layout.roles)?;
         let sentences = notes.iter().map(Note::to_string).collect();
-        table.source = Arc::new(Source { excluded: layout.excluded, rows_dropped, notes: sentences, ..body.source });
+        table.source = Arc::new(Source { excluded: layout.excluded.clone(), rows_dropped, notes: sentences, ..body.source });
         Ok(table)
     }
 
@@ -211,7 +224,7 @@ impl TableReader {
     }
 
     /// The layout, the rows of data, and the number of lines above them.
-    fn start<R: Read>(&self, source: R) -> Result<(Layout, Pieces<impl Read + use<R>>, usize), ReadError> {
+    pub(super) fn start<R: Read>(&self, source: R) -> Result<(Layout, Pieces<impl Read + use<R>>, usize), ReadError> {
         let (mut source, mut buffer) = (text::decode(source, self.encoding)?, Vec::new());
         let ended = text::fill(&mut buffer, &mut source, HEAD_BYTES)?;
         text::refuse_binary(&buffer)?;

@@ -65,6 +65,8 @@ pub struct TableReader {
     pub(super) skip_lines: usize,
     pub(super) columns: Option<Vec<String>>,
     pub(super) exclude: Vec<String>,
+    /// The names among `columns` and `categorical` that the file need not have.
+    pub(super) optional: Vec<String>,
     /// They may be too few to show what a column is.
     pub(super) are_further_rows: bool,
     /// Whether a row of empty cells is a row, so that predictions line up with the file.
@@ -127,18 +129,21 @@ impl TableReader {
     pub fn rows_for(self, table: &DataTable) -> Self {
         let summary = table.summary();
         let inputs: Vec<_> = summary.variables().map(|column| (&column.name[..], column.kind)).collect();
-        self.further_rows(&inputs, &summary.notes)
+        self.further_rows(&inputs, &[], &summary.notes)
     }
 
-    /// The same for a model: only the [`inputs`](crate::CausalModel::inputs) that it needs. Fails if `on` is unknown.
+    /// The same for a model: only the [`inputs`](crate::CausalModel::inputs) that it needs, and without `on`
+    /// any of its constants. Fails if `on` is unknown.
     #[cfg(feature = "discover")]
     pub fn rows_for_model(self, model: &crate::CausalModel, on: Option<&str>) -> crate::Result<Self> {
-        let reader = self.further_rows(&model.inputs(on)?, model.table().map_or(&[], |summary| &summary.notes));
+        let constants = if on.is_none() { model.constants() } else { Vec::new() };
+        let reader = self.further_rows(&model.inputs(on)?, &constants, model.table().map_or(&[], |summary| &summary.notes));
         Ok(Self { keeps_empty_rows: on.is_some(), ..reader })
     }
 
     /// `notes` are those of the first table. With no `inputs`, any columns will do to count the rows.
-    fn further_rows(self, inputs: &[(&str, Kind)], notes: &[String]) -> Self {
+    fn further_rows(self, inputs: &[(&str, Kind)], optional: &[(&str, Kind)], notes: &[String]) -> Self {
+        let inputs = [inputs, optional].concat();
         let labelled = inputs.iter().filter(|input| input.1 != Kind::Number).map(|input| input.0.to_owned());
         let columns = (!inputs.is_empty()).then(|| inputs.iter().map(|input| input.0.to_owned()).collect());
         let header = self.header.or(Some(!notes.contains(&Note::NoHeader.to_string())));
@@ -146,6 +151,7 @@ impl TableReader {
         Self {
             categorical: labelled.collect(),
             columns,
+            optional: optional.iter().map(|input| input.0.to_owned()).collect(),
             header,
             are_further_rows: true,
             missing: Some(Missing::Use),

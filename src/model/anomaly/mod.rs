@@ -1,34 +1,46 @@
 //! Anomaly scores: which variable's own mechanism a row surprises.
 
+mod baseline;
 mod batch;
 mod calibration;
+mod conditional;
+mod constants;
+mod directions;
+mod explainer;
 mod explanation;
-mod surprise;
+mod past;
+mod ranking;
+mod shares;
+mod signal;
 mod tails;
+mod tally;
 
 use std::sync::Arc;
 
 use batch::{Batch, UNSEEN};
-pub(crate) use calibration::Calibration;
-use calibration::Moments;
-pub use explanation::{Cause, Change, ExplainedRow, Explanation};
+pub(crate) use calibration::{Calibration, OrdinaryRows};
+use constants::Constant;
+pub use explainer::Explainer;
+pub use explanation::{Cause, Change, ExplainedRow, Explanation, MeanChange};
+pub(crate) use past::{Past, lagged_name, with_past};
+use ranking::Finding;
 
 use super::Mechanisms;
-use crate::data::{DataTable, Kind, Value};
+use crate::data::{Kind, Value};
 use crate::error::{Error, Result};
-use crate::numeric::parallel;
-use crate::progress::{Stage, Watch};
 
-/// The probability that a summary of ordinary rows finds any mechanism changed.
-const CHANGE_RATE: f64 = 0.01;
-/// The rows that are scored as one task.
-const BATCH: usize = 2048;
+pub(crate) fn tune(name: &'static str, default: f64) -> f64 {
+    static ALL: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
+        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?))).collect()
+    });
+    ALL.iter().find(|own| own.0 == name).map_or(default, |own| own.1)
+}
 
 /// Scores one row at a time, with no table, and names the variables that made it unusual. It comes from
 /// [`CausalModel::scorer`](super::CausalModel::scorer). Any number of threads may share one, and a clone is cheap.
 ///
 /// A variable's surprise is −ln p, where p is the probability of a noise as far out, given the variable's parents.
-/// [The manual](crate::manual::what_if) has the method.
+/// [The manual](crate::manual::root_causes) has the method.
 ///
 /// ```
 /// use npvar::simulate::Simulation;
@@ -51,12 +63,13 @@ impl AnomalyScorer {
         Self { mechanisms, calibration, seed }
     }
 
-    /// The surprise above which a variable is unusual. Of 100 rows like the table's, about 5 have one that is.
+    /// The surprise above which a variable is unusual. Of 100 rows like the table's, up to 5 have one that is.
     pub fn threshold(&self) -> f64 {
         self.calibration.threshold
     }
 
-    /// Scores a row of names and values, in any order. Other names than the model's variables are passed over.
+    /// Scores a row of names and values, in any order. It may also name columns that were constant in the model's
+    /// table. Other names are passed over.
     ///
     /// `None`, NaN and empty text are missing values. An infinite value has the greatest surprise, `f64::MAX`.
     ///
@@ -65,22 +78,42 @@ impl AnomalyScorer {
     /// If a variable is not named or is named twice, or one of numbers is given a word.
     pub fn score(&self, row: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Value>)>) -> Result<ExplainedRow> {
         let schema = self.mechanisms.schema();
-        let mut values: Vec<Option<Value>> = vec![None; schema.width()];
+        let (width, constants) = (schema.width(), &self.calibration.constants);
+        let mut values: Vec<Option<Value>> = vec![None; self.column_count()];
         for (name, value) in row {
-            let Some(column) = schema.names().index_of(name.as_ref()) else { continue };
-            if values[column].replace(value.into()).is_some() {
+            let of_constant = || constants.iter().position(|own| own.name == name.as_ref()).map(|k| width + k);
+            let Some(place) = schema.names().index_of(name.as_ref()).or_else(of_constant) else { continue };
+            if values[place].replace(value.into()).is_some() {
                 let value = format!("{:?}", name.as_ref());
                 return Err(Error::InvalidValue { what: "a variable of the row", value, expected: "named once" });
             }
         }
-        let value = |v: usize| values[schema.column(v)].as_ref();
-        let mut cells = Vec::with_capacity(values.len());
-        for v in 0..schema.width() {
-            cells.push(self.cell(v, value(v))?);
-        }
+        let value = |column: usize| values[if column < width { schema.column(column) } else { column }].as_ref();
+        let as_written = |column: usize| Value::from(value(column).cloned());
+        let cells: Vec<f64> = (0..width).map(|v| self.cell(v, value(v))).collect::<Result<_>>()?;
         let cells: Vec<&[f64]> = cells.chunks(1).collect();
         let batch = Batch::new(self, &cells)?;
-        batch.explain(0, &batch.surprises(0), |v| value(v).cloned().into())
+        let findings: Vec<_> = (0..width).map(|v| batch.finding(v, 0)).chain(self.of_constants(as_written)).collect();
+        Ok(batch.explain(0, &findings, as_written)?.0)
+    }
+
+    /// The variables, and then the constants.
+    fn column_count(&self) -> usize {
+        self.mechanisms.schema().width() + self.calibration.constants.len()
+    }
+
+    fn name(&self, column: usize) -> &str {
+        let schema = self.mechanisms.schema();
+        column.checked_sub(schema.width()).map_or_else(|| schema.name(column), |k| &self.calibration.constants[k].name)
+    }
+
+    /// What a row shows of each constant.
+    fn of_constants(&self, as_written: impl Fn(usize) -> Value) -> impl Iterator<Item = Option<Finding>> {
+        let finding = move |(column, constant): (usize, &Constant)| {
+            let distance = constant.distance(&as_written(column))?;
+            Some(Finding::alone(if distance > 0.0 { self.calibration.surprise_of_the_unseen() } else { 0.0 }, distance))
+        };
+        (self.mechanisms.schema().width()..).zip(&self.calibration.constants).map(finding)
     }
 
     fn cell(&self, v: usize, value: Option<&Value>) -> Result<f64> {
@@ -94,58 +127,6 @@ impl AnomalyScorer {
                 value: format!("{value} for {:?}", schema.name(v)),
                 expected: "a number, as it was in the model's table",
             }),
-        }
-    }
-
-    /// Scores each row of a table, and tests each mechanism over all of them. It gives no diagnostics.
-    pub(super) fn explain(&self, table: &DataTable, watch: &Watch) -> Result<Explanation> {
-        let schema = self.mechanisms.schema();
-        let cells: Vec<Vec<f64>> = (0..schema.width()).map(|v| self.cells_in(v, table)).collect::<Result<_>>()?;
-        let as_written = |v: usize, row: usize| {
-            let of_column = |j: usize| Value::of_cell(table.column_at(j)[row], &table.described(j).levels);
-            table.names.index_of(schema.name(v)).map(of_column).into()
-        };
-        watch.begin(Stage::Estimating, table.nrows())?;
-        let batches = parallel::try_map(parallel::blocks(table.nrows(), BATCH), |rows| {
-            watch.advance(rows.len())?;
-            let cells: Vec<&[f64]> = cells.iter().map(|cells| &cells[rows.clone()]).collect();
-            let batch = Batch::new(self, &cells)?;
-            let mut scored = Vec::new();
-            for (i, row) in rows.enumerate() {
-                let surprises = batch.surprises(i);
-                let explained = batch.explain(i, &surprises, |v| as_written(v, row))?;
-                scored.push((ExplainedRow { row: row + 1, ..explained }, surprises));
-            }
-            Ok::<_, Error>(scored)
-        })?;
-        let (rows, surprises): (Vec<_>, Vec<_>) = batches.into_iter().flatten().unzip();
-        let mut mechanisms = parallel::map(self.mechanisms.order().enumerate(), |(position, v)| {
-            self.change(v, &Moments::of(surprises.iter().filter_map(|row| row[position])), &rows)
-        });
-        mechanisms.sort_by(|a, b| a.p_value.total_cmp(&b.p_value).then(b.surprise.total_cmp(&a.surprise)));
-        Ok(Explanation { mechanisms, rows, diagnostics: Vec::new() })
-    }
-
-    fn cells_in(&self, v: usize, table: &DataTable) -> Result<Vec<f64>> {
-        let schema = self.mechanisms.schema();
-        let cells = schema.cells_in(v, table)?;
-        let own = table.column(schema.name(v)).unwrap_or_default();
-        Ok(cells
-            .iter()
-            .zip(own)
-            .map(|(&cell, own)| if cell.is_nan() && !own.is_nan() { UNSEEN } else { cell })
-            .collect())
-    }
-
-    fn change(&self, v: usize, surprises: &Moments, rows: &[ExplainedRow]) -> Change {
-        let schema = self.mechanisms.schema();
-        let p_value = self.calibration.baselines[v].test(surprises);
-        Change {
-            name: schema.name(v).to_owned(),
-            changed: p_value < CHANGE_RATE / schema.width() as f64,
-            p_value,
-            first_in: rows.iter().filter(|row| !row.ordinary && row.causes[0].name == schema.name(v)).count(),
-            surprise: surprises.sizes.mean,
         }
     }
 }

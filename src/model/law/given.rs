@@ -54,7 +54,11 @@ impl<'a> Given<'a> {
     }
 
     pub fn draw(&self, row: usize, rng: &mut ChaCha8Rng) -> f64 {
-        self.value(row, self.distribution.draw_noise(rng))
+        self.value(row, self.draw_noise(rng))
+    }
+
+    pub fn draw_noise(&self, rng: &mut ChaCha8Rng) -> f64 {
+        self.distribution.draw_noise(rng)
     }
 
     fn with_offset(&self, row: usize, value: f64) -> f64 {

@@ -1,0 +1,164 @@
+//! One mechanism in the ordinary rows that it was not fitted to, and new values against that.
+
+use std::ops::Range;
+
+use super::conditional::{Conditional, Deviation, FARTHEST};
+use super::signal::{Reading, Signal, Sums};
+use super::tails::Tails;
+use crate::numeric::special::normal_tail;
+use crate::numeric::stats::{Scale, mean};
+
+/// A noise counts for at most this many standard deviations in the mean of many rows, so that no one row moves it.
+const CLIP: f64 = 4.0;
+/// For the same reason, a surprise counts for at most this. It is that of a p-value of three in ten million.
+const MOST_SURPRISE: f64 = 15.0;
+/// The noise drifts if its level in one half of the rows is this many standard deviations from what the other half
+/// expects, and that is as many standard errors.
+const DRIFT: f64 = 0.5;
+const DRIFT_Z: f64 = 3.5;
+
+/// Some rows that a mechanism was not fitted to, in time order.
+pub(super) struct HeldOut<'a> {
+    pub law: Conditional<'a>,
+    /// Each row that counts, with its cell.
+    pub cells: Vec<(usize, f64)>,
+}
+
+/// Minus the logarithm of a p-value.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Surprise {
+    /// Less what parents outside the data could explain.
+    pub size: f64,
+    /// With nothing taken off. Two directions of an edge are compared by this.
+    pub unexcused: f64,
+}
+
+impl Surprise {
+    /// That `count` values which no ordinary row had all fall among the new rows, if any row were as likely to have one.
+    pub fn of_new_values(count: usize, new_rows: usize, ordinary_rows: usize) -> Self {
+        let size = count as f64 * (ordinary_rows as f64 / new_rows.max(1) as f64).ln_1p();
+        Self { size, unexcused: size }
+    }
+}
+
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Baseline {
+    tails: Tails,
+    /// The root mean squares of the z-scores and of the residuals.
+    noise: f64,
+    pub residual: f64,
+    pub drifts: bool,
+    /// The surprises, and then the noise or each class's residual.
+    signals: Vec<Signal>,
+}
+
+impl Baseline {
+    /// It comes with the surprise of each cell. At least one half has a cell.
+    pub fn new(halves: &[HeldOut]) -> (Self, Vec<Vec<f64>>) {
+        let of_half = |half: &HeldOut| half.cells.iter().map(|&(row, cell)| half.law.deviation(row..row + 1, cell)).collect();
+        let deviations: Vec<Vec<Deviation>> = halves.iter().map(of_half).collect();
+        let z_scores = |some: &[Deviation]| some.iter().map(|own| own.z.clamp(-FARTHEST, FARTHEST)).collect::<Vec<_>>();
+        let all = deviations.concat();
+        let is_off = |half: &Vec<Deviation>| {
+            let clipped: Vec<f64> = half.iter().map(|own| own.z.clamp(-CLIP, CLIP)).collect();
+            // Its own mean and the other half's both have an error.
+            !half.is_empty() && mean(&clipped).abs() > DRIFT.max(DRIFT_Z * (2.0 / half.len() as f64).sqrt())
+        };
+        let mut baseline = Self {
+            tails: Tails::new(z_scores(&all)),
+            noise: root_mean_square(&z_scores(&all)).max(1.0),
+            residual: root_mean_square(&all.iter().map(|own| own.residual).collect::<Vec<_>>()),
+            drifts: !halves[0].law.has_classes() && deviations.iter().all(is_off),
+            signals: Vec::new(),
+        };
+
+        // By signal, half and row.
+        let mut readings = vec![vec![Vec::new(); halves.len()]; 1 + halves[0].law.centre_count()];
+        let mut surprises = vec![Vec::new(); halves.len()];
+        for (h, HeldOut { law, cells }) in halves.iter().enumerate() {
+            for (&(row, cell), &deviation) in cells.iter().zip(&deviations[h]) {
+                let size = baseline.surprise(law, deviation).size;
+                let surprise = Surprise { size, unexcused: size };
+                baseline.read(law, row..row + 1, cell, surprise, |k, reading| readings[k][h].push(reading));
+                surprises[h].push(size);
+            }
+        }
+        baseline.signals.push(Signal::of_surprises(&readings[0]));
+        baseline.signals.extend(readings[1..].iter().map(|own| Signal::new(own, (halves.len() == 1).then_some(0.0))));
+        (baseline, surprises)
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn is_valid(&self, centres: usize) -> bool {
+        self.tails.is_valid()
+            && self.noise >= 1.0
+            && self.residual >= 0.0
+            && self.signals.len() == 1 + centres
+            && self.signals.iter().all(Signal::is_valid)
+    }
+
+    /// A z-score over the spread that z-scores had in the ordinary rows.
+    pub fn standardised(&self, z: f64) -> f64 {
+        z / self.noise
+    }
+
+    pub fn surprise(&self, law: &Conditional, deviation: Deviation) -> Surprise {
+        let of_z = |z: f64| {
+            let by_rank = self.tails.surprise(z);
+            // Ties can make any other value look far out, so a discrete one must be rare by its own law too.
+            if law.given.has_density() { by_rank } else { by_rank.min(-(2.0 * normal_tail(z.abs())).ln()) }
+        };
+        let unexcused = of_z(deviation.unexcused_z);
+        let size = if deviation.z == deviation.unexcused_z { unexcused } else { of_z(deviation.z).min(unexcused) };
+        Surprise { size, unexcused }
+    }
+
+    /// Hands over each signal's reading in one row, with its number. A cell that is NaN has only a surprise.
+    pub fn read(&self, law: &Conditional, draws: Range<usize>, cell: f64, surprise: Surprise, mut take: impl FnMut(usize, Reading)) {
+        let [size, unexcused] = [surprise.size, surprise.unexcused].map(|size| size.min(MOST_SURPRISE));
+        take(0, Reading { value: unexcused, bounds: [size; 2], expected: 0.0 });
+        if cell.is_nan() {
+            return;
+        }
+        let (mechanism, own) = (law.mechanism, &law.mechanism.summary.own);
+        let value = mechanism.schema.to_class(mechanism.child, cell);
+        for class in 0..law.centre_count() {
+            let (centre, [below, above]) = law.centre_over(draws.clone(), class);
+            let in_noises = |mean: f64, value: f64| Scale { mean, deviation: self.residual }.standardise(value);
+            let signal = |shift: f64| match (law.has_classes(), law.given.has_density()) {
+                (true, _) => f64::from(value == class as f64) - (centre + shift).clamp(0.0, 1.0),
+                (false, true) => self.standardised(law.z(draws.clone(), |_| value - shift)).clamp(-CLIP, CLIP),
+                // Only the residual of a discrete value has the same mean whatever the parents are.
+                (false, false) => {
+                    let [value, mean] = [value, centre + shift].map(|x| x.max(own.range.0).min(own.range.1));
+                    in_noises(mean, value)
+                }
+            };
+            let exact = signal(0.0);
+            let bounds = if below == above { [exact; 2] } else { [signal(above).min(exact), signal(below).max(exact)] };
+            let expected = if law.has_classes() { centre } else { in_noises(0.0, centre.max(own.range.0).min(own.range.1)) };
+            take(1 + class, Reading { value: exact, bounds, expected });
+        }
+    }
+
+    /// The test of some rows as a set, by Bonferroni's correction over its signals.
+    pub fn test(&self, sums: &[Sums], rows: usize) -> Surprise {
+        let (rows, mut least) = (rows.max(1) as f64, [1.0_f64; 2]);
+        for (k, (signal, sums)) in self.signals.iter().zip(sums).enumerate() {
+            for (least, shift) in least.iter_mut().zip(signal.shifts(sums, rows)) {
+                let p_value = match k {
+                    0 => signal.p_value(shift.max(0.0), rows, 0.0),
+                    _ => 2.0 * signal.p_value(shift, rows, Signal::variance_in(sums, rows)),
+                };
+                *least = least.min(p_value * self.signals.len() as f64);
+            }
+        }
+        let [size, unexcused] = least.map(|p_value| -p_value.max(f64::MIN_POSITIVE).ln());
+        Surprise { size, unexcused }
+    }
+}
+
+fn root_mean_square(values: &[f64]) -> f64 {
+    let Scale { mean, deviation } = Scale::of(values);
+    mean.hypot(deviation).min(f64::MAX)
+}
