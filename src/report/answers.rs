@@ -5,7 +5,7 @@ use super::request::Answer;
 use super::{direct, effect_plots};
 use crate::error::Spelling;
 use crate::io::short;
-use crate::model::Discovery;
+use crate::model::{Change, Discovery};
 use crate::numeric::stats::Scale;
 use crate::query::{Check, Driver, Drivers, Effect, Explanation, ImpulseResponse, Outcome, Status, WhatIf};
 
@@ -21,10 +21,11 @@ pub(super) struct Section {
     pub headlines: Vec<String>,
     /// Where the graph below seems to say otherwise, and why it does not.
     pub notes: Vec<String>,
+    pub figures: Vec<Figure>,
     /// With its header first.
     pub table: Vec<Row>,
-    pub is_table_first: bool,
-    pub figures: Vec<Figure>,
+    /// Those that stand below the table.
+    pub later_figures: Vec<Figure>,
     pub grounds: Vec<String>,
 }
 
@@ -178,22 +179,45 @@ fn of_drivers(drivers: &Drivers, spelling: Spelling) -> Section {
     }
 }
 
-fn of_explanation(explanation: &Explanation) -> Section {
-    let mut ranked: Vec<_> = explanation.mechanisms.iter().collect();
-    ranked.sort_by(|a, b| b.surprise.total_cmp(&a.surprise));
-    let lines = ranked.into_iter().map(|own| {
-        let note = format!("first in {}{}", own.first_in, if own.changed { "; changed" } else { "" });
-        Line::of_bar(&own.name, own.surprise, note)
+fn surprise_line(Change { name, changed, candidate, first_in, surprise, since, .. }: &Change) -> Line {
+    let verdict = match (changed, candidate, since) {
+        (true, _, Some(row)) => format!("changed from row {row}; "),
+        (true, _, None) => "changed; ".to_owned(),
+        (_, true, _) => "a candidate; ".to_owned(),
+        _ => String::new(),
+    };
+    let rows = if *first_in == 1 { "row" } else { "rows" };
+    Line::of_bar(name, *surprise, format!("{verdict}first cause in {first_in} {rows}"))
+}
+
+/// Each mechanism's share of the change in a mean, the largest first.
+fn shares(explanation: &Explanation) -> Option<Forest> {
+    let mut shares: Vec<_> = explanation.mechanisms.iter().filter_map(|own| Some((own, 100.0 * own.share?))).collect();
+    shares.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+    let lines = shares.into_iter().map(|(own, percent)| {
+        let mark = if own.candidate { ", a candidate" } else { "" };
+        // Adding 0 takes the sign from a share that rounds to nothing.
+        Line::of_bar(&own.name, percent, format!("{}%{mark}", percent.round() + 0.0))
     });
-    let caption =
-        "How far each variable's own mechanism was surprised, and the unusual rows in which it is the first cause.";
+    Forest::new(&format!("% of the change in {}", explanation.mean_change.as_ref()?.name), lines)
+}
+
+fn of_explanation(explanation: &Explanation) -> Section {
+    let surprises = Forest::new("mean surprise; about 1 is ordinary", explanation.mechanisms.iter().map(surprise_line));
+    let of_surprises =
+        "How surprising each variable's values are, given its causes. The likeliest root cause is first.";
+    let of_shares = "Each mechanism's share of the change in the mean. One that works against the change is negative.";
     Section {
         id: "explanation",
-        question: "What made the rows unusual?".to_owned(),
+        question: match &explanation.mean_change {
+            Some(change) => format!("What moved the mean of {}?", change.name),
+            None => "What made the rows unusual?".to_owned(),
+        },
         headlines: vec![explanation.headline()],
-        table: explanation.table(usize::MAX),
-        is_table_first: true,
-        figures: Vec::from_iter(figure("causes", caption, Forest::new("mean surprise; about 1 is ordinary", lines))),
+        figures: Vec::from_iter(figure("shares", of_shares, shares(explanation))),
+        table: explanation.table(true),
+        later_figures: Vec::from_iter(figure("causes", of_surprises, surprises)),
+        grounds: explanation.notes(true),
         ..Section::default()
     }
 }

@@ -15,6 +15,7 @@ pub(super) enum Role {
     Outcome,
     Adjusted,
     Changed,
+    Candidate,
     Unusual,
 }
 
@@ -27,6 +28,7 @@ impl Role {
             Self::Outcome => "#fbd0b5",
             Self::Adjusted => "#d9d9d9",
             Self::Changed | Self::Unusual => "#f7a8a0",
+            Self::Candidate => "#f3d3f0",
         }
     }
 
@@ -34,6 +36,7 @@ impl Role {
         match self {
             Self::Adjusted => "adjusted for".to_owned(),
             Self::Changed => "its mechanism has changed".to_owned(),
+            Self::Candidate => "a candidate: it or another has changed".to_owned(),
             Self::Unusual => "the first cause of an unusual row".to_owned(),
             _ => self.to_string(),
         }
@@ -124,12 +127,17 @@ impl<'a> Sketch<'a> {
         self.assumptions.push(sentence);
     }
 
-    /// The mechanisms that changed. If none clearly has, as in a single row, the first causes of the unusual rows.
+    /// The mechanisms that changed, or may have. Without any, as in a single row, the first causes of the unusual rows.
     fn mark_causes(&mut self, explanation: &Explanation) {
-        let has_changed = explanation.mechanisms.iter().any(|own| own.changed);
+        if let Some(change) = &explanation.mean_change {
+            self.mark(&change.name, Role::Outcome);
+        }
+        let has_changed = explanation.mechanisms.iter().any(|own| own.changed || own.candidate);
         for mechanism in &explanation.mechanisms {
             if mechanism.changed {
                 self.mark(&mechanism.name, Role::Changed);
+            } else if mechanism.candidate {
+                self.mark(&mechanism.name, Role::Candidate);
             } else if !has_changed && mechanism.first_in > 0 {
                 self.mark(&mechanism.name, Role::Unusual);
             }

@@ -105,10 +105,16 @@ impl<'a> Stroke<'a> {
         Some(if self.is_turned { [reverse, fitted] } else { [fitted, reverse] })
     }
 
-    /// It falls with the share of the bootstrap's draws that join the two variables, either way round.
+    /// How likely it is that the two variables are directly joined, from 0 to 1: the share of the bootstrap's draws
+    /// that join them, either way round.
+    fn support(&self) -> Option<f64> {
+        self.frequencies().map(|[this_way, reversed]| this_way + reversed)
+    }
+
+    /// It falls with the support, so that an edge that may not exist looks weaker.
     pub fn opacity(&self) -> f64 {
-        let share = self.frequencies().map_or(1.0, |[this_way, reversed]| this_way + reversed).clamp(0.0, 1.0);
-        (100.0 * (LEAST_OPACITY + (1.0 - LEAST_OPACITY) * share)).round() / 100.0
+        let support = self.support().unwrap_or(1.0).clamp(0.0, 1.0);
+        (100.0 * (LEAST_OPACITY + (1.0 - LEAST_OPACITY) * support)).round() / 100.0
     }
 
     /// Whether the page takes it for a cause and its effect.

@@ -50,6 +50,8 @@ COMMANDS = {name: f"discover {name}.csv" for name in SIMULATED} | {
     "lags": "discover lags.csv --lags 3",
     "policy": "effect panel.csv --cause law --on rate --group state --time year",
     "duration": "effect duration.csv --cause drug --on days --event died --before=",
+    "shares": "explain study.csv faults.csv --graph true.txt --on rest",
+    "candidates": "explain tie.csv apart.csv",
     "many": "explain 46.csv shifted.csv",
     "weak": "discover weak.csv --bootstrap 30",
 }
@@ -87,6 +89,7 @@ def small_tables():
     return {
         "trial": {"sex": sex, "drug": drug, "score": 2 * drug * sex + a},
         "tie": {"a": 5 * a, "b": a + b},
+        "apart": {"a": 5 * a[:40] + 40, "b": a[:40] + b[:40] - 8},
         "paths": {"x": a, "m": a + b, "y": 3 * (a + b) - a + c},
         "years": {"year": year, "mpg": year % 2 + year / 2 + a / 3},
         "lags": {"x": a + trend, "y": np.roll(a, 1) + np.roll(a, 3) + b / 2 + trend},

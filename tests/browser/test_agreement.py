@@ -79,6 +79,22 @@ def test_an_explanation_starts_with_its_rows_and_marks_its_causes(open_report):
     assert page.locator("#causes .name").first.text_content() == "pain"
 
 
+def test_each_cause_s_share_is_a_bar_of_that_length(open_report):
+    page = open_report("shares")
+    shares = {own["name"]: own["share"] for own in json.loads(download(page, "result.json"))["explanation"]["mechanisms"]}
+    names = page.locator("#shares .name").all_text_contents()
+    assert names == sorted(shares, key=lambda name: -abs(shares[name])) and names[0] == "pain"
+    lengths = page.locator("#shares .bar").evaluate_all("bars => bars.map(bar => bar.x2.baseVal.value - bar.x1.baseVal.value)")
+    assert [length / sum(lengths) for length in lengths] == pytest.approx([shares[name] for name in names], abs=0.01)
+    assert page.text_content("h1") == "What moved the mean of rest?" and page.text_content(".node.outcome text") == "rest"
+
+
+def test_candidates_are_not_marked_as_changed(open_report):
+    page = open_report("candidates")
+    assert sorted(page.locator(".node.candidate text").all_text_contents()) == ["a", "b"]
+    assert page.locator(".node.changed").count() == 0 and page.inner_text("#causes").count("a candidate") == 2
+
+
 def test_long_lists_are_folded_and_never_cut(open_report):
     page = open_report("many", java_script_enabled=False)
     rows, causes = "#explanation [data-label=row]:not(:empty)", "#causes .line"

@@ -21,6 +21,7 @@ BOXES = "parts => parts.map(part => part.getBoundingClientRect().toJSON())"
         ("what-if", "what_if", ["before-after"]),
         ("drivers", "drivers", ["by-size"]),
         ("explain", "explanation", ["causes"]),
+        ("shares", "explanation", ["shares", "causes"]),
         ("check", "check", []),
         ("policy", "effect", ["event-study"]),
         ("duration", "effect", ["survival"]),
