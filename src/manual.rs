@@ -24,6 +24,10 @@ pub mod series {}
 #[doc = include_str!("../docs/reading-a-result.md")]
 pub mod reading_a_result {}
 
+#[cfg(feature = "report")]
+#[doc = include_str!("../docs/report.md")]
+pub mod report {}
+
 #[doc = include_str!("../docs/files.md")]
 pub mod files {}
 

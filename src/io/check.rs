@@ -60,7 +60,8 @@ impl Check {
         }
         if !self.unnamed.is_empty() {
             let unnamed = self.unnamed.join(", ");
-            sentences.push(format!("The graph does not name {unnamed}, which were taken to have no edges."));
+            let verb = if self.unnamed.len() == 1 { "was" } else { "were" };
+            sentences.push(format!("The graph does not name {unnamed}, which {verb} taken to have no edges."));
         }
         if !self.is_clear() {
             sentences.push(format!("For the graph with every change made, use {}.", spelling.of(Setting::Mended)));

@@ -87,7 +87,7 @@ fn of_effect(effect: &Effect, spelling: Spelling) -> Section {
         ),
         figure(
             "balance",
-            "Balance: how far the arms differ as they stand (diamonds), and once they are weighted (dots). The dots should lie near 0.",
+            "Balance: how far the arms differ as they stand (diamonds), and once they are weighted (dots). The dots should lie between −0.1 and 0.1.",
             effect_plots::balance(effect),
         ),
     ];
@@ -180,19 +180,19 @@ fn of_drivers(drivers: &Drivers, spelling: Spelling) -> Section {
 }
 
 fn surprise_line(Change { name, changed, candidate, first_in, surprise, since, .. }: &Change) -> Line {
-    let verdict = match (changed, candidate, since) {
-        (true, _, Some(row)) => format!("changed from row {row}; "),
-        (true, _, None) => "changed; ".to_owned(),
-        (_, true, _) => "a candidate; ".to_owned(),
-        _ => String::new(),
+    let verdict = match since {
+        Some(row @ 2..) if *changed => Some(format!("changed from row {row}")),
+        _ if *changed => Some("changed".to_owned()),
+        _ => candidate.then(|| "a candidate".to_owned()),
     };
-    let rows = if *first_in == 1 { "row" } else { "rows" };
-    Line::of_bar(name, *surprise, format!("{verdict}first cause in {first_in} {rows}"))
+    let rows = (*first_in > 0).then(|| format!("first in {first_in} of the rows"));
+    Line::of_bar(name, *surprise, verdict.into_iter().chain(rows).collect::<Vec<_>>().join("; "))
 }
 
 /// Each mechanism's share of the change in a mean, the largest first.
 fn shares(explanation: &Explanation) -> Option<Forest> {
     let mut shares: Vec<_> = explanation.mechanisms.iter().filter_map(|own| Some((own, 100.0 * own.share?))).collect();
+    shares.retain(|&(_, percent)| percent != 0.0);
     shares.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
     let lines = shares.into_iter().map(|(own, percent)| {
         let mark = if own.candidate { ", a candidate" } else { "" };
@@ -206,7 +206,8 @@ fn of_explanation(explanation: &Explanation) -> Section {
     let surprises = Forest::new("mean surprise; about 1 is ordinary", explanation.mechanisms.iter().map(surprise_line));
     let of_surprises =
         "How surprising each variable's values are, given its causes. The likeliest root cause is first.";
-    let of_shares = "Each mechanism's share of the change in the mean. One that works against the change is negative.";
+    let of_shares = "Each cause's share of the change in the mean. One that works against the change is negative, \
+                     and a variable that is not shown has none.";
     Section {
         id: "explanation",
         question: match &explanation.mean_change {

@@ -21,6 +21,10 @@ use crate::model::{Discovery, Reason, Removed};
 use crate::options::Noise;
 use crate::query::Check;
 
+/// The most characters of one word that the widest table has room for, on A4 and on a wide screen.
+const WORD_ON_PAPER: usize = 14;
+const WORD_ON_SCREEN: usize = 22;
+
 /// The other end of a stroke.
 struct Neighbour<'a> {
     variable: usize,
@@ -99,18 +103,15 @@ impl<'a> Page<'a> {
         self.found.series().map(|series| &series.removed).filter(|&removed| *removed != Removed::default())
     }
 
-    /// A text in pieces, each with whether it is a flag, which must not break across lines.
-    fn pieces(&self, text: &str) -> Vec<(bool, String)> {
-        let mut pieces: Vec<(bool, String)> = Vec::new();
-        for word in text.split_inclusive(' ') {
-            let (flag, rest) = word.split_at(if word.starts_with("--") { word.trim_end().len() } else { 0 });
-            pieces.extend((!flag.is_empty()).then(|| (true, flag.to_owned())));
-            match pieces.last_mut() {
-                Some((false, plain)) => *plain += rest,
-                _ => pieces.push((false, rest.to_owned())),
-            }
+    /// The media query for stacking a table's or a plot's columns: up to this width, and wherever the longest
+    /// word of a name would not fit its column.
+    fn narrow(&self, pixels: usize) -> String {
+        let words = self.table.columns.iter().flat_map(|column| column.name.split_whitespace());
+        match words.map(|word| word.chars().count()).max().unwrap_or(0) {
+            ..=WORD_ON_PAPER => format!("screen and (max-width: {pixels}px)"),
+            ..=WORD_ON_SCREEN => format!("print, screen and (max-width: {pixels}px)"),
+            _ => "all".to_owned(),
         }
-        pieces
     }
 
     /// The result's JSON, with each answer as one more field.
@@ -187,7 +188,8 @@ impl<'a> Page<'a> {
 
     /// Each variable's causes, its effects, and those joined to it with no decided direction.
     fn neighbours(&self) -> Vec<(&String, Neighbours<'_>)> {
-        let empty = || ["causes", "effects", "not decided"].map(|heading| (heading, Vec::new()));
+        let others = if self.check().is_some() { "in doubt" } else { "not decided" };
+        let empty = || ["causes", "effects", others].map(|heading| (heading, Vec::new()));
         let mut all: Vec<_> = self.names.iter().map(|name| (name, empty())).collect();
         for stroke in &self.sketch.strokes {
             for (own, variable, list) in [(stroke.to, stroke.from, 0), (stroke.from, stroke.to, 1)] {

@@ -18,10 +18,15 @@ HOSTILE = [
     "a very long name that goes on and on, first",
     "a very long name that goes on and on, second",
 ]
-HEADERS = {"hostile": HOSTILE, "long": [f"concentration_{j}_mgdl" for j in range(100)]}
+HEADERS = {
+    "hostile": HOSTILE,
+    "long": [f"concentration_{j}_mgdl" for j in range(100)],
+    "longer": [f"mean_corpuscular_haemoglobin_{j}" for j in range(4)],
+}
 SIMULATED = {
     "labels": "--variables 8 --labels 0.4 --counts 0.2 --gaps 0.05 --seed 2",
     "hostile": "--graph chain --variables 5",
+    "longer": "--graph chain --variables 4",
     "series": "--graph chain --variables 3 --lags 2",
     "46": "--variables 46 --degree 2 --mechanism additive-gp --rows 400",
     "100": "--variables 100 --degree 2 --rows 400",
@@ -36,6 +41,8 @@ COMMANDS = {name: f"discover {name}.csv" for name in SIMULATED} | {
     "what-if": "what-if study.csv --set group=exposed --graph true.txt",
     "drivers": "drivers study.csv --on pain --graph true.txt",
     "explain": "explain study.csv faults.csv --graph true.txt",
+    "longer": "discover longer.csv --bootstrap 5",
+    "listed": "effect study.csv --cause falls --on rest --before âge,site,group,pain --columns âge,site,group,pain,falls,rest",
     "wild": "discover wild.csv",
     "same": "effect study.csv --cause group --on pain --before âge,site --by âge",
     "differs": "effect trial.csv --cause drug --on score --before sex --by sex",
@@ -51,7 +58,7 @@ COMMANDS = {name: f"discover {name}.csv" for name in SIMULATED} | {
     "policy": "effect panel.csv --cause law --on rate --group state --time year",
     "duration": "effect duration.csv --cause drug --on days --event died --before=",
     "shares": "explain study.csv faults.csv --graph true.txt --on rest",
-    "candidates": "explain tie.csv apart.csv",
+    "candidates": "explain twins.csv raised.csv",
     "many": "explain 46.csv shifted.csv",
     "weak": "discover weak.csv --bootstrap 30",
 }
@@ -89,13 +96,14 @@ def small_tables():
     return {
         "trial": {"sex": sex, "drug": drug, "score": 2 * drug * sex + a},
         "tie": {"a": 5 * a, "b": a + b},
-        "apart": {"a": 5 * a[:40] + 40, "b": a[:40] + b[:40] - 8},
+        "twins": {"a": 5 * a, "b": a + b / 10},
+        "raised": {"a": 5 * (a[:40] + 2), "b": a[:40] + 2 + b[:40] / 10},
         "paths": {"x": a, "m": a + b, "y": 3 * (a + b) - a + c},
         "years": {"year": year, "mpg": year % 2 + year / 2 + a / 3},
         "lags": {"x": a + trend, "y": np.roll(a, 1) + np.roll(a, 3) + b / 2 + trend},
         "panel": {"state": state, "year": 2000 + period, "law": law.astype(int), "rate": state / 9 + 2 * law + a / 2},
         "duration": {"drug": drug, "days": np.minimum(life, end), "died": (life < end).astype(int)},
-        "weak": {"a": a, "b": a**2 + b, "c": 0.18 * a + c},
+        "weak": {"a": a, "b": a**2 + b, "c": 0.24 * a + c},
     }
 
 

@@ -74,14 +74,15 @@ def test_subgroups_have_their_own_headline(open_report, name, words):
 
 def test_an_explanation_starts_with_its_rows_and_marks_its_causes(open_report):
     page = open_report("explain")
-    assert page.locator("#explanation table").bounding_box()["y"] < page.locator("#causes").bounding_box()["y"]
+    assert page.locator("#explanation table").first.bounding_box()["y"] < page.locator("#causes").bounding_box()["y"]
     assert "pain" in page.locator(".node.changed text").all_text_contents()
     assert page.locator("#causes .name").first.text_content() == "pain"
 
 
 def test_each_cause_s_share_is_a_bar_of_that_length(open_report):
     page = open_report("shares")
-    shares = {own["name"]: own["share"] for own in json.loads(download(page, "result.json"))["explanation"]["mechanisms"]}
+    mechanisms = json.loads(download(page, "result.json"))["explanation"]["mechanisms"]
+    shares = {own["name"]: own["share"] for own in mechanisms if own["share"] != 0}
     names = page.locator("#shares .name").all_text_contents()
     assert names == sorted(shares, key=lambda name: -abs(shares[name])) and names[0] == "pain"
     lengths = page.locator("#shares .bar").evaluate_all("bars => bars.map(bar => bar.x2.baseVal.value - bar.x1.baseVal.value)")

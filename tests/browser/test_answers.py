@@ -38,6 +38,11 @@ def test_an_answer_has_its_pictures_and_is_in_the_download(open_report, folder, 
     assert first.get_attribute("href") == "#" + page.locator("section").first.get_attribute("id")
 
 
+def test_a_page_without_an_answer_also_leads_with_its_question(open_report):
+    page = open_report("tie")
+    assert page.locator("nav a").first.text_content() == page.text_content("h1") == "What acts on what?"
+
+
 def test_the_parts_of_a_question_are_marked(open_report):
     page = open_report("effect")
     marked = {role: page.locator(f".node.{role} text").all_text_contents() for role in ("cause", "outcome", "adjusted")}

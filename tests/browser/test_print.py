@@ -2,12 +2,17 @@
 
 import re
 import subprocess
-from xml.etree import ElementTree
 
 import pytest
 from conftest import HEADERS
 
-A4_WIDTH = 595.3
+# The height of a word's box in the graph's font, as a multiple of the font's size.
+LINE_HEIGHT = """() => {
+    const context = document.createElement("canvas").getContext("2d");
+    context.font = `1000px ${getComputedStyle(document.querySelector(".node text")).fontFamily}`;
+    const box = context.measureText("x");
+    return (box.fontBoundingBoxAscent + box.fontBoundingBoxDescent) / 1000;
+}"""
 pytestmark = pytest.mark.parametrize("engine", ["chromium"])
 
 
@@ -28,14 +33,9 @@ def test_the_names_in_a_graph_of_100_variables_have_6_points(open_report, tmp_pa
     page = open_report(name)
     # Only the graph's own names are left to find.
     page.add_style_tag(content="#trust, #variables, #table { visibility: hidden }")
-    page.pdf(path=tmp_path / "report.pdf", format="A4")
-    # Sizes are given in whole points, so they are read at ten times the scale.
-    command = ["pdftohtml", "-xml", "-i", "-stdout", "-zoom", "10", "-noroundcoord", "-l", "12", tmp_path / "report.pdf"]
-    document = ElementTree.fromstring(subprocess.check_output(command))
-    scale = float(document.find("page").get("width")) / A4_WIDTH
-    points = {font.get("id"): float(font.get("size")) / scale for font in document.iter("fontspec")}
-    sizes = {word: points[text.get("font")] for text in document.iter("text") for word in "".join(text.itertext()).split()}
-    assert min(sizes[variable] for variable in variables) >= 6
+    words = re.findall(r'yMin="([\d.]+)" xMax="[\d.]+" yMax="([\d.]+)">(\w+)<', printed(page, tmp_path, "-bbox"))
+    heights = {word: float(bottom) - float(top) for top, bottom, word in words}
+    assert min(heights[variable] for variable in variables) / page.evaluate(LINE_HEIGHT) >= 6
     assert (page.locator(".sheet").count() > 0) == (name == "long")
 
 

@@ -34,6 +34,8 @@ def test_the_text_of_every_picture_has_9_pixels_on_a_phone(open_report, name):
 def test_a_small_graph_fits_a_phone_and_a_large_one_scrolls_or_shrinks(open_report):
     hidden = "graph => graph.scrollWidth - graph.clientWidth"
     small, large = (open_report(name, viewport=PHONE) for name in ("effect", "46"))
+    # A phone's scroll bar takes no room, and that of Firefox on a desktop does.
+    small.add_style_tag(content="html { scrollbar-width: none }")
     assert small.locator(".graph").evaluate(hidden) == 0 and min(small.evaluate(SIZES)) >= 9
     assert large.locator(".graph").evaluate(hidden) > 0 and min(large.evaluate(SIZES)) >= 9
     large.locator("#shrink").check()
@@ -41,7 +43,7 @@ def test_a_small_graph_fits_a_phone_and_a_large_one_scrolls_or_shrinks(open_repo
 
 
 @pytest.mark.parametrize("engine", ["chromium"])
-@pytest.mark.parametrize("name", ["long", "study", "effect", "explain"])
+@pytest.mark.parametrize("name", ["long", "longer", "listed", "study", "effect", "explain"])
 def test_no_name_breaks_inside_a_word(open_report, name):
     page = open_report(name)
     for media, width in [("screen", 360), ("screen", 700), ("screen", 1100), ("print", 703)]:
