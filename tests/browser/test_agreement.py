@@ -67,7 +67,9 @@ def test_signs_that_agree_get_no_such_note(open_report, name):
     expect(open_report(name).locator(".opposed")).to_have_count(0)
 
 
-@pytest.mark.parametrize(("name", "words"), [("differs", "differs between"), ("same", "shows no clear difference between")])
+@pytest.mark.parametrize(
+    ("name", "words"), [("differs", "differs between"), ("same", "shows no clear difference between")]
+)
 def test_subgroups_have_their_own_headline(open_report, name, words):
     assert f"{words} the subgroups of" in open_report(name).locator(".headline").nth(1).text_content()
 
@@ -85,9 +87,13 @@ def test_each_cause_s_share_is_a_bar_of_that_length(open_report):
     shares = {own["name"]: own["share"] for own in mechanisms if own["share"] != 0}
     names = page.locator("#shares .name").all_text_contents()
     assert names == sorted(shares, key=lambda name: -abs(shares[name])) and names[0] == "pain"
-    lengths = page.locator("#shares .bar").evaluate_all("bars => bars.map(bar => bar.x2.baseVal.value - bar.x1.baseVal.value)")
+    lengths = page.locator("#shares .bar").evaluate_all(
+        "bars => bars.map(bar => bar.x2.baseVal.value - bar.x1.baseVal.value)"
+    )
     assert [length / sum(lengths) for length in lengths] == pytest.approx([shares[name] for name in names], abs=0.01)
-    assert page.text_content("h1") == "What moved the mean of rest?" and page.text_content(".node.outcome text") == "rest"
+    assert (
+        page.text_content("h1") == "What moved the mean of rest?" and page.text_content(".node.outcome text") == "rest"
+    )
 
 
 def test_candidates_are_not_marked_as_changed(open_report):

@@ -104,7 +104,9 @@ def test_an_event_study_is_flat_before_the_switch_and_rises_at_it(open_report):
 
 
 def test_survival_curves_start_together_and_part(open_report):
-    curves = [curve.get_attribute("points").split() for curve in open_report("duration").locator("#survival .curve").all()]
+    curves = [
+        curve.get_attribute("points").split() for curve in open_report("duration").locator("#survival .curve").all()
+    ]
     without, with_drug = ([float(point.split(",")[1]) for point in curve] for curve in curves)
     assert without[0] == with_drug[0] and without[-1] > with_drug[-1] + 20 > with_drug[0] + 40
 
@@ -131,5 +133,7 @@ def test_an_edge_that_few_draws_have_is_fainter(open_report):
     edges = json.loads(download(page, "result.json"))["edges"]
     shares = {frozenset((edge["from"], edge["to"])): edge["frequency"] + edge["reverse_frequency"] for edge in edges}
     assert shares[frozenset("ac")] < 0.7 < shares[frozenset("ab")]
-    weak, firm = (float(page.locator(f".edge:is([data-from='{v}'], [data-to='{v}'])").evaluate(OPACITY)) for v in (2, 1))
+    weak, firm = (
+        float(page.locator(f".edge:is([data-from='{v}'], [data-to='{v}'])").evaluate(OPACITY)) for v in (2, 1)
+    )
     assert weak < 0.8 < firm and "fainter" in page.text_content(".legend")

@@ -48,7 +48,9 @@ def test_headings_repeat_and_no_plot_is_parted_from_its_caption(open_report, tmp
     sheets = text[text.index("Each shows one end") : text.index("Rows read")].split("\f")
     assert sum(sheet.count("Held fixed") for sheet in sheets) == page.locator(".plots figure").count()
     # A caption starts a plot, and the title of an axis ends it.
-    assert len(sheets) > 1 and all(re.search(r"\d\n(x\d+\s*)+(How the table.*)?$", sheet, re.DOTALL) for sheet in sheets)
+    assert len(sheets) > 1 and all(
+        re.search(r"\d\n(x\d+\s*)+(How the table.*)?$", sheet, re.DOTALL) for sheet in sheets
+    )
 
 
 def test_a_filtered_page_says_so(open_report, tmp_path):

@@ -18,7 +18,9 @@ def test_no_screen_scrolls_sideways(open_report, name):
         assert page.locator(".graph").evaluate("graph => graph.getBoundingClientRect().right") <= width
         assert min(page.locator("#edges .long").evaluate_all("cells => cells.map(cell => cell.offsetWidth)")) > 200
         if width == 390:
-            assert max(page.locator("#edges tbody th").evaluate_all("cells => cells.map(cell => cell.offsetHeight)")) < 50
+            assert (
+                max(page.locator("#edges tbody th").evaluate_all("cells => cells.map(cell => cell.offsetHeight)")) < 50
+            )
 
 
 def test_a_flag_never_breaks_across_lines(open_report):
@@ -108,7 +110,10 @@ def test_the_downloads_are_the_command_s_own_files_and_need_no_script(open_repor
     for name, options in [("graph.svg", "svg"), ("edges.csv", "csv --details"), ("result.json", "json")]:
         with page.expect_download() as saved:
             page.click(f"a[download='labels-{name}']")
-        assert Path(saved.value.path()).read_text("utf-8-sig").strip() == npvar(folder, f"discover labels.csv --format {options}").strip()
+        assert (
+            Path(saved.value.path()).read_text("utf-8-sig").strip()
+            == npvar(folder, f"discover labels.csv --format {options}").strip()
+        )
     edges = json.loads(Path(saved.value.path()).read_text())["edges"]
     expect(page.locator(".plots figure:visible")).to_have_count(len(edges))
     expect(page.locator("#search")).to_be_hidden()
