@@ -32,7 +32,7 @@ def test_a_time_index_gives_the_order(sales, index):
     found = npvar.discover(sales.set_axis(index(sales.index)).sample(frac=1, random_state=1), lags=2)
     assert found.edges[["from", "to", "lags"]].values.tolist() == [["price", "sold", [2]]]
     assert found.series["time"] == "time" and found.variables == ["price", "sold"]
-    assert "price(t-2)" in found.to_text("html") and pickle.loads(pickle.dumps(found)) == found
+    assert "price at lag 2" in found.to_text("html") and pickle.loads(pickle.dumps(found)) == found
 
 
 def test_a_repeated_time_names_its_rows(sales):

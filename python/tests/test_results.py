@@ -49,6 +49,13 @@ def test_results_pickle(sample):
     assert list(results[2].unsupported["to"]) == ["x2"] and len(results[2].missing) == 3
 
 
+def test_a_check_ranks_its_objections_and_mends_the_graph(sample):
+    check = npvar.check(sample.data, "dag { x0 -> x2 }")
+    assert sorted(check.objections["fault"]) == ["missing", "missing", "missing", "unsupported"]
+    assert check.objections["evidence"].is_monotonic_decreasing
+    assert len(npvar.check(sample.data, check.mended).objections) == 0
+
+
 def test_diagnostics_are_warnings_at_the_caller_s_line(sample):
     with pytest.warns(npvar.NpvarWarning, match="determine each other") as caught:
         npvar.discover(sample.data.assign(copy=sample.data["x0"]))
