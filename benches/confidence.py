@@ -1,16 +1,19 @@
-"""Fit the weights of `src/model/evidence.rs`, and judge them on tables that were left out of the fit.
+"""Fit the weights of `src/result/support.rs` and `evidence.rs`, and judge them on sources that were left out of the fit.
 
-    python benches/confidence.py target/release/npvar FOLDER [FOLDER ...]
+    python benches/confidence.py target/release/npvar FOLDER [FOLDER ...] [--simulated FOLDER]
 
-A table in the folders counts if NAME.tiers.txt or NAME.edges.csv stands beside it. Tables with tiers are real, and are
-left out a source at a time: `sources.csv`, in the folder above them, gives each one's credit, and those that it lacks
-are one source. The others are simulated, and are in every fit with less weight.
+A table counts if NAME.tiers.txt or NAME.edges.csv stands beside it. Tiers judge only directions, and `sources.csv`, in the
+folder above, gives each such table's credit; those that it lacks are one source. Graphs whose names differ only in a last
+number are one source too. Simulated tables are in every fit, with less weight. The terms of a direction depend on the
+support, so run it again after a change to those weights.
 """
 
+import argparse
 import csv
 import json
+import re
 import subprocess
-import sys
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -19,73 +22,96 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+SUPPORT = ["z_score", "explained", "indirect", "triangles", "residual_pairs", "residual_dependence", "factor", "hidden_cause"]
 PRIOR = ["fewer_values", "heap", "even_levels", "fewer_gaps"]
-FITTED = [*PRIOR, "lead", "collider", "exact_lead", "exact_collider"]
-MOST_PRIOR, DECIDING_CONFIDENCE, WEIGHT_OF_SIMULATED = 1.7, 0.85, 0.2
+DIRECTION = [*PRIOR, "lead", "collider", "exact_lead", "exact_collider"]
+MOST_PRIOR, DECIDING_CONFIDENCE, DECIDING_SUPPORT = 1.7, 0.85, 0.7
+# What an edge counts for, and the edges of one source past which each counts for less.
+WEIGHTS, MOST_EDGES = {"tiers": 1.0, "graphs": 0.5, "simulated": 0.2}, 200
 
 
-class Edge(NamedTuple):
-    source: str  # empty for a simulated table
+class Case(NamedTuple):
+    """One edge, for one of the two models."""
+
+    kind: str
+    source: str
     terms: list[float]
     held: float  # the term whose weight is held at 1
-    is_right: bool
+    is_true: bool
 
 
-def edges_of(program: str, table: Path) -> list[Edge]:
+def cases_of(program: str, table: Path, is_simulated: bool) -> tuple[list[Case], list[Case]]:
+    """Those for the support, and those for the direction."""
     words = [program, "discover", str(table), "--format", "json", "--threads", "1"]
-    result = subprocess.run(words, capture_output=True, check=True)
-    tiers, source = table.with_suffix(".tiers.txt"), ""
-    if tiers.exists():
+    edges = json.loads(subprocess.run(words, capture_output=True, check=True).stdout)["edges"]
+    if (tiers := table.with_suffix(".tiers.txt")).exists():
         lines = [line.split() for line in tiers.read_text().splitlines()[2:]]
         tier = {name: int(number) for number, *names in lines for name in names}
         truth = {(a, b) for a in tier for b in tier if tier[a] < tier[b]}
         credits = csv.DictReader((table.parent.parent / "sources.csv").read_text().splitlines())
-        source = next((row["credit"] for row in credits if row["table"] == table.stem), "others")
+        kind, source = "tiers", next((row["credit"] for row in credits if row["table"] == table.stem), "others")
     else:
         truth = {(row["from"], row["to"]) for row in csv.DictReader(table.with_suffix(".edges.csv").open())}
-    edges = []
-    for edge in json.loads(result.stdout)["edges"]:
+        kind, source = "simulated" if is_simulated else "graphs", re.sub(r"[-.]\d+$", "", table.stem)
+    supports, directions = [], []
+    for edge in edges:
         ends, evidence = (edge["from"], edge["to"]), edge.get("evidence")
-        if evidence and (ends in truth or ends[::-1] in truth):
-            edges.append(Edge(source, [evidence[term] for term in FITTED], evidence["exact_graph"], ends in truth))
-    return edges
+        is_there = ends in truth or ends[::-1] in truth
+        if kind != "tiers":
+            supports.append(Case(kind, source, [1, *(edge["support_terms"][term] for term in SUPPORT)], 0, is_there))
+        if evidence and is_there:
+            directions.append(Case(kind, source, [evidence[term] for term in DIRECTION], evidence["exact_graph"], ends in truth))
+    return supports, directions
 
 
-def fit(edges: list[Edge]) -> Floats:
-    """A logistic regression with no intercept, since an edge and its reverse must have opposite odds."""
-    terms, held = np.array([edge.terms for edge in edges]), np.array([edge.held for edge in edges])
-    is_right = np.array([edge.is_right for edge in edges])
-    counts = np.array([1 if edge.source else WEIGHT_OF_SIMULATED for edge in edges])
-    weights = np.zeros(len(FITTED))
-    for _ in range(30):
-        chance = 1 / (1 + np.exp(-terms @ weights - held))
-        curvature = (terms.T * counts * chance * (1 - chance)) @ terms + np.eye(len(FITTED))
-        weights += np.linalg.solve(curvature, terms.T @ (counts * (is_right - chance)) - weights)
+def fit(cases: list[Case]) -> Floats:
+    """A logistic regression with a ridge."""
+    terms, held = np.array([case.terms for case in cases]), np.array([case.held for case in cases])
+    is_true, sizes = np.array([case.is_true for case in cases]), Counter(case.source for case in cases)
+    counts = np.array([WEIGHTS[case.kind] * min(1, MOST_EDGES / sizes[case.source]) for case in cases])
+    weights, ridge = np.zeros(terms.shape[1]), 0.2
+    for _ in range(12):
+        probability = 1 / (1 + np.exp(-terms @ weights - held))
+        curvature = (terms.T * counts * probability * (1 - probability)) @ terms + ridge * np.eye(len(weights))
+        weights += np.linalg.solve(curvature, terms.T @ (counts * (is_true - probability)) - ridge * weights)
     return weights
 
 
-def log_odds(edge: Edge, weights: Floats) -> float:
-    parts = weights * edge.terms
-    return float(np.clip(parts[: len(PRIOR)].sum(), -MOST_PRIOR, MOST_PRIOR) + parts[len(PRIOR) :].sum() + edge.held)
+def left_out(cases: list[Case], kind: str, prior_terms: int = 0) -> tuple[Floats, NDArray[np.bool_]]:
+    """The probability and the truth of each case of a kind, by the weights of all other sources."""
+    log_odds, truths = [], []
+    for source in sorted({case.source for case in cases if case.kind == kind}):
+        weights = fit([case for case in cases if case.source != source])
+        for case in (case for case in cases if case.source == source):
+            parts = weights * case.terms
+            log_odds.append(np.clip(parts[:prior_terms].sum(), -MOST_PRIOR, MOST_PRIOR) + parts[prior_terms:].sum() + case.held)
+            truths.append(case.is_true)
+    return 1 / (1 + np.exp(-np.array(log_odds))), np.array(truths)
+
+
+def report(title: str, probability: Floats, is_true: NDArray[np.bool_], threshold: float) -> None:
+    passed = is_true[probability >= threshold]
+    print(f"{title}, left out: {is_true.sum()} of {len(is_true)} right; at {threshold} or more, {passed.sum()} of {len(passed)}")
+    for third in np.array_split(np.argsort(probability), 3):
+        print(f"    mean probability {probability[third].mean():.2f}, share right {is_true[third].mean():.2f}")
 
 
 def main() -> None:
-    program, *folders = sys.argv[1:]
-    tables = [table for folder in folders for table in sorted(Path(folder).glob("*.csv"))]
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("program")
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--simulated", type=Path)
+    args = parser.parse_args()
+    tables = [table for folder in filter(None, [*args.folders, args.simulated]) for table in sorted(folder.glob("*.csv"))]
     tables = [table for table in tables if any(table.with_suffix(end).exists() for end in (".tiers.txt", ".edges.csv"))]
-    edges = [edge for own in ThreadPoolExecutor().map(edges_of, [program] * len(tables), tables) for edge in own]
-    print("weights:", ", ".join(f"{term} {weight:.2f}" for term, weight in zip(FITTED, fit(edges))))
-
-    judged = []
-    for source in {edge.source for edge in edges} - {""}:
-        weights = fit([edge for edge in edges if edge.source != source])
-        judged += [(log_odds(edge, weights), edge.is_right) for edge in edges if edge.source == source]
-    odds, was_right = np.array(sorted(judged, key=lambda pair: abs(pair[0]))).T
-    confidence, is_right = 1 / (1 + np.exp(-abs(odds))), (odds >= 0) == was_right
-    decided = is_right[confidence >= DECIDING_CONFIDENCE]
-    print(f"left out: {is_right.sum()} of {len(is_right)} edges right; of the decided, {decided.sum()} of {len(decided)}")
-    for third in np.array_split(np.arange(len(odds)), 3):
-        print(f"mean confidence {confidence[third].mean():.2f}, share right {is_right[third].mean():.2f}")
+    both = list(ThreadPoolExecutor().map(lambda table: cases_of(args.program, table, table.parent == args.simulated), tables))
+    supports, directions = ([case for own in both for case in own[k]] for k in (0, 1))
+    for names, cases in [(["intercept", *SUPPORT], supports), (DIRECTION, directions)]:
+        print("weights:", ", ".join(f"{name} {weight:.2f}" for name, weight in zip(names, fit(cases))))
+    report("support", *left_out(supports, "graphs"), DECIDING_SUPPORT)
+    for kind in ("tiers", "graphs"):
+        probability, is_right = left_out(directions, kind, len(PRIOR))
+        report(f"directions in {kind}", np.maximum(probability, 1 - probability), (probability >= 0.5) == is_right, DECIDING_CONFIDENCE)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from typing import Any
 from . import _native
 from ._tables import records_to_frame
 
-EDGE_FIELDS = ["from", "to", "sign", "strength", "decided", "reason", "confounded", "explanation", "confidence"]
+EDGE_FIELDS = ["from", "to", "sign", "strength", "decided", "reason", "confounded", "explanation", "confidence", "support"]
 CONTRAST_FIELDS = ["from", "to", "estimate", "low", "high", "label", "range", "standard_error"]
 
 

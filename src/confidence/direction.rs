@@ -1,8 +1,9 @@
-//! Each edge's direction, and the odds of it.
+//! Each edge's direction, in three steps: its own evidence, what other edges force, and one choice of an acyclic graph.
 
 use std::collections::BTreeMap;
 
-use super::evidence::EdgeTester;
+use super::evidence::{EdgeTester, Measured, Support};
+use super::support::Misfit;
 use crate::error::Result;
 use crate::graph::{Cpdag, reach};
 use crate::model::{Edge, Evidence, Likelihood, Reason};
@@ -29,6 +30,7 @@ pub(crate) struct Direction {
     /// What gave the most, or what holds it back.
     reason: Reason,
     pub evidence: Option<Evidence>,
+    pub support: Support,
 }
 
 /// By parent and child.
@@ -42,13 +44,23 @@ impl Direction {
             Reason::Variances => OF_VARIANCES,
             _ => 0.0,
         };
-        Self { log_odds, reason, evidence: None }
+        Self { log_odds, reason, evidence: None, support: Support::GIVEN }
     }
 
-    fn weighed(evidence: Evidence, of_lead: Reason) -> Self {
-        let parts = evidence.parts().into_iter().zip([Reason::Traits, of_lead, Reason::Collider]);
-        let reason = least_by(parts, |part| -part.0).map_or(Reason::Tie, |part| part.1);
-        Self { log_odds: evidence.log_odds(), reason, evidence: Some(evidence) }
+    /// A collider makes it no surer than the collider's weaker edge is.
+    fn weighed(Measured { evidence, reason, of_collider }: Measured, support: Support) -> Self {
+        let without_collider = evidence.log_odds() - evidence.parts()[2];
+        let log_odds = evidence.log_odds().min(without_collider.max(if_there(f64::INFINITY, of_collider)));
+        Self { log_odds, reason: greatest_part(evidence, reason), evidence: Some(evidence), support }
+    }
+
+    fn reversed(self) -> Self {
+        let evidence = self.evidence.map(Evidence::reversed);
+        match evidence {
+            Some(own) => Self { log_odds: -self.log_odds, reason: greatest_part(own, Reason::Noise), evidence, ..self },
+            None if self.reason.decides() => Self { support: self.support, ..Self::of(Reason::Tie) },
+            None => self,
+        }
     }
 
     pub fn confidence(self) -> f64 {
@@ -56,17 +68,23 @@ impl Direction {
     }
 
     pub fn is_decided(self) -> bool {
-        self.confidence() >= Edge::DECIDING_CONFIDENCE
+        self.confidence() >= Edge::DECIDING_CONFIDENCE && self.is_supported()
+    }
+
+    fn is_supported(self) -> bool {
+        self.support.probability >= crate::model::tune("SUP", Edge::DECIDING_SUPPORT)
     }
 
     /// Whether it was weighed, and is left for the rules to decide.
     fn is_open(self) -> bool {
-        self.evidence.is_some() && !self.is_decided()
+        self.evidence.is_some() && self.confidence() < Edge::DECIDING_CONFIDENCE
     }
 
     /// An undecided edge has a reason that says what it lacks.
     pub fn reason(self) -> Reason {
         match self.reason {
+            _ if !self.is_supported() && self.support.terms.is_some_and(|terms| terms.hidden_cause > 0.0) => Reason::Confounded,
+            _ if !self.is_supported() => Reason::Unsupported,
             reason if self.is_decided() || !reason.decides() => reason,
             _ if self.log_odds > deciding_log_odds() / 2.0 => Reason::Fragile,
             _ => Reason::Tie,
@@ -88,6 +106,17 @@ fn deciding_log_odds() -> f64 {
     Link::Logit.score(Edge::DECIDING_CONFIDENCE)
 }
 
+/// The log odds of an arrow that has these if its edge is there, and is a coin toss otherwise.
+fn if_there(log_odds: f64, support: f64) -> f64 {
+    let k = crate::model::tune("THERE", 0.5);
+    Link::Logit.score(support * Link::Logit.mean(log_odds.min(2.0 * OF_VARIANCES)) + (1.0 - support) * k).min(log_odds).max(0.0)
+}
+
+fn greatest_part(evidence: Evidence, of_fit: Reason) -> Reason {
+    let parts = evidence.parts().into_iter().zip([Reason::Traits, of_fit, Reason::Collider]);
+    least_by(parts, |part| -part.0).map_or(Reason::Tie, |part| part.1)
+}
+
 /// Weighs the directions of a graph's edges.
 pub(crate) struct Orienter<'a> {
     tester: EdgeTester<'a>,
@@ -97,21 +126,23 @@ pub(crate) struct Orienter<'a> {
 }
 
 impl<'a> Orienter<'a> {
-    pub fn new(workspace: &'a Workspace<'a>, score: &'a Likelihood<'a>, graph: &'a Arrangement) -> Self {
-        Self { tester: EdgeTester::new(workspace, score, graph), workspace, graph, chains: Memo::new(usize::MAX) }
+    pub fn new(workspace: &'a Workspace<'a>, score: &'a Likelihood<'a>, graph: &'a Arrangement, misfit: &'a Misfit) -> Self {
+        Self { tester: EdgeTester::new(workspace, score, graph, misfit), workspace, graph, chains: Memo::new(usize::MAX) }
     }
 
-    /// Gives each edge that is a tie so far the odds of its own evidence. They may be against it.
-    pub fn weigh(&self, directions: &mut Directions) -> Result<()> {
+    /// All three steps, from what the knowledge and the variances have settled. Ties stay as they are unless `weighs_ties`.
+    pub fn orient(&self, mut directions: Directions, weighs_ties: bool) -> Result<Directions> {
         self.workspace.watch.begin(Stage::Orienting, 2 * directions.len())?;
         parallel::try_map(directions.iter_mut(), |(&edge, direction)| {
-            if direction.reason == Reason::Tie {
-                let (evidence, of_lead) = self.tester.examine(edge)?;
-                *direction = Direction::weighed(evidence, of_lead);
+            direction.support = self.tester.support(edge)?;
+            if weighs_ties && direction.reason == Reason::Tie {
+                *direction = Direction::weighed(self.tester.examine(edge)?, direction.support);
             }
             self.workspace.watch.advance(1)
         })?;
-        self.test_chains(directions)
+        self.test_chains(&directions)?;
+        self.propagate(&mut directions)?;
+        Ok(self.acyclic(directions))
     }
 
     /// Makes the tests that Meek's first rule will ask for, on all threads. On a dense graph they are many.
@@ -126,9 +157,9 @@ impl<'a> Orienter<'a> {
         .map(drop)
     }
 
-    /// The arrows, each as firm as its odds.
+    /// The arrows, each as firm as its odds and its support.
     fn pattern(&self, directions: &Directions) -> Cpdag<impl Fn(usize, usize, usize) -> f64 + use<'_, 'a>> {
-        let arrows = directions.iter().map(|(&edge, direction)| (edge, direction.log_odds.max(0.0))).collect();
+        let arrows = directions.iter().map(|(&edge, direction)| (edge, if_there(direction.log_odds, direction.support.probability))).collect();
         Cpdag::new(self.graph.order.len(), arrows, |a, b, c| self.chain(a, b, c))
     }
 
@@ -139,13 +170,14 @@ impl<'a> Orienter<'a> {
     }
 
     /// Adds what Meek's rules force. A forced edge is no firmer than what forced it.
-    pub fn propagate(&self, directions: &mut Directions) -> Result<()> {
+    fn propagate(&self, directions: &mut Directions) -> Result<()> {
         let open: Vec<_> =
             directions.iter().filter(|(_, direction)| direction.is_open()).map(|(&edge, _)| edge).collect();
-        let (mut pattern, force) = (self.pattern(directions), self.tester.exactness.max(LEAST_FORCE));
+        let forces: BTreeMap<_, _> = open.iter().map(|&edge| (edge, self.tester.exactness(edge).max(crate::model::tune("FORCE", LEAST_FORCE)))).collect();
+        let mut pattern = self.pattern(directions);
         pattern.propagate(&open, |edge, firmness| {
-            let firmness = firmness.min(OF_VARIANCES);
-            firmness.min(directions[&edge].log_odds + force * firmness)
+            let (own, firmness) = (directions[&edge], firmness.min(OF_VARIANCES));
+            if_there(firmness.min(own.log_odds + forces[&edge] * firmness), own.support.probability)
         });
         for (edge, direction) in
             directions.iter_mut().filter(|(edge, direction)| pattern.arrows[edge] > direction.log_odds.max(0.0))
@@ -164,14 +196,13 @@ impl<'a> Orienter<'a> {
     pub fn in_context(&self, edge @ (from, _): (usize, usize)) -> Result<Direction> {
         let mut directions: Directions = self.graph.edges().map(|edge| (edge, Direction::of(Reason::Tie))).collect();
         for edge in self.graph.families[from].parents().iter().map(|&parent| (parent, from)).chain([edge]) {
-            let (evidence, of_lead) = self.tester.examine(edge)?;
-            directions.insert(edge, Direction::weighed(evidence, of_lead));
+            directions.insert(edge, Direction::weighed(self.tester.examine(edge)?, self.tester.support(edge)?));
         }
         self.propagate(&mut directions).map(|()| directions[&edge])
     }
 
     /// Each edge the way that its odds favour, the surest first. One that would close a cycle goes the other way.
-    pub fn turned(&self, directions: Directions) -> Directions {
+    fn acyclic(&self, directions: Directions) -> Directions {
         let (width, allowed) = (self.graph.order.len(), self.workspace.allowed);
         let mut edges: Vec<_> = directions.into_iter().collect();
         if edges.iter().all(|(_, direction)| direction.log_odds >= -LEAST_TURN) {
@@ -179,7 +210,7 @@ impl<'a> Orienter<'a> {
         }
         edges.sort_by(|a, b| b.1.log_odds.abs().total_cmp(&a.1.log_odds.abs()));
         let mut before: Vec<Vec<usize>> =
-            (0..width).map(|v| (0..width).filter(|&u| allowed.must_precede(u, v)).collect()).collect();
+            (0..width).map(|v| allowed.predecessors(v).collect()).collect();
         // An edge that the knowledge allows only one way goes in first, so that it never has to give way.
         edges
             .iter()
@@ -189,19 +220,7 @@ impl<'a> Orienter<'a> {
         for ((from, to), direction) in edges {
             let is_turned =
                 if direction.log_odds < -LEAST_TURN { !reach(&before, [to])[from] } else { reach(&before, [from])[to] };
-            let (edge, direction) = match direction.evidence.filter(|_| is_turned) {
-                Some(evidence) => (
-                    (to, from),
-                    Direction {
-                        log_odds: -direction.log_odds,
-                        ..Direction::weighed(evidence.reversed(), Reason::Noise)
-                    },
-                ),
-                None if is_turned => {
-                    ((to, from), if direction.reason.decides() { Direction::of(Reason::Tie) } else { direction })
-                }
-                None => ((from, to), direction),
-            };
+            let (edge, direction) = if is_turned { ((to, from), direction.reversed()) } else { ((from, to), direction) };
             before[edge.1].push(edge.0);
             turned.insert(edge, direction);
         }

@@ -3,14 +3,18 @@
 //! On a real table every model is a little wrong, and a lead in cost grows with the rows whichever way it points.
 //! So a lead counts by its size for each row, and by its total only as far as the models can be exact.
 
+use super::support::Misfit;
 use super::traits::{Traits, exactness};
 use crate::data::RARE;
 use crate::error::Result;
 use crate::features::Transformation;
 use crate::graph::Allowed;
-use crate::model::{Evidence, Likelihood, Reason};
+use crate::model::{Evidence, Likelihood, Reason, SupportTerms};
+use crate::numeric::link::Link;
+use crate::numeric::memo::Memo;
+use crate::result::rounded;
 use crate::numeric::parallel;
-use crate::score::{Arrangement, DECISIVE, FIRM, Family, Formula, Reversal, Score, Workspace};
+use crate::score::{Arrangement, DECISIVE, FIRM, Family, Formula, Reversal, Score, Spares, Workspace};
 use crate::search::neighbourhoods;
 
 /// Fewer distinct values than this say no more.
@@ -22,8 +26,6 @@ const LEAD_PER_ROW: f64 = 0.05;
 const COLLIDER_PER_ROW: f64 = 0.02;
 /// However inexact the models, the whole graph's lead keeps this share of its weight, so that it breaks ties.
 const LEAST_EXACT: f64 = 0.3;
-/// Terms are rounded to this many steps, since the last digits of a sum depend on the order of the rows.
-const STEPS: f64 = 1e4;
 
 /// Even in `size` up to about `knee`, and then its logarithm.
 fn damped(size: f64, knee: f64) -> f64 {
@@ -36,18 +38,59 @@ pub(super) struct EdgeTester<'a> {
     graph: &'a Arrangement,
     traits: Vec<Traits>,
     shortlisted: Option<Allowed>,
-    pub exactness: f64,
+    misfit: &'a Misfit,
+    neighbours: Vec<Vec<usize>>,
+    supports: Memo<(usize, usize), Support>,
+    spares: Spares,
+}
+
+/// The probability that an edge is there, with its terms unless the knowledge requires it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Support {
+    pub probability: f64,
+    pub terms: Option<SupportTerms>,
+}
+
+impl Support {
+    pub const GIVEN: Self = Self { probability: 1.0, terms: None };
+}
+
+/// What was measured of one edge's direction.
+pub(super) struct Measured {
+    pub evidence: Evidence,
+    /// What the score difference would be put down to.
+    pub reason: Reason,
+    /// The support of the weaker edge of its collider.
+    pub of_collider: f64,
 }
 
 impl<'a> EdgeTester<'a> {
-    pub fn new(workspace: &'a Workspace<'a>, score: &'a Likelihood<'a>, graph: &'a Arrangement) -> Self {
+    pub fn new(workspace: &'a Workspace<'a>, score: &'a Likelihood<'a>, graph: &'a Arrangement, misfit: &'a Misfit) -> Self {
         let traits = parallel::map(0..score.frame().width(), |v| Traits::of(score, v));
-        let (exactness, shortlisted) = (exactness(score, graph, &traits), neighbourhoods(workspace, graph));
-        Self { workspace, score, graph, exactness, traits, shortlisted }
+        let mut neighbours = graph.children();
+        neighbours.iter_mut().zip(&graph.families).for_each(|(own, family)| own.extend(family.parents()));
+        let (shortlisted, supports) = (neighbourhoods(workspace, graph), Memo::new(usize::MAX));
+        Self { workspace, score, graph, traits, shortlisted, misfit, neighbours, supports, spares: Spares::default() }
     }
 
-    /// The evidence, and what the lead would be put down to.
-    pub fn examine(&self, edge @ (from, to): (usize, usize)) -> Result<(Evidence, Reason)> {
+    pub fn support(&self, edge @ (from, to): (usize, usize)) -> Result<Support> {
+        if self.workspace.allowed.required(to).contains(&from) {
+            return Ok(Support::GIVEN);
+        }
+        if let Some(known) = self.supports.get(&edge) {
+            return Ok(*known);
+        }
+        let terms = self.misfit.terms(self.score, self.graph, &self.neighbours, edge)?;
+        Ok(*self.supports.insert(edge, Support { probability: Link::Logit.mean(terms.log_odds()), terms: Some(terms) }))
+    }
+
+    /// An experiment needs no exact model.
+    pub fn exactness(&self, (from, to): (usize, usize)) -> f64 {
+        let (study, ends) = (self.score.study(), [from, to].map(|v| &*self.graph.families[v]));
+        if study.was_set(from) || study.was_set(to) { 1.0 } else { rounded(exactness(self.workspace, self.score, ends, &self.neighbours)) }
+    }
+
+    pub fn examine(&self, edge @ (from, to): (usize, usize)) -> Result<Measured> {
         let (study, rows) = (self.score.study(), self.score.design(to).effective_rows());
         let is_experiment = study.was_set(from) || study.was_set(to);
         // Any table of two sets of categories can be written either way round.
@@ -63,14 +106,18 @@ impl<'a> EdgeTester<'a> {
             };
             reason = if is_experiment { reason } else { self.curve_or_noise(&contest, lead)? };
         }
-        let mut opened: f64 = 0.0;
+        let (support, mut opened, mut of_collider) = (self.support(edge)?.probability, 0.0, 1.0);
         for &other in self.graph.families[to]
             .parents()
             .iter()
             .filter(|&&other| other != from && !self.graph.are_adjacent(from, other))
             .filter(|&&other| !self.exclude_each_other(from, to) && !self.exclude_each_other(other, to))
         {
-            opened = opened.max(self.opened_by(from, to, other)?);
+            let weaker = self.support((other, to))?.probability.min(support);
+            let own = self.opened_by(from, to, other)?;
+            if own * weaker > opened * of_collider {
+                (opened, of_collider) = (own, weaker);
+            }
         }
         // If both ends have the same other parents, turning the edge in the graph is the contest above once more.
         // It then counts in full only for a firm lead.
@@ -79,8 +126,10 @@ impl<'a> EdgeTester<'a> {
             true => robust * DECISIVE / FIRM,
             false => {
                 let allowed = self.shortlisted.as_ref().unwrap_or(self.workspace.allowed);
-                let workspace = Workspace { allowed, ..self.workspace.clone() };
-                Reversal::in_graph(&workspace, self.graph, edge)?.map_or(DECISIVE, |(reversal, _)| reversal.lead())
+                let (workspace, mut turned) = (Workspace { allowed, ..self.workspace.clone() }, self.spares.copy(self.graph));
+                let reversal = Reversal::in_graph(&workspace, self.graph, &mut turned, edge)?;
+                self.spares.keep(turned);
+                reversal.map_or(DECISIVE, |reversal| reversal.lead())
             }
         };
 
@@ -88,33 +137,20 @@ impl<'a> EdgeTester<'a> {
         // Missing values were drawn from the very model that is on trial.
         let seen =
             (cause.observed as f64 * effect.observed as f64 / (self.score.frame().height() as f64).powi(2)).powi(2);
-        let (exact, prior) = (if is_experiment { 1.0 } else { self.exactness }, 1.0 - PRIOR_LOST * self.exactness);
-        let [fewer_values, heap, even_levels, fewer_gaps, lead, collider, exact_lead, exact_collider, exact_graph] = [
-            prior * (effect.values.max(FEWEST_VALUES) as f64 / cause.values.max(FEWEST_VALUES) as f64).ln(),
-            prior * (f64::from(effect.has_point_mass) - f64::from(cause.has_point_mass)),
-            prior * (f64::from(cause.is_even) - f64::from(effect.is_even)),
-            prior * f64::from(cause.observed.cmp(&effect.observed) as i8),
-            seen * damped(lead / inflation / rows, LEAD_PER_ROW),
-            seen * damped(opened / inflation / rows, COLLIDER_PER_ROW),
-            exact * seen * damped(robust / inflation, DECISIVE),
-            exact * seen * damped(opened / inflation, DECISIVE),
-            exact.max(LEAST_EXACT) * seen * (in_graph / DECISIVE).clamp(-1.0, 1.0),
-        ]
-        .map(|term| (term * STEPS).round() / STEPS);
-        Ok((
-            Evidence {
-                fewer_values,
-                heap,
-                even_levels,
-                fewer_gaps,
-                lead,
-                collider,
-                exact_lead,
-                exact_collider,
-                exact_graph,
-            },
-            reason,
-        ))
+        let exact = self.exactness(edge);
+        let (prior, fit, collider) = (1.0 - crate::model::tune("LOST", PRIOR_LOST) * exact, seen * support, seen * of_collider);
+        let evidence = Evidence {
+            fewer_values: rounded(prior * (effect.values.max(FEWEST_VALUES) as f64 / cause.values.max(FEWEST_VALUES) as f64).ln()),
+            heap: rounded(prior * (f64::from(effect.has_point_mass) - f64::from(cause.has_point_mass))),
+            even_levels: rounded(prior * (f64::from(cause.is_even) - f64::from(effect.is_even))),
+            fewer_gaps: rounded(prior * f64::from(cause.observed.cmp(&effect.observed) as i8)),
+            lead: rounded(fit * damped(lead / inflation / rows, LEAD_PER_ROW)),
+            collider: rounded(collider * damped(opened / inflation / rows, COLLIDER_PER_ROW)),
+            exact_lead: rounded(exact * fit * damped(robust / inflation, DECISIVE)),
+            exact_collider: rounded(exact * collider * damped(opened / inflation, DECISIVE)),
+            exact_graph: rounded(exact.max(LEAST_EXACT) * fit * (in_graph / DECISIVE).clamp(-1.0, 1.0)),
+        };
+        Ok(Measured { evidence, reason, of_collider })
     }
 
     /// Whether two columns of 0 and 1 are never 1 together, as the dummies of one factor are. Anything that acts on the

@@ -1,18 +1,32 @@
 //! Dependence that is left in the residuals.
 
-use crate::data::Diagnostic;
+use nalgebra::DMatrix;
+
 use crate::graph::Allowed;
 use crate::model::Likelihood;
 use crate::numeric::parallel;
-use crate::numeric::simd::vectorised;
+use crate::numeric::single::{cross_products, slices};
 use crate::numeric::special::critical_value;
-use crate::score::{Arrangement, Residuals, Score};
+use crate::score::{Arrangement, Score};
 
 /// One table in this many gets a false alarm.
 const ERROR_RATE: f64 = 0.001;
 /// A weaker correlation is not worth a warning, however many rows make it certain.
 const LEAST_CORRELATION: f64 = 0.1;
+/// Each variable lists at most this many partners, since a wide table could fill memory with them.
 const PAIRS_PER_VARIABLE: usize = 10;
+/// The variables that meet all earlier ones as one task.
+const TASK: usize = 48;
+
+/// What the residuals of variables that no edge joins have in common.
+#[derive(Default)]
+pub(super) struct ResidualDependence {
+    /// The pairs that clearly depend on each other, the clearest first.
+    pub pairs: Vec<(usize, usize)>,
+    /// By variable, the number of such pairs, and its mean squared z-score with the others, which is 1 if the graph fits.
+    pub counts: Vec<usize>,
+    pub mean_squares: Vec<f64>,
+}
 
 /// The squared z-score on the sample that one of this many tests must pass.
 fn alarm_level(score: &Likelihood, child: usize, tests: usize) -> f64 {
@@ -20,46 +34,63 @@ fn alarm_level(score: &Likelihood, child: usize, tests: usize) -> f64 {
     (critical_value(ERROR_RATE, tests as f64) * (rows / evidence).max(1.0)).max(LEAST_CORRELATION.powi(2) * rows)
 }
 
-#[inline(always)]
-fn squared_z(a: &[f32], b: &[f32]) -> f64 {
-    vectorised(
-        #[inline(always)]
-        || Residuals::squared_z(a, b).into(),
-    )
+/// Some columns with mean 0, and their squares.
+struct Columns([Vec<Vec<f32>>; 2]);
+
+impl Columns {
+    fn new(columns: Vec<Vec<f32>>) -> Self {
+        let squares = columns.iter().map(|column| column.iter().map(|value| value * value).collect()).collect();
+        Self([columns, squares])
+    }
+
+    /// `Residuals::squared_z` of each column up to the end of `some`, with each of `some`.
+    fn squared_z(&self, some: std::ops::Range<usize>) -> DMatrix<f64> {
+        let [sums, squares] = self.0.each_ref().map(|all| cross_products(&slices(&all[..some.end]), &slices(&all[some.clone()])));
+        sums.zip_map(&squares, |sum, squares| sum * sum / squares.max(f64::MIN_POSITIVE))
+    }
 }
 
-/// The warning of residuals that depend on each other.
-pub(crate) fn check(score: &Likelihood, graph: &Arrangement, allowed: &Allowed) -> Option<Diagnostic> {
-    let (families, width) = (&graph.families, graph.families.len());
-    // Only many-valued variables have a spread of their own, and only those on the same rows compare.
-    let compared: Vec<usize> = (0..width)
-        .filter(|&v| !allowed.is_given(v) && !score.study().was_set(v) && score.residuals(&families[v]).len() == 1)
-        .collect();
-    let residuals: Vec<&Residuals> = compared.iter().map(|&v| &score.residuals(&families[v])[0]).collect();
-    let sizes =
-        parallel::map(compared.iter().zip(&residuals), |(&v, own)| score.levels(v).is_none().then(|| own.sizes()));
+impl ResidualDependence {
+    pub fn new(score: &Likelihood, graph: &Arrangement, allowed: &Allowed) -> Self {
+        let (families, width) = (&graph.families, graph.families.len());
+        // Only those on the same rows compare, and only many-valued variables have a spread of their own.
+        let is_compared = |&v: &usize| !allowed.is_given(v) && !score.study().was_set(v) && score.residuals(&families[v]).len() == 1;
+        let compared: Vec<usize> = (0..width).filter(is_compared).collect();
+        let residuals = |v: usize| &score.residuals(&families[v])[0];
+        let values = Columns::new(parallel::map(&compared, |&v| residuals(v).values.clone()));
+        let has_spread = |v: usize| f32::from(score.levels(v).is_none());
+        let sizes = Columns::new(parallel::map(&compared, |&v| residuals(v).sizes().iter().map(|size| size * has_spread(v)).collect()));
 
-    let on_each_other = parallel::map(compared.iter().enumerate(), |(i, &a)| {
-        let (level, mut found) = (alarm_level(score, a, width * width), Vec::new());
-        for (j, &b) in compared[..i].iter().enumerate() {
-            let of_values = squared_z(&residuals[i].values, &residuals[j].values);
-            let of_sizes = sizes[i].as_ref().zip(sizes[j].as_ref()).map_or(0.0, |(x, y)| squared_z(x, y));
-            if of_values.max(of_sizes) <= level || graph.are_adjacent(a, b) {
-                continue;
+        let tasks = parallel::map(parallel::blocks(compared.len(), TASK), |some| {
+            let (of_values, of_sizes) = (values.squared_z(some.clone()), sizes.squared_z(some.clone()));
+            let (mut found, mut sums) = (Vec::new(), vec![0.0; some.end]);
+            for (k, i) in some.enumerate() {
+                let (a, mut own) = (compared[i], Vec::new());
+                let level = alarm_level(score, a, width * width);
+                for (j, &b) in compared[..i].iter().enumerate().filter(|&(_, &b)| !graph.are_adjacent(a, b)) {
+                    (sums[i], sums[j]) = (sums[i] + of_values[(j, k)], sums[j] + of_values[(j, k)]);
+                    if of_values[(j, k)].max(of_sizes[(j, k)]) > level {
+                        // Children of one parent may share the spread that it gives them.
+                        let are_siblings = families[a].parents().iter().any(|&parent| families[b].has(parent));
+                        let squared_z = of_values[(j, k)].max(if are_siblings { 0.0 } else { of_sizes[(j, k)] });
+                        own.push((squared_z / score.study().excess_inflation(a, b), b, a));
+                    }
+                }
+                own.sort_by(|a, b| b.0.total_cmp(&a.0));
+                found.extend(own.into_iter().filter(|pair| pair.0 > level).take(PAIRS_PER_VARIABLE));
             }
-            // Children of one parent may share the spread that it gives them.
-            let are_siblings = families[a].parents().iter().any(|&parent| families[b].has(parent));
-            let sum =
-                if are_siblings { of_values } else { of_values.max(of_sizes) } / score.study().excess_inflation(a, b);
-            found.extend((sum > level).then_some((sum, b, a)));
+            (found, sums)
+        });
+
+        let (mut found, mut counts, mut mean_squares) = (Vec::new(), vec![0; width], vec![0.0; width]);
+        for (pairs, sums) in tasks {
+            found.extend(pairs);
+            for (&v, sum) in compared.iter().zip(sums) {
+                mean_squares[v] += sum / width as f64 * (score.design(v).effective_rows() / score.design(v).sample().len() as f64).min(1.0);
+            }
         }
-        found
-    });
-    let mut found = on_each_other.concat();
-    found.sort_by(|a, b| b.0.total_cmp(&a.0));
-    // The list is for reading, and a wide table could fill memory with it.
-    found.truncate(PAIRS_PER_VARIABLE * width);
-    let name = |v: usize| score.frame().name(v).to_owned();
-    let pairs: Vec<_> = found.into_iter().map(|(_, a, b)| (name(a), name(b))).collect();
-    (!pairs.is_empty()).then_some(Diagnostic::ResidualsDependOnEachOther { pairs })
+        found.sort_by(|a, b| b.0.total_cmp(&a.0));
+        found.iter().flat_map(|&(_, a, b)| [a, b]).for_each(|v| counts[v] += 1);
+        Self { pairs: found.into_iter().map(|(_, a, b)| (a, b)).collect(), counts, mean_squares }
+    }
 }

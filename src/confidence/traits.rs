@@ -3,13 +3,14 @@
 use crate::data::observed;
 use crate::model::Likelihood;
 use crate::numeric::stats::sorted;
-use crate::score::Arrangement;
+use crate::features::Transformation;
+use crate::score::{Family, Score, Workspace};
 
 /// A designed factor has at most so many levels, and their entropy is at least this share of the most that it could be.
 const MOST_LEVELS: usize = 30;
 const EVENNESS: f64 = 0.97;
-/// A density suits a column only if this share of its values are distinct.
-const DISTINCT: f64 = 0.9;
+/// How exact a model with heteroscedastic noise can be. On real tables that is mostly a sign of a wrong form.
+const IF_HETEROSCEDASTIC: f64 = 0.4;
 
 #[derive(Clone, Copy)]
 pub(super) struct Traits {
@@ -31,19 +32,20 @@ impl Traits {
     }
 }
 
-/// How nearly a graph's models can be right, from 0 to 1. A density cannot be if its values are rounded, and a table
-/// of counts is if all its variables are categories. A lead needs both ends right, so the share of such variables is
-/// squared.
-pub(super) fn exactness(score: &Likelihood, graph: &Arrangement, traits: &[Traits]) -> f64 {
-    let (children, mut joined, mut exact, mut numbers, mut unrounded) = (graph.children(), 0.0, 0.0, 0.0, 0.0);
-    for (v, own) in traits.iter().enumerate() {
-        let neighbours = [graph.families[v].parents(), &children[v]].concat();
-        if !neighbours.is_empty() {
-            let is_unrounded = !own.has_point_mass && own.values as f64 > DISTINCT * own.observed as f64;
-            let is_counted = neighbours.iter().chain([&v]).all(|&u| score.is_categorical(u));
-            (joined, exact) = (joined + 1.0, exact + f64::from(is_unrounded || is_counted));
-            (numbers, unrounded) = (numbers + f64::from(!own.has_point_mass), unrounded + f64::from(is_unrounded));
-        }
+/// How nearly the models of an edge's two ends can be right, from 0 to 1. A table of counts is, if both ends and all their
+/// neighbours are categories. A density is not, if its noise has no even spread, or its values are rounded: it counts in
+/// full where the rounding has a hundredth of the noise's standard deviation, and not at all where it has a tenth.
+pub(super) fn exactness(workspace: &Workspace, score: &Likelihood, ends: [&Family; 2], neighbours: &[Vec<usize>]) -> f64 {
+    if ends.iter().flat_map(|end| &neighbours[end.child()]).all(|&v| score.is_categorical(v)) {
+        return 1.0;
     }
-    (exact / f64::max(joined, 1.0)).max(unrounded / f64::max(numbers, 1.0)).powi(2)
+    let fineness = |end: &Family| match score.levels(end.child()) {
+        Some(_) => 0.0,
+        None => {
+            let rounding = score.design(end.child()).variable(end.child(), Transformation::Recorded).rounding;
+            ((end.variance / rounding).sqrt().log10() - 1.0).clamp(0.0, 1.0)
+        }
+    };
+    let is_even = ends.iter().all(|end| workspace.heteroscedasticity(end) == 0.0);
+    (fineness(ends[0]) + fineness(ends[1])) / 2.0 * if is_even { 1.0 } else { crate::model::tune("HET", IF_HETEROSCEDASTIC) }
 }

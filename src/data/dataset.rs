@@ -23,7 +23,7 @@ impl Dataset {
     /// The fewest rows: each half of a split then still has ten.
     pub const MIN_ROWS: usize = 20;
     /// The most columns. The work grows as their square.
-    pub const MAX_COLUMNS: usize = 10_000;
+    pub const MAX_COLUMNS: usize = 25_000;
     /// The most cells, which take 4 GB.
     pub const MAX_CELLS: usize = 500_000_000;
 

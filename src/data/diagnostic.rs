@@ -98,7 +98,15 @@ pub enum Diagnostic {
         /// The ends of each.
         pairs: Vec<(String, String)>,
     },
-    /// One hidden factor explains the dependence among many columns better than their edges do.
+    /// Hidden classes, such as pooled populations or the stages of a trajectory, explain some columns better than their edges do.
+    #[non_exhaustive]
+    HiddenClasses {
+        /// The columns that differ among the classes.
+        columns: Vec<String>,
+        /// The number of classes that fits best.
+        classes: usize,
+    },
+    /// One hidden factor explains the dependence among many columns about as well as their edges do, or better.
     #[non_exhaustive]
     SharedHiddenCause {
         /// The columns that it acts on.
@@ -212,7 +220,7 @@ impl Diagnostic {
                 };
                 let found = rows.len().saturating_add(*kept);
                 format!(
-                    "{} values far outside the rest, in {}. {} set aside ({unit} {places}){}. Check them, or use them all \
+                    "{} values far outside the rest, or far from what the other columns lead one to expect, in {}. {} set aside ({unit} {places}){}. Check them, or use them all \
                      with {}.",
                     if found == 1 { "1 row has".to_owned() } else { format!("{found} rows have") },
                     names(columns),
@@ -247,8 +255,12 @@ impl Diagnostic {
                 linked(pairs, "with")
             ),
             Self::SharedHiddenCause { columns } => format!(
-                "One hidden cause seems to act on many columns: {}. Edges among them may all stand in for it; add it to \
-                 the table, or do not read them as effects.",
+                "One hidden factor may lie behind {}. The edges among them may only reflect it, so do not read them as effects.",
+                names(columns)
+            ),
+            Self::HiddenClasses { columns, classes } => format!(
+                "The rows seem to fall into about {classes} hidden classes, such as populations or the stages of a trajectory, \
+                 which differ in {}. The edges among those columns may only reflect that. If you know each row's class, add it as a column.",
                 names(columns)
             ),
             Self::DependentRows { cause, independent_rows } => format!(

@@ -3,7 +3,7 @@
 use nalgebra::DMatrix;
 
 use super::{Diagnostic, Frame, observed};
-use crate::numeric::dense::cross_product;
+use crate::numeric::dense::{column, cross_product};
 use crate::numeric::parallel;
 use crate::numeric::simd::{add_scaled, dot, vectorised};
 use crate::numeric::stats::{Scale, mean_square, spread_rows};
@@ -77,14 +77,23 @@ fn sums_among(columns: &[Vec<f64>]) -> Vec<Sum> {
         DMatrix::from_iterator(rows, some.len(), some.flat_map(|v| scales[v].standardise_all(&columns[v])))
     });
 
+    let standard = |v: usize| column(&blocks[v / BLOCK], v % BLOCK);
+    // Copies agree in any one row, which rules out nearly all pairs at once.
+    let in_first_row: Vec<f64> = (0..width).map(|v| standard(v).first().map_or(0.0, |value| value.abs())).collect();
+    let tolerance = (2.0 * EXACT * rows as f64).sqrt();
+
     // A Cholesky factor, row by row. Any n columns of n rows are dependent, so it stops growing well before that.
     let (mut independent, mut factor, mut sums) = (Vec::new(), Vec::<Vec<f64>>::new(), Vec::new());
-    let mut products = Vec::new();
+    let (mut products, has_room) = (Vec::new(), |independent: &[usize]| 4 * independent.len() < 3 * rows);
     for v in 0..width {
         if v % BLOCK == 0 {
-            products = parallel::map(&blocks[..=v / BLOCK], |earlier| cross_product(earlier, &blocks[v / BLOCK]));
+            let last = if has_room(&independent) { v } else { independent.last().copied().unwrap_or(0) };
+            products = parallel::map(&blocks[..=last / BLOCK], |earlier| cross_product(earlier, &blocks[v / BLOCK]));
         }
-        let correlation = |earlier: usize| products[earlier / BLOCK][(earlier % BLOCK, v % BLOCK)] / rows as f64;
+        let correlation = |earlier: usize| match products.get(earlier / BLOCK) {
+            Some(products) => products[(earlier % BLOCK, v % BLOCK)] / rows as f64,
+            None => dot(standard(earlier), standard(v)) / rows as f64,
+        };
         if correlation(v) < 0.5 {
             continue;
         }
@@ -98,7 +107,8 @@ fn sums_among(columns: &[Vec<f64>]) -> Vec<Sum> {
                 1.0 - dot(&row, &row)
             },
         );
-        let terms: Vec<(usize, f64)> = if let Some(u) = (0..v).find(|&u| 1.0 - correlation(u).powi(2) < EXACT) {
+        let is_copy = |&u: &usize| (in_first_row[u] - in_first_row[v]).abs() < tolerance && 1.0 - correlation(u).powi(2) < EXACT;
+        let terms: Vec<(usize, f64)> = if let Some(u) = (0..v).find(is_copy) {
             vec![(u, correlation(u))]
         } else if unexplained < EXACT {
             for (k, earlier) in factor.iter().enumerate().rev() {
@@ -108,7 +118,7 @@ fn sums_among(columns: &[Vec<f64>]) -> Vec<Sum> {
             }
             independent.iter().copied().zip(row).filter(|(_, weight)| weight * weight > EXACT).collect()
         } else {
-            if 4 * independent.len() < 3 * rows {
+            if has_room(&independent) {
                 row.push(unexplained.sqrt());
                 factor.push(row);
                 independent.push(v);

@@ -10,6 +10,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::learn::{Learned, Learner};
 use crate::confidence::direction::{Direction, Directions, Orienter};
+use crate::confidence::support::Misfit;
 use crate::data::Frame;
 use crate::error::Result;
 use crate::model::Frequency;
@@ -58,15 +59,12 @@ fn directed(
     if finding.peeling.is_some() {
         return Ok(finding.graph.edges().collect());
     }
-    let (graph, mut directions) =
-        (finding.graph.refitted(&workspace)?, finding.directions_from_variances(&workspace, prepared));
-    let orienter = Orienter::new(&workspace, score, &graph);
-    orienter.weigh(&mut directions)?;
-    orienter.propagate(&mut directions)?;
+    let (graph, settled) = (finding.graph.refitted(&workspace)?, finding.directions_from_variances(&workspace, prepared));
+    let directions = Orienter::new(&workspace, score, &graph, &Misfit::default()).orient(settled, true)?;
     let tossed = |((from, to), direction): ((usize, usize), Direction)| {
         if direction.log_odds < TIE && rng.random() { (to, from) } else { (from, to) }
     };
-    Ok(orienter.turned(directions).into_iter().map(tossed).collect())
+    Ok(directions.into_iter().map(tossed).collect())
 }
 
 /// Holds each direction to the odds that the halves give it.

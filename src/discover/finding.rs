@@ -70,10 +70,11 @@ impl Finding {
         if self.graph.edges().all(|edge| directions.contains_key(&edge)) {
             return Ok(self);
         }
-        let families = parallel::try_map(&self.graph.families, |family| {
+        let mut parents = vec![Vec::new(); self.graph.order.len()];
+        directions.keys().for_each(|&(from, to)| parents[to].push(from));
+        let families = parallel::try_map(self.graph.families.iter().zip(parents), |(family, parents)| {
             let child = family.child();
             let lost = family.parents().iter().filter(|&&parent| !directions.contains_key(&(parent, child)));
-            let parents: Vec<usize> = directions.keys().filter(|edge| edge.1 == child).map(|edge| edge.0).collect();
             match parents == family.parents() {
                 true => Ok(family.clone()),
                 false => workspace.best_form(
@@ -95,9 +96,8 @@ impl Finding {
     /// The graph's own layers, in which no variable stands before one that it must follow.
     fn free_layers(&self, workspace: &Workspace, shares: &[f64]) -> Peeling {
         let (frame, families) = (workspace.frame, &self.graph.families);
-        let must_follow = |v: usize| (0..families.len()).filter(move |&u| workspace.allowed.must_precede(u, v));
         let before =
-            families.iter().map(|family| family.parents().iter().copied().chain(must_follow(family.child())).collect());
+            families.iter().map(|family| family.parents().iter().copied().chain(workspace.allowed.predecessors(family.child())).collect());
         let depths = depths(&before.collect::<Vec<_>>()).unwrap_or_else(|_| positions(&self.graph.order));
         let layers = group_by_depth(0..families.len(), &depths).into_iter();
         // Categories have no units, so theirs is a share.
@@ -145,7 +145,7 @@ impl Finding {
         let mut ends: Vec<_> = self.graph.edges().collect();
         ends.sort_by_key(|&(from, to)| (positions[to], positions[from]));
         let steps = parallel::map(0..families.len(), |v| deciles(frame, v));
-        let edges = parallel::try_map(ends, |(from, to)| {
+        let mut edges = parallel::try_map(ends, |(from, to)| {
             workspace.watch.check()?;
             let explained = workspace.score.unexplained(&families[to].formula.without(from))? - shares[to];
             let direction = directions[&(from, to)];
@@ -154,6 +154,8 @@ impl Finding {
                 to: frame.name(to).to_owned(),
                 strength: (explained.clamp(0.0, 1.0) * STRENGTH_STEPS).round() / STRENGTH_STEPS,
                 confidence: direction.confidence(),
+                support: direction.support.probability,
+                support_terms: direction.support.terms,
                 decided: direction.is_decided(),
                 frequency: None,
                 reverse_frequency: None,
@@ -165,6 +167,7 @@ impl Finding {
                 stored_explanation: None,
             })
         })?;
+        edges.sort_by(|a, b| b.strength.total_cmp(&a.strength));
         let record = Discovery {
             dag: to_dag(frame, families)?,
             edges,

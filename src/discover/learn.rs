@@ -134,7 +134,7 @@ impl<'a> Learner<'a> {
         earlier: Option<&Arrangement>,
     ) -> Result<Arrangement> {
         match earlier {
-            Some(graph) => graph.refitted(workspace)?.improved(workspace, Interactions::None),
+            Some(graph) => search::improved(workspace, &graph.refitted(workspace)?, Interactions::None),
             None => search::first_guess(workspace, associations),
         }
     }
@@ -170,7 +170,7 @@ impl<'a> Learner<'a> {
         // by more than they cost.
         let families = peeling.families.clone().unwrap_or_default();
         let equal = Arrangement::new(peeling.order().collect(), families, Interactions::None).refitted(&workspace)?;
-        let equal = equal.improved(&workspace, Interactions::Pairs)?;
+        let equal = search::improved(&workspace, &equal, Interactions::Pairs)?;
         let free = search::search(&workspace, &associations, &equal, is_flat, self.seed)?;
         if free.cost >= equal.cost - peeling.spread.saving {
             return Ok(Finding { graph: equal, peeling: Some(peeling), reason });
@@ -204,7 +204,10 @@ impl<'a> Learner<'a> {
         let start = parallel::try_map(&finding.graph.families, |family| {
             self.watch.check().and_then(|()| score.fit(&family.formula))
         })?;
-        let families = select(&workspace, &finding.graph.order, |position| position, Some(&start))?;
+        let start = Arrangement::new(finding.graph.order.clone(), start, Interactions::None);
+        let open = search::open_pairs(&workspace, &start, Interactions::Joint)?;
+        let workspace = Workspace { allowed: open.as_ref().unwrap_or(self.allowed), ..workspace };
+        let families = select(&workspace, &start.order, |position| position, Some(&start.families))?;
         let families = parallel::try_map(families, |family| drop_slight_parents(&workspace, family))?;
         Ok(Finding { graph: Arrangement::new(finding.graph.order.clone(), families, Interactions::None), ..finding })
     }

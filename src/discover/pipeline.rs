@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::learn::{Learned, Learner};
 use super::{Discover, TableFit, bootstrap, series};
 use crate::confidence::direction::Orienter;
-use crate::confidence::{hidden_cause, residuals};
+use crate::confidence::support::Misfit;
 use crate::data::{AsTable, DataTable};
 use crate::error::Result;
 use crate::model::{CausalModel, Settings};
@@ -38,16 +38,11 @@ impl Discover {
         let (on_all_rows, workspace) = (learner.workspace(&score), learner.workspace(judged));
         let graph = finding.graph.refitted(&workspace)?;
 
-        // Weigh each direction, and look for what the graph leaves unexplained.
-        let (mut directions, orienter) =
-            (finding.directions_from_variances(&on_all_rows, &prepared), Orienter::new(&workspace, judged, &graph));
-        let mut doubts = Vec::from_iter(residuals::check(judged, &graph, &prepared.allowed));
-        if options.noise != Noise::Equal {
-            doubts.extend(hidden_cause::mark(&workspace, judged, &graph, &mut directions)?);
-            orienter.weigh(&mut directions)?;
-        }
-        orienter.propagate(&mut directions)?;
-        directions = orienter.turned(directions);
+        // Look for what the graph leaves unexplained, and weigh each edge and its direction.
+        let is_asserted = options.noise == Noise::Equal;
+        let misfit = if is_asserted { Misfit::of_residuals(&workspace, judged, &graph) } else { Misfit::new(&workspace, judged, &graph)? };
+        let settled = finding.directions_from_variances(&on_all_rows, &prepared);
+        let mut directions = Orienter::new(&workspace, judged, &graph, &misfit).orient(settled, !is_asserted)?;
 
         // Learn it all again on halves of the rows. No direction is surer than it is there.
         let mut shares = bootstrap::Shares::new();
@@ -62,7 +57,7 @@ impl Discover {
         let (finding, settings) =
             (finding.pointing(&on_all_rows, &directions)?, self.settings("discover", prepared.frame.height()));
         let mut model = finding.model(&on_all_rows, Arc::clone(&prepared), &directions, settings, options)?;
-        model.record.layering.diagnostics.extend(doubts);
+        model.record.layering.diagnostics.extend(misfit.diagnostics(judged, &graph));
         if options.bootstrap > 0 {
             model.record.set_frequencies(bootstrap::named(&prepared.frame, shares));
         }

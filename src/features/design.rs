@@ -13,7 +13,7 @@ use super::smoothness::SmoothnessLevels;
 use super::transformation::Monotone;
 use super::{Formula, Ties, Transformation};
 use crate::data::Frame;
-use crate::numeric::memo::Memo;
+use crate::numeric::memo::{LazyNumbers, Memo};
 use crate::numeric::parallel;
 use crate::numeric::simd::{dot, vectorised};
 use crate::numeric::single::{BLOCK, cross_products, slices};
@@ -87,7 +87,7 @@ pub(crate) struct Design {
     /// Column `3 * variable + transformation`, unless the variable stays as recorded there.
     entries: Vec<OnceLock<Option<Arc<DesignEntry>>>>,
     /// Numbered likewise, its line's correlation with that of each variable.
-    correlations: Vec<OnceLock<Vec<f32>>>,
+    correlations: Vec<LazyNumbers>,
     pub(super) levels: SmoothnessLevels,
     price: f64,
     pairs: Memo<(usize, usize), Pair>,
@@ -101,7 +101,7 @@ impl Design {
         let block_bytes = 8 * 24 * 24;
         Self {
             entries: (0..3 * frame.width()).map(|_| OnceLock::new()).collect(),
-            correlations: (0..3 * frame.width()).map(|_| OnceLock::new()).collect(),
+            correlations: (0..3 * frame.width()).map(|_| LazyNumbers::default()).collect(),
             levels: SmoothnessLevels::new(evidence, settings.degrees_of_freedom),
             price: settings.penalty * edge_threshold(evidence, frame.width()) - evidence.ln(),
             pairs: Memo::new(CACHE_BYTES / (4 * block_bytes)),
@@ -186,10 +186,10 @@ impl Design {
 
     /// The families that a cache should hold, with this many lists of residuals each.
     pub fn cache_capacity(&self, residuals: usize) -> usize {
-        CACHE_BYTES / (4 * residuals * self.sample.len() + 4 * self.frame.width() + 1500)
+        CACHE_BYTES / (4 * residuals * self.sample.len() + 8 * self.cache_slots() + 1500)
     }
 
-    pub(super) fn is_narrow(&self) -> bool {
+    pub fn is_narrow(&self) -> bool {
         self.frame.width() <= NARROW
     }
 
@@ -276,19 +276,21 @@ impl Design {
         }
     }
 
-    /// A variable's correlation with each variable, on the sample.
-    pub(super) fn correlations(&self, variable: usize, transformation: Transformation) -> &[f32] {
-        self.correlations[3 * variable + transformation as usize].get_or_init(|| {
-            let line = &self.variable(variable, transformation).line;
-            let with = |other: usize| {
-                let other = &self.variable(other, transformation).line;
-                vectorised(
-                    #[inline(always)]
-                    || dot(line, other),
-                ) / line.len() as f32
-            };
-            (0..self.frame.width()).map(with).collect()
+    /// A parent's correlation with another variable, on the sample.
+    pub(super) fn correlation(&self, parent: usize, other: usize, transformation: Transformation) -> f64 {
+        self.correlations[3 * parent + transformation as usize].get_or(other, self.cache_slots(), || {
+            let [a, b] = [parent, other].map(|v| &self.variable(v, transformation).line);
+            let sum = vectorised(
+                #[inline(always)]
+                || dot(a, b),
+            );
+            f64::from(sum / a.len() as f32)
         })
+    }
+
+    /// The variables for which a number is kept, of all that a variable or a family meets.
+    pub fn cache_slots(&self) -> usize {
+        self.frame.width().min(NARROW)
     }
 
     pub(super) fn pair(&self, a: usize, b: usize) -> Arc<Pair> {

@@ -3,8 +3,10 @@
 //! - `transformation` and `column` turn a variable into a basis, and `pair` two of them into products.
 //! - `design` holds the cross-products of all those over a set of rows.
 //! - `smoothness`, `system`, `terms` and `fit` fit a [`Formula`] from the cross-products alone.
-//! - `screen` and `propose` say which formulas are worth fitting.
+//! - `binned`, `screen` and `propose` say which formulas are worth fitting.
 
+#[cfg(feature = "discover")]
+mod binned;
 mod block;
 mod column;
 mod design;
@@ -23,6 +25,8 @@ mod transformation;
 #[cfg(test)]
 mod twins;
 
+#[cfg(feature = "discover")]
+pub(crate) use binned::Binned;
 pub(crate) use column::{Input, narrowed, widened};
 pub(crate) use design::{Design, FitSettings, Functions, Term};
 pub(crate) use fit::Fit;

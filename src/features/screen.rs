@@ -56,16 +56,15 @@ pub(super) struct Product {
 
 /// What the parents' lines leave of each candidate's line.
 pub(crate) struct Collinearity<'a> {
-    correlations: Vec<&'a [f32]>,
+    formula: &'a Formula,
     factor: Cholesky,
 }
 
 impl Design {
-    pub fn overlap(&self, Formula { parents, transformation, .. }: &Formula) -> Collinearity<'_> {
-        let correlations: Vec<&[f32]> =
-            parents.iter().map(|&parent| self.correlations(parent, *transformation)).collect();
-        let matrix = DMatrix::from_fn(parents.len(), parents.len(), |i, j| f64::from(correlations[i][parents[j]]));
-        Collinearity { correlations, factor: Cholesky::new(matrix, LEAST_PIVOT) }
+    pub fn overlap<'a>(&self, formula: &'a Formula) -> Collinearity<'a> {
+        let Formula { parents, transformation, .. } = formula;
+        let matrix = DMatrix::from_fn(parents.len(), parents.len(), |i, j| self.correlation(parents[i], parents[j], *transformation));
+        Collinearity { formula, factor: Cholesky::new(matrix, LEAST_PIVOT) }
     }
 
     /// A hopeful estimate of how far a candidate would lower the cost of a formula that left these
@@ -90,7 +89,8 @@ impl Design {
 
     /// `scores` has the squared z-score of each of the candidate's `size` functions, target after target.
     pub(super) fn expected_gain(&self, scores: &[f64], size: usize, overlap: &Collinearity, candidate: usize) -> f64 {
-        let mut shared: Vec<f64> = overlap.correlations.iter().map(|with| f64::from(with[candidate])).collect();
+        let Formula { parents, transformation, .. } = overlap.formula;
+        let mut shared: Vec<f64> = parents.iter().map(|&parent| self.correlation(parent, candidate, *transformation)).collect();
         let own = if shared.is_empty() { 1.0 } else { (1.0 - overlap.factor.whiten(&mut shared)).max(LEAST_OWN) };
         // Most candidates could not pay their penalty even if their functions were free.
         let most = BENEFIT_OF_DOUBT

@@ -1,6 +1,9 @@
 //! The parents that each variable may and must have.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::knowledge::{Knowledge, Statement};
 use super::{depths, positions};
@@ -9,7 +12,7 @@ use crate::error::{Error, Result};
 
 /// A set of ordered pairs of variables, at one bit each. An empty one takes no memory.
 #[derive(Debug, Clone)]
-pub(crate) struct PairSet {
+struct PairSet {
     width: usize,
     bits: Vec<u64>,
 }
@@ -46,8 +49,9 @@ pub(crate) struct Allowed {
     skipped: BTreeSet<String>,
     /// The variables that are not modelled, and are only there as causes.
     given: Vec<bool>,
-    /// The pairs that a search tries, unless it tries all.
-    shortlist: Option<PairSet>,
+    /// Each variable's partners in the pairs that a search tries, sorted, unless it tries all.
+    shortlist: Option<Vec<Vec<usize>>>,
+    is_ranked: OnceLock<bool>,
 }
 
 impl Allowed {
@@ -62,6 +66,7 @@ impl Allowed {
             skipped: BTreeSet::new(),
             given: vec![false; width],
             shortlist: None,
+            is_ranked: OnceLock::new(),
         }
     }
 
@@ -192,9 +197,18 @@ impl Allowed {
             .then(|| Diagnostic::KnowledgeSkipped { columns: self.skipped.iter().cloned().collect() })
     }
 
-    /// The same knowledge, for a search that tries only these pairs.
-    pub fn with_shortlist(&self, shortlist: PairSet) -> Self {
-        Self { shortlist: Some(shortlist), ..self.clone() }
+    /// The same knowledge, for a search that tries only these pairs, either way round.
+    pub fn with_shortlist(&self, pairs: impl IntoIterator<Item = (usize, usize)>) -> Self {
+        let mut partners = vec![Vec::new(); self.tiers.len()];
+        for (a, b) in pairs.into_iter().filter(|(a, b)| a != b) {
+            partners[a].push(b);
+            partners[b].push(a);
+        }
+        for own in &mut partners {
+            own.sort_unstable();
+            own.dedup();
+        }
+        Self { shortlist: Some(partners), ..self.clone() }
     }
 
     /// The same knowledge, with each variable's parents required. They must include those that are already.
@@ -252,12 +266,26 @@ impl Allowed {
 
     /// Whether the edge may be in the graph, and is on any shortlist.
     pub fn is_candidate(&self, from: usize, to: usize) -> bool {
-        self.is_shortlisted(from, to) && self.permits(from, to)
+        self.shortlist.as_ref().is_none_or(|partners| partners[to].binary_search(&from).is_ok()) && self.permits(from, to)
     }
 
-    /// Whether a search tries this pair. That is the same either way round.
-    pub fn is_shortlisted(&self, from: usize, to: usize) -> bool {
-        self.shortlist.as_ref().is_none_or(|shortlist| shortlist.contains(from, to))
+    /// The variables at these places of an order that a search pairs with `v`, in that order.
+    pub fn partners<'a>(&self, v: usize, order: &'a [usize], positions: &[usize], places: Range<usize>) -> Cow<'a, [usize]> {
+        let Some(partners) = &self.shortlist else { return order[places].into() };
+        let mut own: Vec<usize> = partners[v].iter().map(|&u| positions[u]).filter(|place| places.contains(place)).collect();
+        own.sort_unstable();
+        own.into_iter().map(|place| order[place]).collect()
+    }
+
+    /// Whether any variable has a tier or a rank. If not, only required edges put one before another.
+    pub fn is_ranked(&self) -> bool {
+        *self.is_ranked.get_or_init(|| self.tiers.iter().any(Option::is_some) || self.ranks().flatten().any(|&rank| rank != 0))
+    }
+
+    /// The variables that must precede `v`.
+    pub fn predecessors(&self, v: usize) -> impl Iterator<Item = usize> {
+        let ranked = 0..if self.is_ranked() { self.tiers.len() } else { 0 };
+        ranked.filter(move |&u| self.has_earlier_tier(u, v)).chain(self.required[v].iter().copied())
     }
 
     /// The parents that a variable must have.

@@ -133,14 +133,14 @@ impl MixedGraph {
         Ok(self.links.iter().map(|&(from, to, link)| (variables[from], variables[to], link)).collect())
     }
 
-    /// The graph that a frame can hold. A column of weights or events, or with too many values to be a variable, is as
-    /// good as latent there. A constant passes nothing on, so its edges are dropped.
+    /// The graph that a frame can hold. A column of weights or events, or with too many categories or too few values to be a
+    /// variable, is as good as latent there. A constant passes nothing on, so its edges are dropped.
     pub(crate) fn among_variables(&self, frame: &Frame) -> Self {
         let table = frame.table();
         let is_unusable = |j: usize| {
             matches!(
                 table.described(j).left_out,
-                Some(LeftOut::TooManyLabels | LeftOut::Identifier | LeftOut::Weights | LeftOut::Event)
+                Some(LeftOut::TooManyLabels | LeftOut::MostlyGaps | LeftOut::Identifier | LeftOut::Weights | LeftOut::Event)
             )
         };
         let unusable = self.names.iter().filter(|name| table.names.index_of(name).is_some_and(is_unusable));

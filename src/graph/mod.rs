@@ -1,6 +1,8 @@
 //! Graphs, orders, what is known of them beforehand, and distances between them.
 
 mod allowed;
+#[cfg(feature = "discover")]
+mod communities;
 mod dag;
 mod knowledge;
 mod meek;
@@ -11,7 +13,7 @@ mod paths;
 #[cfg(feature = "petgraph")]
 mod petgraph;
 
-pub(crate) use allowed::{Allowed, PairSet};
+pub(crate) use allowed::Allowed;
 pub use dag::Dag;
 pub use knowledge::Knowledge;
 pub(crate) use knowledge::Rank;
@@ -22,3 +24,5 @@ pub use mixed::{Link, MixedGraph};
 pub use order::Order;
 pub(crate) use order::{depths, group_by_depth, positions, topological_order};
 pub(crate) use paths::{are_separated, children_of, directed, reach, reach_avoiding};
+#[cfg(feature = "discover")]
+pub(crate) use communities::{Weighted, communities, components};

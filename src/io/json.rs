@@ -7,7 +7,7 @@ use crate::error::{Error, Result, check_size, check_value};
 use crate::graph::{Dag, Link, MixedGraph, Order, metrics};
 use crate::layering::{Layer, Layering};
 use crate::options::{Noise, Options};
-use crate::result::{Discovery, Edge, Evidence, Frequency, NoiseReason, Reason, Removed, Series, Settings, Sign};
+use crate::result::{Discovery, Edge, Evidence, Frequency, NoiseReason, Reason, Removed, Series, Settings, Sign, SupportTerms};
 
 /// The `format_version` that [`Discovery::to_json`] writes. Every later release reads it.
 pub const JSON_FORMAT_VERSION: u32 = 1;
@@ -86,6 +86,9 @@ struct StoredEdge {
     #[serde(skip_serializing_if = "Option::is_none")]
     confounded: Option<bool>,
     confidence: Option<f64>,
+    support: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    support_terms: Option<SupportTerms>,
     #[serde(skip_serializing_if = "Option::is_none")]
     evidence: Option<Evidence>,
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
@@ -121,7 +124,9 @@ impl From<StoredEdge> for Edge {
             confounded: stored.confounded == Some(true),
             evidence: stored.evidence,
             lags: stored.lags,
-            // A result that was stored without it gets the least that agrees with its mark.
+            support_terms: stored.support_terms,
+            // A result that was stored without them gets the least that agree with its mark.
+            support: stored.support.unwrap_or(if stored.decided { Edge::DECIDING_SUPPORT } else { 0.5 }),
             confidence: stored.confidence.unwrap_or(if stored.decided { Edge::DECIDING_CONFIDENCE } else { 0.5 }),
         }
     }
@@ -143,6 +148,8 @@ impl StoredEdge {
             reason,
             confounded: (edge.confounded || reason.is_some()).then_some(edge.confounded),
             confidence: Some(edge.confidence),
+            support: Some(edge.support),
+            support_terms: edge.support_terms,
             evidence: edge.evidence,
             explanation: (reason.is_some() || edge.stored_explanation.is_some()).then(|| edge.explanation()),
         }
@@ -250,7 +257,7 @@ impl StoredResult {
         let of_edges = self
             .edges
             .iter()
-            .flat_map(|edge| [Some(edge.strength), edge.confidence, edge.frequency, edge.reverse_frequency]);
+            .flat_map(|edge| [Some(edge.strength), edge.confidence, edge.support, edge.frequency, edge.reverse_frequency]);
         for share in of_edges.flatten().chain(self.frequencies.iter().map(|found| found.frequency)) {
             check_value((0.0..=1.0).contains(&share), "a strength, a confidence or a frequency", share, "from 0 to 1")?;
         }

@@ -60,7 +60,8 @@ fn rival(
             return Ok(None);
         }
     }
-    let Some((reversal, turned)) = Reversal::in_graph(workspace, arrangement, edge)? else { return Ok(None) };
+    let mut turned = arrangement.clone();
+    let Some(reversal) = Reversal::in_graph(workspace, arrangement, &mut turned, edge)? else { return Ok(None) };
     // The noise may have its best spread and shape. Without that, the reverse of an edge whose spread
     // changes would fit better, since there the spread shows as a curve.
     let cost = |family: &Family| {

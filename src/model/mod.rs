@@ -27,4 +27,5 @@ pub use mechanism::Mechanism;
 pub use mechanisms::Mechanisms;
 
 pub use crate::layering::{Layer, Layering};
-pub use crate::result::{Discovery, Edge, Evidence, Frequency, NoiseReason, Reason, Removed, Series, Settings, Sign};
+pub use crate::result::{Discovery, Edge, Evidence, Frequency, NoiseReason, Reason, Removed, Series, Settings, Sign, SupportTerms};
+pub(crate) use anomaly::tune;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash};
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use foldhash::fast::FixedState;
@@ -70,21 +70,20 @@ impl<K: Clone, V> Clone for Memo<K, V> {
     }
 }
 
-/// A row of numbers, each found when it is first asked for and kept to `f32` precision.
+/// Numbers by index, each found when it is first asked for and kept to `f32` precision.
 #[derive(Default)]
-pub struct LazyNumbers(OnceLock<Box<[AtomicU32]>>);
+pub struct LazyNumbers(OnceLock<Box<[AtomicU64]>>);
 
 impl LazyNumbers {
-    /// The number at `index` of `len`.
-    pub fn get_or(&self, index: usize, len: usize, compute: impl FnOnce() -> f64) -> f64 {
-        let unknown = f32::NAN.to_bits();
-        let slot = &self.0.get_or_init(|| (0..len).map(|_| AtomicU32::new(unknown)).collect())[index];
-        let mut bits = slot.load(Ordering::Relaxed);
-        if bits == unknown {
-            bits = (compute() as f32).to_bits();
-            slot.store(bits, Ordering::Relaxed);
+    /// The number at `index`. Indexes that differ by a multiple of `slots` take turns in one slot.
+    pub fn get_or(&self, index: usize, slots: usize, compute: impl FnOnce() -> f64) -> f64 {
+        let slot = &self.0.get_or_init(|| (0..slots).map(|_| AtomicU64::new(u64::MAX)).collect())[index % slots];
+        let mut held = slot.load(Ordering::Relaxed);
+        if held >> 32 != index as u64 {
+            held = (index as u64) << 32 | u64::from((compute() as f32).to_bits());
+            slot.store(held, Ordering::Relaxed);
         }
-        f32::from_bits(bits).into()
+        f32::from_bits(held as u32).into()
     }
 }
 

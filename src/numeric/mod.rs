@@ -8,6 +8,8 @@ pub mod gaussian;
 pub mod hash;
 pub mod kd_tree;
 pub mod lanes;
+#[cfg(feature = "discover")]
+pub mod latent;
 pub mod link;
 pub mod memo;
 pub mod minimise;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::confidence::direction::Orienter;
+use crate::confidence::support::Misfit;
 use crate::data::{AsTable, Diagnostic};
 use crate::discover::TableFit;
 use crate::error::Result;
@@ -174,7 +175,8 @@ impl<'a> Audit<'a> {
     fn record(&mut self, change: &EdgeChange, graph: &Arrangement) -> Result<()> {
         if let [family] = &change.families[..] {
             let added = family.parents().iter().filter(|&&parent| !self.graph.families[family.child()].has(parent));
-            let orienter = Orienter::new(self.workspace, self.score, graph);
+            let misfit = Misfit::default();
+            let orienter = Orienter::new(self.workspace, self.score, graph, &misfit);
             for edge @ (from, to) in added.map(|&parent| (parent, family.child())).collect::<Vec<_>>() {
                 let is_turned = !self.knowledge.settles(from, to) && orienter.in_context(edge)?.log_odds < 0.0;
                 self.check.missing.push(self.objection(if is_turned { (to, from) } else { edge }, change.gain, None));
@@ -229,7 +231,7 @@ impl<'a> Audit<'a> {
             return Ok(None);
         };
         let reason = if link == Link::Directed {
-            let direction = Orienter::new(self.workspace, self.score, &turned).in_context((to, from))?;
+            let direction = Orienter::new(self.workspace, self.score, &turned, &Misfit::default()).in_context((to, from))?;
             if direction.confidence() < OVERRULING_CONFIDENCE {
                 return Ok(None);
             }

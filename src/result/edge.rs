@@ -1,6 +1,6 @@
 //! An edge of a result.
 
-use super::{Evidence, Reason};
+use super::{Evidence, Reason, SupportTerms};
 use crate::graph::Link;
 
 /// An edge, and how far to trust it.
@@ -14,9 +14,12 @@ pub struct Edge {
     /// The share of the effect's variance, from 0 to 1, that is no longer explained when this cause
     /// is left out and the other causes stay. Categories count as one 0/1 column each.
     pub strength: f64,
-    /// The probability, from 0.5 to 1, that it points this way and not the other.
+    /// The probability that the two are directly joined, whichever way. It is 1 for an edge that you gave or required.
+    pub support: f64,
+    /// If they are, the probability, from 0.5 to 1, that it points this way and not the other.
     pub confidence: f64,
-    /// Whether that is at least [`Edge::DECIDING_CONFIDENCE`]. If not, read only that the two are related.
+    /// Whether those are at least [`Edge::DECIDING_SUPPORT`] and [`Edge::DECIDING_CONFIDENCE`]. If not, read only that the
+    /// two are related.
     pub decided: bool,
     /// With a bootstrap, the share of subsamples that have this edge.
     pub frequency: Option<f64>,
@@ -28,8 +31,10 @@ pub struct Edge {
     pub reason: Reason,
     /// Whether a common cause outside the table explains the edge better. It is then undecided.
     pub confounded: bool,
-    /// The terms behind the confidence, unless knowledge, equal variances or a hidden cause settled it.
+    /// The terms behind the confidence, unless knowledge or equal variances settled it.
     pub evidence: Option<Evidence>,
+    /// The terms behind the support, unless you gave or required the edge.
+    pub support_terms: Option<SupportTerms>,
     /// Between series, the steps back from which the cause acts, with 0 for the same step. Otherwise there are none.
     pub lags: Vec<usize>,
     /// The explanation of a stored edge, if its release had other words.
@@ -39,6 +44,8 @@ pub struct Edge {
 impl Edge {
     /// The least confidence of a decided edge.
     pub const DECIDING_CONFIDENCE: f64 = 0.85;
+    /// The least support of a decided edge.
+    pub const DECIDING_SUPPORT: f64 = 0.7;
 
     /// Whether it is an arrow, undecided or confounded.
     pub fn link(&self) -> Link {

@@ -2,8 +2,8 @@
 
 /// What speaks for an edge's direction. Each term is positive if it does, and changes sign with the edge.
 ///
-/// The first four are a prior from the two columns' own values. The others come from the fits, and the last three
-/// count only as far as the table's models can be exact. [The manual](crate::manual::method) has the method.
+/// The first four are a prior from the two columns' own values. The others come from the fits, and count only as far as
+/// the edge has support; the last three also only as far as the models of its two ends can be exact. [The manual](crate::manual::method) has the method.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -31,14 +31,14 @@ pub struct Evidence {
 /// `benches/confidence.py` fits them. That of `exact_graph` is held at 1, below what decides an edge, since a chain
 /// that fits worse with one edge turned may fit as well with all turned.
 const WEIGHTS: Evidence = Evidence {
-    fewer_values: 0.41,
-    heap: 1.01,
-    even_levels: 0.98,
-    fewer_gaps: 1.2,
-    lead: 0.3,
-    collider: 1.02,
-    exact_lead: 0.92,
-    exact_collider: 1.0,
+    fewer_values: 0.37,
+    heap: 0.97,
+    even_levels: 0.79,
+    fewer_gaps: 1.06,
+    lead: 0.36,
+    collider: 1.13,
+    exact_lead: 1.26,
+    exact_collider: 0.46,
     exact_graph: 1.0,
 };
 
@@ -48,15 +48,15 @@ const MOST_PRIOR: f64 = 1.7;
 impl Evidence {
     /// The log odds from the traits, from the lead, from a collider, and from the rest of the graph.
     pub(crate) fn parts(&self) -> [f64; 4] {
-        let prior = WEIGHTS.fewer_values * self.fewer_values
-            + WEIGHTS.heap * self.heap
-            + WEIGHTS.even_levels * self.even_levels
-            + WEIGHTS.fewer_gaps * self.fewer_gaps;
+        let prior = crate::model::tune("D0", WEIGHTS.fewer_values) * self.fewer_values
+            + crate::model::tune("D1", WEIGHTS.heap) * self.heap
+            + crate::model::tune("D2", WEIGHTS.even_levels) * self.even_levels
+            + crate::model::tune("D3", WEIGHTS.fewer_gaps) * self.fewer_gaps;
         [
             prior.clamp(-MOST_PRIOR, MOST_PRIOR),
-            WEIGHTS.lead * self.lead + WEIGHTS.exact_lead * self.exact_lead,
-            WEIGHTS.collider * self.collider + WEIGHTS.exact_collider * self.exact_collider,
-            WEIGHTS.exact_graph * self.exact_graph,
+            crate::model::tune("D4", WEIGHTS.lead) * self.lead + crate::model::tune("D6", WEIGHTS.exact_lead) * self.exact_lead,
+            crate::model::tune("D5", WEIGHTS.collider) * self.collider + crate::model::tune("D7", WEIGHTS.exact_collider) * self.exact_collider,
+            crate::model::tune("D8", WEIGHTS.exact_graph) * self.exact_graph,
         ]
     }
 
@@ -79,4 +79,9 @@ impl Evidence {
             exact_graph: -self.exact_graph,
         }
     }
+}
+
+/// A term to four decimals, since the last digits of a sum depend on the order of the rows.
+pub(crate) fn rounded(term: f64) -> f64 {
+    (term * 1e4).round() / 1e4
 }

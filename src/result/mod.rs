@@ -5,9 +5,12 @@ mod edge;
 mod evidence;
 mod reason;
 mod series;
+mod support;
 
 pub use discovery::{Discovery, NoiseReason, Settings};
 pub use edge::{Edge, Frequency, Sign};
 pub use evidence::Evidence;
+pub(crate) use evidence::rounded;
+pub use support::SupportTerms;
 pub use reason::Reason;
 pub use series::{Removed, Series};

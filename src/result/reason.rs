@@ -31,6 +31,8 @@ pub enum Reason {
     Fragile,
     /// Undecided: the edge often turns round in the bootstrap, or is seldom found.
     Unstable,
+    /// Undecided: the edge has too little support, so the two may not be directly joined.
+    Unsupported,
     /// Undecided: a hidden common cause explains the edge better.
     Confounded,
     /// Undecided: a series' older past, from before the furthest lag, could explain the edge.
@@ -42,7 +44,7 @@ pub enum Reason {
 impl Reason {
     /// Whether the direction is decided.
     pub fn decides(self) -> bool {
-        !matches!(self, Self::Tie | Self::Fragile | Self::Unstable | Self::Confounded | Self::Lags | Self::Unrecorded)
+        !matches!(self, Self::Tie | Self::Fragile | Self::Unstable | Self::Unsupported | Self::Confounded | Self::Lags | Self::Unrecorded)
     }
 
     /// The reason as a plain sentence, for an edge between variables of these names.
@@ -76,6 +78,9 @@ impl Reason {
             Self::Unstable => {
                 format!("Other halves of the rows often lack it, or have {to} as the cause. Knowledge could decide it.")
             }
+            Self::Unsupported => format!(
+                "{from} and {to} are related, but perhaps not directly: the edge is weak, or the graph fits poorly near it."
+            ),
             Self::Lags => format!(
                 "The older past of a series could explain what joins {from} and {to}. More lags could decide it."
             ),

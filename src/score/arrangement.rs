@@ -1,6 +1,9 @@
 //! An order with each variable's best parents, kept up to date as variables move.
 
-use std::sync::Arc;
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::greedy::LEAST_GAIN;
 use super::{Family, Interactions, Request, Workspace};
@@ -50,8 +53,9 @@ impl Arrangement {
 
     /// The same order, with every family improved with these interactions.
     pub fn improved(&self, workspace: &Workspace, interactions: Interactions) -> Result<Self> {
-        let request = |family: &Arc<Family>| Request::anew(family.clone(), self.before(family.child()));
-        let families = workspace.improve_all(self.families.iter().map(request).collect(), interactions)?;
+        let candidates: Vec<_> = (0..self.order.len()).map(|v| self.partners(workspace, v, 0..self.positions[v])).collect();
+        let requests = self.families.iter().zip(&candidates).map(|(family, own)| Request::anew(family.clone(), own));
+        let families = workspace.improve_all(requests.collect(), interactions)?;
         Ok(Self { work: self.work, ..Self::new(self.order.clone(), families, interactions) })
     }
 
@@ -89,73 +93,66 @@ impl Arrangement {
         self.cost < other.cost - LEAST_GAIN
     }
 
-    /// Swaps the variables at `front` and the place after it, unless the knowledge forbids that.
-    ///
-    /// Only those two can change parents: one loses a candidate, and one gains one.
-    pub fn swap(&mut self, workspace: &Workspace, front: usize) -> Result<bool> {
-        let (falling, rising) = (self.order[front], self.order[front + 1]);
-        if workspace.allowed.must_precede(falling, rising) {
-            return Ok(false);
-        }
-        self.order.swap(front, front + 1);
-        self.positions.swap(falling, rising);
-        if self.families[rising].has(falling) {
-            // Both are likely to take several fits.
-            let change = |is_loss: bool| match is_loss {
-                true => self.withdrawn(workspace, falling, rising),
-                false => self.offered(workspace, &[rising], falling),
-            };
-            parallel::try_map([true, false], change)?.into_iter().for_each(|improved| self.replace(improved));
-        } else {
-            self.replace(self.offered(workspace, &[rising], falling)?);
-        }
-        Ok(true)
+    /// The variables at some places that a search pairs with `v`, in order.
+    pub fn partners(&self, workspace: &Workspace, v: usize, places: Range<usize>) -> Cow<'_, [usize]> {
+        workspace.allowed.partners(v, &self.order, &self.positions, places)
+    }
+
+    /// Puts a variable in another place, with the families that this changes.
+    pub fn relocate(&mut self, v: usize, place: usize, families: Vec<Arc<Family>>) {
+        let span = self.positions[v].min(place)..=self.positions[v].max(place);
+        if place < self.positions[v] { self.order[span.clone()].rotate_right(1) } else { self.order[span.clone()].rotate_left(1) }
+        span.for_each(|position| self.positions[self.order[position]] = position);
+        families.into_iter().for_each(|family| self.replace(Some((family, 0))));
     }
 
     /// The child of an edge and those of its ancestors that stand after the parent, in order. They
     /// must move ahead of the parent to reverse the edge. `None` if the knowledge forbids that.
     pub fn to_move_ahead(&self, workspace: &Workspace, (from, to): (usize, usize)) -> Option<Vec<usize>> {
-        let mut ahead = vec![to];
-        for &v in self.order[self.positions[from] + 1..self.positions[to]].iter().rev() {
-            if ahead.iter().any(|&later| self.families[later].has(v) || workspace.allowed.must_precede(v, later)) {
-                ahead.push(v);
+        let (mut places, mut waiting) = (BTreeSet::from([self.positions[to]]), vec![to]);
+        while let Some(v) = waiting.pop() {
+            if workspace.allowed.must_precede(from, v) {
+                return None;
             }
+            let before = self.families[v].parents().iter().copied().chain(workspace.allowed.predecessors(v));
+            waiting.extend(before.filter(|&u| self.positions[u] > self.positions[from] && places.insert(self.positions[u])));
         }
-        ahead.reverse();
-        (!ahead.iter().any(|&v| workspace.allowed.must_precede(from, v))).then_some(ahead)
+        Some(places.into_iter().map(|place| self.order[place]).collect())
     }
 
-    /// The arrangement with an edge's child before its parent, and the least else changed. Those
+    /// Puts an edge's child before its parent, and changes the least else, unless the knowledge forbids that. Those
     /// that lose or gain a candidate choose their parents again, so it never holds a cycle.
-    pub fn reversed(&self, workspace: &Workspace, (from, to): (usize, usize)) -> Result<Option<Self>> {
-        let Some(ahead) = self.to_move_ahead(workspace, (from, to)) else { return Ok(None) };
-        let mut turned = self.clone();
+    pub fn reverse(&mut self, workspace: &Workspace, (from, to): (usize, usize)) -> Result<bool> {
+        let Some(ahead) = self.to_move_ahead(workspace, (from, to)) else { return Ok(false) };
         let span = self.positions[from]..self.positions[to] + 1;
-        turned.order[span.clone()].sort_by_key(|v| !ahead.contains(v));
-        span.for_each(|position| turned.positions[turned.order[position]] = position);
+        let mut moving = ahead.iter().peekable();
+        let others: Vec<usize> = self.order[span.clone()].iter().copied().filter(|v| moving.next_if_eq(&v).is_none()).collect();
+        for (position, &v) in span.zip(ahead.iter().chain(&others)) {
+            (self.order[position], self.positions[v]) = (v, position);
+        }
+        let before = |own: &Self, v: usize| own.partners(workspace, v, 0..own.positions[v]).into_owned();
         for &v in &ahead {
-            turned.replace(turned.withdrawn(workspace, from, v)?);
+            self.replace(self.withdrawn(workspace, &self.families[v], from, || before(self, v))?);
         }
-        turned.replace(turned.offered(workspace, &ahead, from)?);
-        Ok(Some(turned))
+        self.replace(self.offered(workspace, &self.families[from], &ahead, || before(self, from))?);
+        Ok(true)
     }
 
-    /// A child's family without a parent that now stands after it.
-    fn withdrawn(&self, workspace: &Workspace, parent: usize, child: usize) -> Result<Option<Improved>> {
-        if !self.families[child].has(parent) {
+    /// A family without a parent that now stands after it.
+    pub fn withdrawn(&self, workspace: &Workspace, family: &Family, parent: usize, candidates: impl FnOnce() -> Vec<usize>) -> Result<Option<Improved>> {
+        if !family.has(parent) {
             return Ok(None);
         }
-        let without = workspace.score.fit(&self.families[child].formula.without(parent))?;
-        workspace.improve_counting(Request::anew(without, self.before(child)), self.interactions).map(Some)
+        let without = workspace.score.fit(&family.formula.without(parent))?;
+        workspace.improve_counting(Request::anew(without, &candidates()), self.interactions).map(Some)
     }
 
-    /// A child's family once it is offered some variables that now stand before it.
-    fn offered(&self, workspace: &Workspace, fresh: &[usize], child: usize) -> Result<Option<Improved>> {
-        if !fresh.iter().any(|&parent| workspace.allowed.is_candidate(parent, child)) {
+    /// A family once it is offered some variables that now stand before it.
+    pub fn offered(&self, workspace: &Workspace, family: &Arc<Family>, fresh: &[usize], candidates: impl FnOnce() -> Vec<usize>) -> Result<Option<Improved>> {
+        if !fresh.iter().any(|&parent| workspace.allowed.is_candidate(parent, family.child())) {
             return Ok(None);
         }
-        let request =
-            Request { family: self.families[child].clone(), candidates: self.before(child), fresh: Some(fresh) };
+        let request = Request { family: family.clone(), candidates: &candidates(), fresh: Some(fresh) };
         workspace.improve_counting(request, self.interactions).map(Some)
     }
 
@@ -164,5 +161,26 @@ impl Arrangement {
         let held = &mut self.families[family.child()];
         (self.cost, self.work) = (self.cost + (family.cost - held.cost), self.work + work);
         *held = family;
+    }
+}
+
+/// Copies of arrangements that are no longer needed. On a wide table, a new copy takes longer than trying a change on it.
+#[derive(Default)]
+pub(crate) struct Spares(Mutex<Vec<Arrangement>>);
+
+impl Spares {
+    pub fn copy(&self, original: &Arrangement) -> Arrangement {
+        let spare = self.0.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let Some(mut copy) = spare else { return original.clone() };
+        for (own, family) in copy.families.iter_mut().zip(&original.families).filter(|(own, family)| !Arc::ptr_eq(own, family)) {
+            *own = Arc::clone(family);
+        }
+        copy.order.clone_from(&original.order);
+        copy.positions.clone_from(&original.positions);
+        Arrangement { cost: original.cost, interactions: original.interactions, work: original.work, ..copy }
+    }
+
+    pub fn keep(&self, spare: Arrangement) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(spare);
     }
 }

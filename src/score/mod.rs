@@ -13,9 +13,9 @@ mod workspace;
 
 use std::sync::Arc;
 
-pub(crate) use arrangement::Arrangement;
+pub(crate) use arrangement::{Arrangement, Spares};
 pub(crate) use family::{Family, Parameters};
-pub(crate) use greedy::{Interactions, Request};
+pub(crate) use greedy::{Interactions, LEAST_GAIN, Request};
 pub(crate) use regressor::RegressorScore;
 pub(crate) use reversal::Reversal;
 pub(crate) use workspace::{Workspace, with_regressor};
@@ -95,7 +95,7 @@ pub(crate) fn screen(
             .max(other(candidate))
     };
     candidates.ranked(family.parents(), |candidate| {
-        family.expected_gains.get_or(candidate, design.frame().width(), || expected_gain(candidate))
+        family.expected_gains.get_or(candidate, design.cache_slots(), || expected_gain(candidate))
     })
 }
 

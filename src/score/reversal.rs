@@ -12,15 +12,14 @@ pub(crate) struct Reversal {
 }
 
 impl Reversal {
-    /// The graph against the best one with the edge's child first, which comes too. `None` if the knowledge forbids that.
-    pub fn in_graph(
-        workspace: &Workspace,
-        graph: &Arrangement,
-        edge: (usize, usize),
-    ) -> Result<Option<(Self, Arrangement)>> {
-        let Some(turned) = graph.reversed(workspace, edge)? else { return Ok(None) };
-        let changed = |side: &Arrangement| turned.changed_from(graph).map(|v| side.families[v].clone()).collect();
-        Ok(Some((Self { ours: changed(graph), rival: changed(&turned) }, turned)))
+    /// The graph against the best one with the edge's child first, into which `turned`, a copy of the graph, is changed.
+    /// `None` if the knowledge forbids that.
+    pub fn in_graph(workspace: &Workspace, graph: &Arrangement, turned: &mut Arrangement, edge: (usize, usize)) -> Result<Option<Self>> {
+        if !turned.reverse(workspace, edge)? {
+            return Ok(None);
+        }
+        let (ours, rival) = turned.changed_from(graph).map(|v| (graph.families[v].clone(), turned.families[v].clone())).unzip();
+        Ok(Some(Self { ours, rival }))
     }
 
     /// The edge's two ends, each with the other parents of both. The two sides then hold the same independences, so

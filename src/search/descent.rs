@@ -1,12 +1,13 @@
 //! The descent: one variable at a time slides to its best place in the order.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use super::OrderSearch;
 use crate::error::Result;
 use crate::numeric::parallel;
 use crate::numeric::stats::least_by;
-use crate::score::Arrangement;
+use crate::score::{Arrangement, Family, LEAST_GAIN};
 
 /// One variable in so many is tried on the same order, so that threads can work side by side. So few seldom get in each
 /// other's way.
@@ -28,69 +29,112 @@ impl OrderSearch<'_> {
 
     /// Moves each unsettled variable to its best place. A move unsettles the variables around it.
     pub(super) fn descend(&self, mut current: Arrangement, unsettled: Vec<usize>) -> Result<Arrangement> {
+        let mut is_queued: foldhash::HashSet<usize> = unsettled.iter().copied().collect();
         let mut queue = VecDeque::from(unsettled);
         while !queue.is_empty() && current.work < self.limit {
             self.report(current.work)?;
             let batch: Vec<usize> = queue.drain(..queue.len().min(self.tried_together())).collect();
+            batch.iter().for_each(|v| _ = is_queued.remove(v));
             let tries = parallel::try_map(&batch, |&v| self.best_place(&current, v))?;
-            let (mut work, mut is_stale) = (current.work, false);
+            let mut is_stale = false;
             for (v, (moved, work_of_looking)) in batch.into_iter().zip(tries) {
-                work += work_of_looking;
+                current.work += work_of_looking;
                 // After another's move it looks again, and finds most of its fits at hand.
                 let moved = if moved.is_some() && is_stale { self.best_place(&current, v)?.0 } else { moved };
-                let Some(moved) = moved else { continue };
-                for other in around(&moved, moved.changed_from(&current)) {
-                    if other != v && !queue.contains(&other) {
-                        queue.push_back(other);
-                    }
-                }
-                (current, is_stale) = (moved, true);
+                let Some(Slide { place, own, mut others, .. }) = moved else { continue };
+                others.push(own);
+                others.retain(|family| !family.is_same(&current.families[family.child()]));
+                let changed: Vec<usize> = others.iter().map(|family| family.child()).collect();
+                current.relocate(v, place, others);
+                queue.extend(around(&current, changed.into_iter()).into_iter().filter(|&u| u != v && is_queued.insert(u)));
+                is_stale = true;
             }
-            current.work = work;
         }
         Ok(current)
     }
 
-    /// The arrangement with `v` in a better place, if it has one, and the work of looking.
-    fn best_place(&self, current: &Arrangement, v: usize) -> Result<(Option<Arrangement>, usize)> {
+    /// A better place for `v`, if it has one, and the work of looking.
+    fn best_place(&self, current: &Arrangement, v: usize) -> Result<(Option<Slide>, usize)> {
         let slides = parallel::try_map([false, true], |forwards| self.slide(current, v, forwards))?;
         let work = slides.iter().map(|(_, work)| work).sum();
-        Ok((least_by(slides.into_iter().filter_map(|(moved, _)| moved), |moved| moved.cost), work))
+        Ok((least_by(slides.into_iter().filter_map(|(moved, _)| moved), |moved| moved.rise), work))
     }
 
-    /// The best arrangement as `v` slides towards one end, if any beats this one, and the work that took.
-    fn slide(&self, start: &Arrangement, v: usize, forwards: bool) -> Result<(Option<Arrangement>, usize)> {
-        let passed = self.to_pass(start, v, forwards);
-        if passed == 0 {
-            return Ok((None, 0));
-        }
-        let (mut sliding, mut best) = (start.clone(), None::<Arrangement>);
-        for _ in 0..passed {
-            let front = if forwards { sliding.position(v) } else { sliding.position(v) - 1 };
-            if self.is_hopeless(start, &sliding, v) || !sliding.swap(&self.workspace, front)? {
+    /// The best place as `v` slides towards one end, if any beats its own, and the work that took. Only the two that swap
+    /// can change parents: one loses a candidate, and one gains one.
+    pub(super) fn slide(&self, start: &Arrangement, v: usize, forwards: bool) -> Result<(Option<Slide>, usize)> {
+        let workspace = &self.workspace;
+        let mut slide = Slide { place: start.position(v), own: start.families[v].clone(), others: Vec::new(), rise: 0.0 };
+        let (mut best, mut work) = (None::<Slide>, 0);
+        for u in self.to_pass(start, v, forwards) {
+            let (falling, rising) = if forwards { (&slide.own, &start.families[u]) } else { (&start.families[u], &slide.own) };
+            if workspace.allowed.must_precede(falling.child(), rising.child()) || self.is_hopeless(v, slide.rise, work) {
                 break;
             }
-            if sliding.beats(best.as_ref().unwrap_or(start)) {
-                best = Some(sliding.clone());
+            let before_both = |child: usize| {
+                let mut candidates = start.partners(workspace, child, 0..start.position(u)).into_owned();
+                candidates.retain(|&other| other != v);
+                candidates
+            };
+            let with_rising = || [before_both(falling.child()), vec![rising.child()]].concat();
+            let change = |is_loss: bool| match is_loss {
+                true => start.withdrawn(workspace, rising, falling.child(), || before_both(rising.child())),
+                false => start.offered(workspace, falling, &[rising.child()], with_rising),
+            };
+            // Along an edge, both are likely to take several fits.
+            let changes = if rising.has(falling.child()) { parallel::try_map([true, false], change)? } else { vec![change(false)?] };
+            for (family, own_work) in changes.into_iter().flatten() {
+                work += own_work;
+                slide.take(start, family);
+            }
+            slide.place = start.position(u);
+            if slide.rise < best.as_ref().map_or(0.0, |best| best.rise) - LEAST_GAIN {
+                best = Some(slide.clone());
             }
         }
-        Ok((best, sliding.work - start.work))
+        Ok((best, work))
     }
 
     /// Whether a slide has gone too far to be worth going on. A hub would take more and more parents on its way.
-    fn is_hopeless(&self, start: &Arrangement, sliding: &Arrangement, v: usize) -> bool {
+    fn is_hopeless(&self, v: usize, rise: f64, work: usize) -> bool {
         let design = self.workspace.score.design(v);
-        let per_row = if sliding.work - start.work < CHEAP_SLIDE { HOPELESS_SLIDE } else { HOPELESS_DEAR_SLIDE };
-        sliding.cost - start.cost >= (per_row * design.effective_rows()).max(HOPELESS_EDGES * design.edge_cost())
+        let per_row = if work < CHEAP_SLIDE { HOPELESS_SLIDE } else { HOPELESS_DEAR_SLIDE };
+        rise >= (per_row * design.effective_rows()).max(HOPELESS_EDGES * design.edge_cost())
     }
 
-    /// How many variables `v` may pass on its way. Beyond the last that an edge could join it to, no cost changes.
-    pub(super) fn to_pass(&self, start: &Arrangement, v: usize, forwards: bool) -> usize {
-        let (before, after) = (start.before(v), &start.order[start.position(v) + 1..]);
-        let is_partner = |&other: &usize| self.workspace.allowed.is_shortlisted(other, v);
-        match forwards {
-            true => after.iter().rposition(is_partner).map_or(0, |last| last + 1),
-            false => before.iter().position(is_partner).map_or(0, |first| before.len() - first),
+    /// The variables that `v` meets on its way, and that an edge could join it to or the knowledge could put it beside.
+    fn to_pass(&self, start: &Arrangement, v: usize, forwards: bool) -> Vec<usize> {
+        let places = if forwards { start.position(v) + 1..start.order.len() } else { 0..start.position(v) };
+        let mut met = match self.workspace.allowed.is_ranked() {
+            true => start.order[places].to_vec(),
+            false => start.partners(&self.workspace, v, places).into_owned(),
+        };
+        if !forwards {
+            met.reverse();
+        }
+        met
+    }
+}
+
+/// A variable in another place.
+#[derive(Clone)]
+pub(super) struct Slide {
+    pub place: usize,
+    pub own: Arc<Family>,
+    /// The new families of those that it passed.
+    pub others: Vec<Arc<Family>>,
+    /// That of the arrangement's cost.
+    pub rise: f64,
+}
+
+impl Slide {
+    fn take(&mut self, start: &Arrangement, family: Arc<Family>) {
+        if family.child() == self.own.child() {
+            self.rise += family.cost - self.own.cost;
+            self.own = family;
+        } else if !Arc::ptr_eq(&family, &start.families[family.child()]) {
+            self.rise += family.cost - start.families[family.child()].cost;
+            self.others.push(family);
         }
     }
 }

@@ -17,13 +17,13 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
 use descent::around;
-pub(crate) use shortlist::{Associations, neighbourhoods};
+pub(crate) use shortlist::{Associations, neighbourhoods, open_pairs};
 
 use crate::error::Result;
 use crate::graph::Allowed;
 use crate::numeric::parallel;
 use crate::numeric::stats::least_by;
-use crate::score::{Arrangement, DECISIVE, FIRM, Family, Interactions, Workspace};
+use crate::score::{Arrangement, DECISIVE, FIRM, Family, Interactions, Spares, Workspace};
 
 /// The steps that [`search`] or [`descend`] reports to its observer.
 pub(crate) const STEPS: usize = 1000;
@@ -49,6 +49,7 @@ struct OrderSearch<'a> {
     limit: usize,
     /// The work at which it began, the steps of progress that it has, and those that it has reported.
     progress: Mutex<(usize, usize, usize)>,
+    spares: Spares,
 }
 
 /// The best order found from a start, with each variable's family. The cost `is_flat` if no curve or noise
@@ -66,7 +67,7 @@ pub(crate) fn search(
     best = OrderSearch::new(workspace, &allowed).phase(best, STEPS / 4, OrderSearch::descend_all)?;
     if allowed.is_some() {
         // On a wide table, the first descent shows which pairs the shortlist lacks.
-        best = best.improved(workspace, Interactions::None)?;
+        best = improved(workspace, &best, Interactions::None)?;
         allowed = associations.shortlisted(workspace, Some(&best));
     }
     let (mut search, first_cost) = (OrderSearch::new(workspace, &allowed), best.cost);
@@ -88,6 +89,12 @@ pub(crate) fn search(
         let moved = search.descend(with_pairs, unsettled)?;
         if moved.cost < additive.cost - FIRM { search.perturb_each_edge(moved) } else { Ok(moved) }
     })
+}
+
+/// The same order, with every family improved from all the variables before it.
+pub(crate) fn improved(workspace: &Workspace, graph: &Arrangement, interactions: Interactions) -> Result<Arrangement> {
+    let allowed = open_pairs(workspace, graph, interactions)?;
+    graph.improved(&Workspace { allowed: allowed.as_ref().unwrap_or(workspace.allowed), ..workspace.clone() }, interactions)
 }
 
 /// The nearest order in which no single variable has a better place.
@@ -116,9 +123,16 @@ pub(crate) fn arrange(workspace: &Workspace, order: Vec<usize>) -> Result<Arrang
 /// The variables by a key, as far as the knowledge allows.
 fn order_by(workspace: &Workspace, key: impl Fn(usize) -> f64) -> Vec<usize> {
     let (mut remaining, mut order) = ((0..workspace.frame.width()).collect::<Vec<_>>(), Vec::new());
-    while let Some(next) = least_by(workspace.allowed.ready(&remaining), |&v| key(v)) {
-        remaining.retain(|&v| v != next);
-        order.push(next);
+    remaining.sort_by(|&a, &b| key(a).total_cmp(&key(b)));
+    while !remaining.is_empty() {
+        let mut ready = workspace.allowed.ready(&remaining);
+        // One that waits may be the next once another has gone.
+        if ready.len() == remaining.len() {
+            order.append(&mut remaining);
+        } else {
+            order.push(ready.swap_remove(0));
+            remaining.retain(|v| Some(v) != order.last());
+        }
     }
     order
 }
@@ -129,7 +143,7 @@ impl<'a> OrderSearch<'a> {
         let width = workspace.frame.width();
         let budget = WORK_PER_VARIABLE * width.min(FIRST_VARIABLES + width / 10);
         let workspace = Workspace { allowed: shortlisted.as_ref().unwrap_or(workspace.allowed), ..workspace.clone() };
-        Self { workspace, budget, limit: 0, progress: Mutex::default() }
+        Self { workspace, budget, limit: 0, progress: Mutex::default(), spares: Spares::default() }
     }
 
     /// Runs one phase on a fresh budget. It counts for this many steps of progress.
@@ -181,46 +195,46 @@ impl<'a> OrderSearch<'a> {
         // An early edge that is the wrong way round misleads all that follow it, so those go first.
         let mut edges: Vec<(usize, usize)> = best.edges().collect();
         edges.sort_by_key(|&(from, to)| (best.position(to), best.position(from)));
+        let mut is_queued: foldhash::HashSet<(usize, usize)> = edges.iter().copied().collect();
         let mut queue = VecDeque::from(edges);
         while !queue.is_empty() && best.work < self.limit {
             let batch: Vec<_> = queue.drain(..queue.len().min(self.tried_together() + MORE_REVERSALS)).collect();
+            batch.iter().for_each(|edge| _ = is_queued.remove(edge));
             let tries = parallel::try_map(&batch, |&edge| self.perturb(&best, edge))?;
-            let work = best.work + tries.iter().flatten().map(|tried| tried.work - best.work).sum::<usize>();
-            let better: Vec<_> = batch
-                .into_iter()
-                .zip(tries)
-                .filter_map(|(edge, tried)| Some((edge, tried?)))
-                .filter(|(_, tried)| tried.beats(&best))
-                .collect();
-            queue.extend(better.iter().map(|(edge, _)| *edge));
+            let work = best.work + tries.iter().map(|tried| tried.1).sum::<usize>();
+            let better: Vec<_> = batch.into_iter().zip(tries).filter_map(|(edge, tried)| Some((edge, tried.0?))).collect();
+            let mut again: Vec<(usize, usize)> = better.iter().map(|(edge, _)| *edge).collect();
             if let Some((_, next)) = least_by(better, |(_, tried)| tried.cost) {
                 for child in next.changed_from(&best) {
-                    for &parent in next.families[child].parents() {
-                        if !queue.contains(&(parent, child)) {
-                            queue.push_back((parent, child));
-                        }
-                    }
+                    again.extend(next.families[child].parents().iter().map(|&parent| (parent, child)));
                 }
-                best = next;
+                self.spares.keep(std::mem::replace(&mut best, next));
             }
+            queue.extend(again.into_iter().filter(|&edge| is_queued.insert(edge)));
             best.work = work;
         }
         Ok(best)
     }
 
-    /// Reverses an edge, and descends from there.
-    fn perturb(&self, best: &Arrangement, (from, to): (usize, usize)) -> Result<Option<Arrangement>> {
+    /// Reverses an edge, and descends from there. It gives the arrangement if that is better, and the work.
+    fn perturb(&self, best: &Arrangement, (from, to): (usize, usize)) -> Result<(Option<Arrangement>, usize)> {
         if !best.families[to].has(from) {
-            return Ok(None);
+            return Ok((None, 0));
         }
-        let Some(turned) = best.reversed(&self.workspace, (from, to))? else { return Ok(None) };
-        if turned.cost > best.cost + HOPELESS_REVERSAL * self.workspace.score.design(to).effective_rows() {
-            return Ok(Some(turned));
+        let mut turned = self.spares.copy(best);
+        let hopeless = best.cost + HOPELESS_REVERSAL * self.workspace.score.design(to).effective_rows();
+        if turned.reverse(&self.workspace, (from, to))? && turned.cost <= hopeless {
+            // The edge's ends go last, or they would only move straight back.
+            let mut unsettled = around(&turned, turned.changed_from(best));
+            unsettled.sort_by_key(|&v| v == from || v == to);
+            turned = self.descend(turned, unsettled)?;
         }
-        // The edge's ends go last, or they would only move straight back.
-        let mut unsettled = around(&turned, turned.changed_from(best));
-        unsettled.sort_by_key(|&v| v == from || v == to);
-        self.descend(turned, unsettled).map(Some)
+        let work = turned.work - best.work;
+        if turned.beats(best) {
+            return Ok((Some(turned), work));
+        }
+        self.spares.keep(turned);
+        Ok((None, work))
     }
 }
 

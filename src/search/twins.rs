@@ -5,7 +5,7 @@ use crate::data::{AsTable, Frame, Study};
 use crate::graph::Allowed;
 use crate::model::Likelihood;
 use crate::progress::Watch;
-use crate::score::{Formula, Interactions, Request, Workspace};
+use crate::score::{Candidates, Formula, Interactions, Request, Workspace};
 use crate::simulate::{Mechanism, Simulation};
 
 const WIDTH: usize = 5;
@@ -63,26 +63,41 @@ fn the_search_matches_every_order() {
 }
 
 #[test]
-fn no_cost_changes_past_the_end_of_a_slide() {
-    let (data, study) = (Simulation::erdos_renyi(40, 30).sample(200).unwrap().data, Study::default());
+fn a_slide_past_partners_alone_leaves_an_order_of_the_cost_that_it_says() {
+    let (data, study) = (Simulation::erdos_renyi(40, 60).sample(200).unwrap().data, Study::default());
     let (frame, all) = (Frame::new(data.as_table().unwrap()).unwrap(), Allowed::all(40));
     let score = Likelihood::new(&frame, &study, 1.0);
     let workspace = Workspace { frame: &frame, allowed: &all, watch: Watch::default(), score: &score };
     let associations = Associations::screen(&workspace).unwrap();
     let start = first_guess(&workspace, &associations).unwrap();
     let shortlisted = associations.shortlisted(&workspace, Some(&start));
-    let (search, mut skipped) = (OrderSearch::new(&workspace, &shortlisted), 0);
+    let (search, mut moves) = (OrderSearch::new(&workspace, &shortlisted), 0);
     for (v, forwards) in (0..40).flat_map(|v| [(v, false), (v, true)]) {
-        let (mut sliding, place) = (start.clone(), start.position(v));
-        let fronts: Vec<usize> = if forwards { (place..39).collect() } else { (0..place).rev().collect() };
-        for (step, front) in fronts.into_iter().enumerate() {
-            let before = sliding.cost;
-            sliding.swap(&search.workspace, front).unwrap();
-            if step >= search.to_pass(&start, v, forwards) {
-                assert_eq!(sliding.cost, before);
-                skipped += 1;
-            }
-        }
+        let Some(slide) = search.slide(&start, v, forwards).unwrap().0 else { continue };
+        let mut moved = start.clone();
+        moved.relocate(v, slide.place, [slide.others, vec![slide.own]].concat());
+        let cost: f64 = moved.families.iter().map(|family| family.cost).sum();
+        assert!(slide.rise < 0.0 && (cost - start.cost - slide.rise).abs() < 1e-6);
+        assert!(moved.edges().all(|(from, to)| moved.position(from) < moved.position(to)));
+        assert!((0..40).all(|place| moved.position(moved.order[place]) == place));
+        moves += 1;
     }
-    assert!(skipped > 100, "{skipped}");
+    assert!(moves > 5, "{moves}");
+}
+
+#[test]
+fn the_quick_screen_finds_the_parents_that_the_exact_one_likes_best() {
+    let (data, study) = (Simulation::erdos_renyi(300, 500).mechanism(Mechanism::AdditiveGp).sample(400).unwrap().data, Study::default());
+    let (frame, allowed) = (Frame::new(data.as_table().unwrap()).unwrap(), Allowed::all(300));
+    let score = Likelihood::new(&frame, &study, 1.0);
+    let workspace = Workspace { frame: &frame, allowed: &allowed, watch: Watch::default(), score: &score };
+    let shortlisted = Associations::screen(&workspace).unwrap().shortlisted(&workspace, None).unwrap();
+    let (all, mut found) = (Vec::from_iter(0..300), Vec::new());
+    for child in 0..300 {
+        let candidates = Candidates { all: &all, fresh: &all, permitted: &|parent| parent != child };
+        let likely = workspace.score.likely_parents(&workspace.bare(child).unwrap(), candidates);
+        found.extend(likely.iter().take(3).filter(|own| own.1 > 20.0).map(|own| shortlisted.is_candidate(own.0, child)));
+    }
+    let missed = found.iter().filter(|&&is_found| !is_found).count();
+    assert!(found.len() > 300 && missed <= found.len() / 100, "{missed} of {}", found.len());
 }

@@ -38,6 +38,7 @@ mod read_tables;
 #[cfg(feature = "proptest")]
 mod recovery;
 mod regressors;
+mod root_causes;
 mod scorer;
 mod series;
 mod simulate;

@@ -23,7 +23,7 @@ pub(in crate::discover) fn summarise(mut model: TableFit, unrolling: Unrolling) 
     for edge in &mut unrolled {
         let ((from, lag), (to, _)) = (origin(&edge.from)?, origin(&edge.to)?);
         edge.lags = Vec::from_iter(lag);
-        edge.reason = if lag == Some(0) || edge.confounded { edge.reason } else { Reason::Time };
+        edge.reason = if lag == Some(0) || !edge.decided { edge.reason } else { Reason::Time };
         // What a series owes to another's older past may be laid to any third one that follows from that too.
         let stands_in =
             |&(cause, effect): &(usize, usize)| (effect == to && cause != from) || (effect == from && lag == Some(0));
@@ -46,7 +46,7 @@ pub(in crate::discover) fn summarise(mut model: TableFit, unrolling: Unrolling) 
     pairs.values_mut().for_each(|edges| edges.sort_by_key(|edge| edge.lags[0]));
     let own_lags = |j: usize| pairs.get(&(j, j)).into_iter().flatten().map(|edge| edge.lags[0]).collect();
 
-    let edges = parallel::try_map(pairs.iter().filter(|((to, from), _)| to != from), |(&(to, from), edges)| {
+    let mut edges = parallel::try_map(pairs.iter().filter(|((to, from), _)| to != from), |(&(to, from), edges)| {
         let confounded = pairs.get(&(from, to)).into_iter().flatten().filter(|edge| edge.confounded);
         let mut joined = joined(edges, confounded.chain(edges), &names[from]);
         if edges.len() > 1 {
@@ -59,6 +59,7 @@ pub(in crate::discover) fn summarise(mut model: TableFit, unrolling: Unrolling) 
         }
         Ok::<_, crate::Error>(joined)
     })?;
+    edges.sort_by(|a, b| b.strength.total_cmp(&a.strength));
     let series = Series {
         lags: model.options.lags,
         variables: (0..names.len()).filter(is_present).map(|j| names[j].clone()).collect(),
@@ -82,6 +83,9 @@ pub(in crate::discover) fn summarise(mut model: TableFit, unrolling: Unrolling) 
 /// might only make up for it.
 fn joined<'a>(edges: &'a [Edge], parts: impl Iterator<Item = &'a Edge>, from: &str) -> Edge {
     let greatest = |of: fn(&Edge) -> Option<f64>| edges.iter().filter_map(of).reduce(f64::max);
+    let support = greatest(|edge| Some(edge.support)).unwrap_or(0.0);
+    // A lag that may not be there takes nothing from one that is.
+    let parts = parts.filter(|edge| edge.reason != Reason::Unsupported || edge.support == support);
     let least_sure = least_by(parts, |edge| if edge.confounded { 0.0 } else { edge.confidence }).unwrap_or(&edges[0]);
     Edge {
         from: from.to_owned(),
@@ -89,6 +93,7 @@ fn joined<'a>(edges: &'a [Edge], parts: impl Iterator<Item = &'a Edge>, from: &s
         lags: edges.iter().map(|edge| edge.lags[0]).collect(),
         sign: if edges.iter().all(|edge| edge.sign == edges[0].sign) { edges[0].sign } else { Sign::Mixed },
         strength: greatest(|edge| Some(edge.strength)).unwrap_or(0.0),
+        support,
         frequency: greatest(|edge| edge.frequency),
         ..least_sure.clone()
     }

@@ -99,7 +99,7 @@ pub(super) fn visible(c: char) -> char {
 }
 
 /// The name and the GraphML type of each of [`Edge::measurements`].
-pub(super) const MEASUREMENTS: [(&str, &str); 9] = [
+pub(super) const MEASUREMENTS: [(&str, &str); 10] = [
     ("strength", "double"),
     ("decided", "boolean"),
     ("frequency", "double"),
@@ -109,6 +109,7 @@ pub(super) const MEASUREMENTS: [(&str, &str); 9] = [
     ("confounded", "boolean"),
     ("confidence", "double"),
     ("lags", "string"),
+    ("support", "double"),
 ];
 
 impl Edge {
@@ -124,6 +125,7 @@ impl Edge {
             Some(self.confounded.to_string()),
             Some(share(self.confidence)),
             (!self.lags.is_empty()).then(|| self.lags_text()),
+            Some(share(self.support)),
         ]
     }
 

@@ -8,7 +8,7 @@ use crate::io::summary::{short, without_empty_columns, write_columns};
 use crate::layering::Layering;
 use crate::result::{Discovery, Edge};
 
-/// How the text starts.
+/// How the part on the variables starts.
 const OF_TABLE: &str = "Noise variances: ";
 const OF_SERIES: &str = "Lags: up to ";
 
@@ -31,29 +31,24 @@ impl fmt::Display for Layering {
     }
 }
 
-/// The noise model, and tables of the layers and the edges. Series have what was removed and their own lags in place of
-/// the first two. The diagnostics are left to the caller.
+/// A table of the edges, the strongest first, and then the noise model and the layers. Series have what was removed and
+/// their own lags in place of those two. The diagnostics are left to the caller.
 impl fmt::Display for Discovery {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.series() {
-            None => writeln!(f, "{OF_TABLE}{}, {}.\n\n{}", self.noise(), self.noise_reason(), self.layering)?,
-            Some(series) => {
-                writeln!(f, "{OF_SERIES}{}. Removed first: {}.\n", series.lags, series.removed)?;
-                let own = |(name, lags): (&String, &Vec<usize>)| {
-                    vec![name.clone(), format!("{lags:?}").replace(['[', ']', ','], "")]
-                };
-                let rows = series.variables.iter().zip(&series.own_lags).map(own);
-                write_columns(
-                    f,
-                    &[vec!["series".to_owned(), "own lags".to_owned()]].into_iter().chain(rows).collect::<Vec<_>>(),
-                )?;
-                writeln!(f)?;
-            }
-        }
         if self.edges().is_empty() {
-            return writeln!(f, "No edges.");
+            writeln!(f, "No edges.")?;
+        } else {
+            write_columns(f, &self.edge_rows())?;
         }
-        write_columns(f, &self.edge_rows())
+        let Some(series) = self.series() else {
+            return write!(f, "\n{OF_TABLE}{}, {}.\n\n{}", self.noise(), self.noise_reason(), self.layering);
+        };
+        writeln!(f, "\n{OF_SERIES}{}. Removed first: {}.\n", series.lags, series.removed)?;
+        let mut rows = vec![vec!["series".to_owned(), "own lags".to_owned()]];
+        for (name, lags) in series.variables.iter().zip(&series.own_lags) {
+            rows.push(vec![name.clone(), format!("{lags:?}").replace(['[', ']', ','], "")]);
+        }
+        write_columns(f, &rows)
     }
 }
 
@@ -68,6 +63,7 @@ impl Discovery {
                 edge.lags_text(),
                 edge.sign.to_string(),
                 format!("{:.3}", edge.strength),
+                share(Some(edge.support)),
                 share(Some(edge.confidence)),
                 edge.link().pick(["decided", "undecided", "undecided"]).to_owned(),
                 edge.reason.to_string(),
@@ -76,7 +72,7 @@ impl Discovery {
                 self.meaning(edge).unwrap_or_default(),
             ]
         };
-        let header = "from to lags sign strength confidence direction reason frequency reversed meaning".split(' ');
+        let header = "from to lags sign strength support confidence direction reason frequency reversed meaning".split(' ');
         without_empty_columns(
             [header.map(String::from).collect()].into_iter().chain(self.edges().iter().map(row)).collect(),
         )
@@ -84,10 +80,10 @@ impl Discovery {
 }
 
 pub(super) fn read(text: &str) -> Option<Result<Listed, ReadError>> {
-    let variables = match text {
-        _ if text.starts_with(OF_TABLE) => cells_under(text, "layer ", ["variable"]),
-        _ if text.starts_with(OF_SERIES) => cells_under(text, "series ", ["series"]),
-        _ => None,
+    let from_line = |start: &str| text.strip_prefix(start).or_else(|| Some(text.split_once(&format!("\n{start}"))?.1));
+    let variables = match (from_line(OF_TABLE), from_line(OF_SERIES)) {
+        (Some(rest), _) => cells_under(rest, "layer ", ["variable"]),
+        (None, rest) => cells_under(rest?, "series ", ["series"]),
     };
     let mut listed = Listed { variables: variables?.into_iter().flatten().collect(), leans: true, ..Listed::default() };
     for [from, to, direction, reason] in

@@ -122,13 +122,7 @@ impl<'a> Batch<'a> {
         if law.mechanism.kind() != crate::data::Kind::Number {
             return Some(Finding::new(surprise, deviation.z, deviation.z));
         }
-        let mut residual = level.standardised(deviation.residual, baseline.residual);
-        match super::tune("RES", 0.0) as u8 {
-            1 => residual = baseline.standardised(deviation.z),
-            2 => residual = residual.abs().max(baseline.standardised(deviation.z).abs()),
-            3 => residual = (residual * baseline.standardised(deviation.z)).abs().sqrt(),
-            _ => {}
-        }
+        let residual = level.standardised(deviation.residual, baseline.residual);
         Some(Finding::new(surprise, residual, level.standardised(cell - level.scale.mean, level.scale.deviation)))
     }
 

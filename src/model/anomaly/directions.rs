@@ -100,7 +100,7 @@ impl Verdict {
 pub(super) fn verdicts(all: &[Reorientation], width: usize, threshold: f64, surprise: impl Fn(usize) -> Surprise) -> Vec<Verdict> {
     let is_surprised = |mechanism: usize| surprise(mechanism).size > threshold;
     let drawn: Vec<bool> = (0..width).map(is_surprised).collect();
-    let score = |mechanism: usize| surprise(mechanism).unexcused.min(threshold);
+    let score = |mechanism: usize| { let w = super::tune("EXC", 0.0); w * surprise(mechanism).unexcused.min(threshold) + (1.0 - w) * surprise(mechanism).size.min(threshold) };
 
     // Only one that takes the blame from a mechanism and gives it to another is a rival.
     let mut rivals = Vec::new();

@@ -67,8 +67,9 @@ pub(super) fn rank(
         let own = if column < width { finding(verdict.mechanism) } else { findings[column] };
         ranked.extend(own.map(|finding| Ranked { column, verdict, finding }));
     }
-    let tier = super::tune("TIER", 1.0) > 0.0;
+    let (tier, power) = (super::tune(if threshold == scorer.threshold() { "TIER" } else { "SETTIER" }, 0.0) > 0.0, super::tune("POW", 1.0));
     let standing = |own: &Ranked| (tier && own.verdict.is_surprised, tier && !own.verdict.is_surprised && own.verdict.is_candidate);
-    ranked.sort_by(|a, b| standing(b).cmp(&standing(a)).then(b.finding.size.total_cmp(&a.finding.size)));
+    let key = |own: &Ranked| own.finding.size * (own.finding.surprise.size / threshold).clamp(super::tune("FLOOR", 0.0), 1.0).powf(power);
+    ranked.sort_by(|a, b| standing(b).cmp(&standing(a)).then(key(b).total_cmp(&key(a))));
     ranked
 }

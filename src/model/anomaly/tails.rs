@@ -14,24 +14,32 @@ const KNOTS: usize = 64;
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Tails {
     knots: Vec<f64>,
-    /// The rows beyond each outer knot, their share, and their mean distance from it, below and above.
+    /// The independent rows beyond each outer knot, their share, and their mean distance from it, below and above.
     rows: f64,
     share: f64,
     excess: [f64; 2],
 }
 
 impl Tails {
-    /// There is at least one score.
-    pub fn new(scores: Vec<f64>) -> Self {
-        let scores = sorted(scores);
-        let rows = scores.len();
+    /// There is at least one score, and they are in time order.
+    pub fn new(in_time: Vec<f64>) -> Self {
+        let (rows, scores) = (in_time.len(), sorted(in_time.clone()));
         let tail = ((TAIL * rows as f64) as usize).max(LEAST_TAIL_ROWS).min((rows - 1) / 2);
         let knots: Vec<f64> = (0..=KNOTS).map(|k| scores[tail + k * (rows - 1 - 2 * tail) / KNOTS]).collect();
         let excess = |beyond: &[f64], knot: f64| {
             (beyond.iter().map(|score| (score - knot).abs()).sum::<f64>() / tail.max(1) as f64).max(STEEPEST)
         };
         let excess = [excess(&scores[..tail], knots[0]), excess(&scores[rows - tail..], knots[KNOTS])];
-        Self { rows: tail.max(1) as f64, share: (tail + 1) as f64 / (rows + 1) as f64, excess, knots }
+        // Runs declustering: neighbouring rows in a tail are one excursion.
+        let is_far = |score: f64| score < knots[0] || score > knots[KNOTS];
+        let gap = super::tune("GAP", 1.0) as usize;
+        let repeats = (0..rows).filter(|&i| is_far(in_time[i]) && in_time[i.saturating_sub(gap)..i].iter().any(|&x| is_far(x))).count();
+        let excursions = (tail as f64 - repeats as f64 / 2.0).max(1.0);
+        let steps: Vec<f64> = crate::numeric::stats::Scale::of(&in_time).standardise_all(&in_time).windows(2).map(|pair| pair[1] - pair[0]).collect();
+        let rho = (1.0 - crate::numeric::stats::mean_square(&steps) / 2.0).max(0.0);
+        let excursions = if gap == 1 { excursions } else { (tail as f64 * (1.0 - rho) / (1.0 + rho)).max(super::tune("LEAST", 1.0)) };
+        let share = (tail as f64 * (1.0 + 1.0 / excursions)).max(1.0) / (rows + 1) as f64;
+        Self { rows: excursions, share: share.min(0.5), excess, knots }
     }
 
     #[cfg(feature = "serde")]

@@ -1,0 +1,94 @@
+//! What the table says of whether an edge is there at all.
+
+use super::hidden_cause::confounded_pairs;
+use super::residuals::ResidualDependence;
+use super::shared_cause::{self, SharedCause};
+use crate::data::Diagnostic;
+use crate::error::Result;
+use crate::model::{Likelihood, SupportTerms};
+use crate::numeric::parallel;
+use crate::score::{Arrangement, Formula, Score, Workspace};
+
+/// A factor starts to count against the edges among its columns where it gains this share of what they do.
+const HALF_WAY: f64 = 0.8;
+
+/// Where a graph does not fit. The default has found nothing.
+#[derive(Default)]
+pub(crate) struct Misfit {
+    residuals: ResidualDependence,
+    /// The larger come first.
+    shared: Vec<SharedCause>,
+    confounded: Vec<(usize, usize)>,
+}
+
+/// How far a parent lowers −2 log likelihood of a formula's child, beyond what its curve's freedom would.
+fn gain(score: &Likelihood, formula: &Formula, parent: usize) -> Result<f64> {
+    let fall = score.fit(&formula.without(parent))?.cost - score.fit(formula)?.cost;
+    Ok((fall + score.design(formula.child).edge_cost()).max(1.0))
+}
+
+impl Misfit {
+    /// From the residuals alone.
+    pub fn of_residuals(workspace: &Workspace, score: &Likelihood, graph: &Arrangement) -> Self {
+        Self { residuals: ResidualDependence::new(score, graph, workspace.allowed), ..Self::default() }
+    }
+
+    /// With the hidden causes that compete with the edges.
+    pub fn new(workspace: &Workspace, score: &Likelihood, graph: &Arrangement) -> Result<Self> {
+        let allowed = workspace.allowed;
+        let is_open = |&(from, to): &(usize, usize)| !allowed.required(to).contains(&from) && !allowed.is_given(from);
+        let mut edges: Vec<(usize, usize)> = graph.edges().filter(is_open).collect();
+        let weighted = parallel::try_map(&edges, |&(from, to)| {
+            workspace.watch.check()?;
+            gain(score, &graph.families[to].formula, from).map(|gain| (from, to, gain.sqrt()))
+        })?;
+        let mut shared = shared_cause::find(score, graph, allowed, &weighted)?;
+        shared.retain(|cause| cause.ratio > HALF_WAY);
+        edges.retain(|&(from, to)| !shared.iter().any(|cause| cause.ratio > 1.0 && cause.has(from) && cause.has(to)));
+        let confounded = confounded_pairs(workspace, score, graph, edges)?;
+        Ok(Self { shared, confounded, ..Self::of_residuals(workspace, score, graph) })
+    }
+
+    /// The warnings. A hidden cause is named once, with all of its columns.
+    pub fn diagnostics(&self, score: &Likelihood, graph: &Arrangement) -> Vec<Diagnostic> {
+        let name = |&v: &usize| score.frame().name(v).to_owned();
+        let named = |pairs: &[(usize, usize)]| (!pairs.is_empty()).then(|| pairs.iter().map(|(a, b)| (name(a), name(b))).collect());
+        let mut diagnostics = Vec::from_iter(named(&self.residuals.pairs).map(|pairs| Diagnostic::ResidualsDependOnEachOther { pairs }));
+        let mut causes: Vec<&SharedCause> = self.shared.iter().filter(|cause| cause.is_worth_naming(graph)).collect();
+        causes.sort_by(|a, b| b.members.len().cmp(&a.members.len()).then(b.ratio.total_cmp(&a.ratio)));
+        let mut is_named = vec![false; graph.order.len()];
+        for SharedCause { members, classes, .. } in causes {
+            if members.iter().any(|&v| !is_named[v]) {
+                members.iter().for_each(|&v| is_named[v] = true);
+                let columns = members.iter().map(name).collect();
+                diagnostics.push(match *classes {
+                    Some(classes) => Diagnostic::HiddenClasses { columns, classes },
+                    None => Diagnostic::SharedHiddenCause { columns },
+                });
+            }
+        }
+        diagnostics.extend(named(&self.confounded).map(|pairs| Diagnostic::HiddenCauses { pairs }));
+        diagnostics
+    }
+
+    pub(super) fn terms(&self, score: &Likelihood, graph: &Arrangement, neighbours: &[Vec<usize>], (from, to): (usize, usize)) -> Result<SupportTerms> {
+        let (family, design) = (&graph.families[to], score.design(to));
+        let own = gain(score, &family.formula, from)?;
+        let alone = gain(score, &Formula::new(to, vec![from]).on_scale(family.formula.transformation), from)?;
+        let of_ends = |of: &dyn Fn(usize) -> Option<f64>| of(from).unwrap_or(0.0) + of(to).unwrap_or(0.0);
+        let shared = || self.shared.iter().filter(|cause| cause.has(from) && cause.has(to));
+        let best_factor = shared().filter(|cause| cause.classes.is_none()).map(|cause| cause.ratio).fold(HALF_WAY, f64::max);
+        let in_edges = own / score.study().excess_inflation(from, to) / design.edge_cost();
+        Ok(SupportTerms {
+            z_score: in_edges.max(1.0).ln(),
+            explained: -family.variance.max(1e-3).ln(),
+            indirect: (alone / own).max(1.0).ln(),
+            triangles: (neighbours[from].iter().filter(|&&other| graph.are_adjacent(other, to)).count() as f64).ln_1p(),
+            residual_pairs: of_ends(&|v| self.residuals.counts.get(v).map(|&count| count as f64)).ln_1p(),
+            residual_dependence: (of_ends(&|v| self.residuals.mean_squares.get(v).copied()) / 2.0).max(1.0).ln(),
+            factor: ((best_factor - HALF_WAY) / (1.0 - HALF_WAY)).min(1.0),
+            hidden_cause: f64::from(shared().any(|cause| cause.ratio > 1.0) || self.confounded.binary_search_by_key(&(to, from), |edge| (edge.1, edge.0)).is_ok()),
+        }
+        .rounded())
+    }
+}
