@@ -22,8 +22,8 @@ use crate::options::Noise;
 use crate::query::Check;
 
 /// The most characters of one word that the widest table has room for, on A4 and on a wide screen.
-const WORD_ON_PAPER: usize = 14;
-const WORD_ON_SCREEN: usize = 22;
+const WORD_ON_PAPER: usize = 12;
+const WORD_ON_SCREEN: usize = 19;
 
 /// The other end of a stroke.
 struct Neighbour<'a> {

@@ -105,15 +105,11 @@ impl<'a> Stroke<'a> {
         Some(if self.is_turned { [reverse, fitted] } else { [fitted, reverse] })
     }
 
-    /// How likely it is that the two variables are directly joined, from 0 to 1: the share of the bootstrap's draws
-    /// that join them, either way round.
-    fn support(&self) -> Option<f64> {
-        self.frequencies().map(|[this_way, reversed]| this_way + reversed)
-    }
-
-    /// It falls with the support, so that an edge that may not exist looks weaker.
+    /// It falls with the edge's support, or with the share of the bootstrap's draws that have it either way round,
+    /// whichever is less. So an edge that may not exist looks weaker.
     pub fn opacity(&self) -> f64 {
-        let support = self.support().unwrap_or(1.0).clamp(0.0, 1.0);
+        let share = self.frequencies().map_or(1.0, |[this_way, reversed]| this_way + reversed);
+        let support = self.edge.map_or(1.0, |edge| edge.support).min(share).clamp(0.0, 1.0);
         (100.0 * (LEAST_OPACITY + (1.0 - LEAST_OPACITY) * support)).round() / 100.0
     }
 
@@ -158,8 +154,8 @@ impl<'a> Stroke<'a> {
         if let Some(edge) = self.edge {
             title += &format!("; {}; strength {:.3}", self.sign_in_words(found), edge.strength);
         }
-        if let Some(confidence) = self.confidence {
-            title += &format!("; confidence {confidence:.2}");
+        if let Some((edge, confidence)) = self.edge.zip(self.confidence) {
+            title += &format!("; support {:.2}; confidence {confidence:.2}", edge.support);
         }
         format!("{title}. {}", self.reason)
     }

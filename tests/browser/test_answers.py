@@ -137,3 +137,11 @@ def test_an_edge_that_few_draws_have_is_fainter(open_report):
         float(page.locator(f".edge:is([data-from='{v}'], [data-to='{v}'])").evaluate(OPACITY)) for v in (2, 1)
     )
     assert weak < 0.8 < firm and "fainter" in page.text_content(".legend")
+
+
+def test_an_edge_with_less_support_is_fainter(open_report):
+    page = open_report("46")
+    supports = sorted(edge["support"] for edge in json.loads(download(page, "result.json"))["edges"])
+    opacities = sorted(float(edge.evaluate(OPACITY)) for edge in page.locator(".edge").all())
+    assert supports[0] < 0.95 and opacities == pytest.approx([0.2 + 0.8 * support for support in supports], abs=0.01)
+    assert min(page.locator("#edges [data-label=support]").all_text_contents()) == f"{supports[0]:.2f}"
