@@ -108,8 +108,8 @@ impl<'a> Page<'a> {
     fn narrow(&self, pixels: usize) -> String {
         let words = self.table.columns.iter().flat_map(|column| column.name.split_whitespace());
         match words.map(|word| word.chars().count()).max().unwrap_or(0) {
-            ..=WORD_ON_PAPER => format!("screen and (max-width: {pixels}px)"),
-            ..=WORD_ON_SCREEN => format!("print, screen and (max-width: {pixels}px)"),
+            longest if longest <= WORD_ON_PAPER => format!("screen and (max-width: {pixels}px)"),
+            longest if longest <= WORD_ON_SCREEN => format!("print, screen and (max-width: {pixels}px)"),
             _ => "all".to_owned(),
         }
     }
