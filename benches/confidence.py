@@ -22,7 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-SUPPORT = ["z_score", "explained", "indirect", "triangles", "residual_pairs", "residual_dependence", "factor", "hidden_cause"]
+SUPPORT = ["z_score", "explained", "indirect", "triangles", "residual_pairs", "residual_dependence", "hidden_cause"]
 PRIOR = ["fewer_values", "heap", "even_levels", "fewer_gaps"]
 DIRECTION = [*PRIOR, "lead", "collider", "exact_lead", "exact_collider"]
 MOST_PRIOR, DECIDING_CONFIDENCE, DECIDING_SUPPORT = 1.7, 0.85, 0.7

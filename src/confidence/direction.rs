@@ -47,10 +47,10 @@ impl Direction {
         Self { log_odds, reason, evidence: None, support: Support::GIVEN }
     }
 
-    /// A collider makes it no surer than the collider's weaker edge is.
+    /// A collider makes it no surer than the collider's weaker edge is: without that edge, it would be a coin toss.
     fn weighed(Measured { evidence, reason, of_collider }: Measured, support: Support) -> Self {
         let without_collider = evidence.log_odds() - evidence.parts()[2];
-        let log_odds = evidence.log_odds().min(without_collider.max(if_there(f64::INFINITY, of_collider)));
+        let log_odds = evidence.log_odds().min(without_collider.max(Link::Logit.score((1.0 + of_collider) / 2.0)));
         Self { log_odds, reason: greatest_part(evidence, reason), evidence: Some(evidence), support }
     }
 
@@ -72,7 +72,7 @@ impl Direction {
     }
 
     fn is_supported(self) -> bool {
-        self.support.probability >= crate::model::tune("SUP", Edge::DECIDING_SUPPORT)
+        self.support.probability >= Edge::DECIDING_SUPPORT
     }
 
     /// Whether it was weighed, and is left for the rules to decide.
@@ -106,10 +106,9 @@ fn deciding_log_odds() -> f64 {
     Link::Logit.score(Edge::DECIDING_CONFIDENCE)
 }
 
-/// The log odds of an arrow that has these if its edge is there, and is a coin toss otherwise.
-fn if_there(log_odds: f64, support: f64) -> f64 {
-    let k = crate::model::tune("THERE", 0.5);
-    Link::Logit.score(support * Link::Logit.mean(log_odds.min(2.0 * OF_VARIANCES)) + (1.0 - support) * k).min(log_odds).max(0.0)
+/// The log odds that an edge is there and points its way.
+fn as_premise(log_odds: f64, support: f64) -> f64 {
+    Link::Logit.score(support * Link::Logit.mean(log_odds.min(2.0 * OF_VARIANCES))).min(log_odds).max(0.0)
 }
 
 fn greatest_part(evidence: Evidence, of_fit: Reason) -> Reason {
@@ -159,7 +158,7 @@ impl<'a> Orienter<'a> {
 
     /// The arrows, each as firm as its odds and its support.
     fn pattern(&self, directions: &Directions) -> Cpdag<impl Fn(usize, usize, usize) -> f64 + use<'_, 'a>> {
-        let arrows = directions.iter().map(|(&edge, direction)| (edge, if_there(direction.log_odds, direction.support.probability))).collect();
+        let arrows = directions.iter().map(|(&edge, direction)| (edge, as_premise(direction.log_odds, direction.support.probability))).collect();
         Cpdag::new(self.graph.order.len(), arrows, |a, b, c| self.chain(a, b, c))
     }
 
@@ -173,11 +172,11 @@ impl<'a> Orienter<'a> {
     fn propagate(&self, directions: &mut Directions) -> Result<()> {
         let open: Vec<_> =
             directions.iter().filter(|(_, direction)| direction.is_open()).map(|(&edge, _)| edge).collect();
-        let forces: BTreeMap<_, _> = open.iter().map(|&edge| (edge, self.tester.exactness(edge).max(crate::model::tune("FORCE", LEAST_FORCE)))).collect();
+        let forces: BTreeMap<_, _> = open.iter().map(|&edge| (edge, self.tester.exactness(edge).max(LEAST_FORCE))).collect();
         let mut pattern = self.pattern(directions);
         pattern.propagate(&open, |edge, firmness| {
             let (own, firmness) = (directions[&edge], firmness.min(OF_VARIANCES));
-            if_there(firmness.min(own.log_odds + forces[&edge] * firmness), own.support.probability)
+            as_premise(firmness.min(own.log_odds + forces[&edge] * firmness), own.support.probability)
         });
         for (edge, direction) in
             directions.iter_mut().filter(|(edge, direction)| pattern.arrows[edge] > direction.log_odds.max(0.0))

@@ -138,7 +138,7 @@ impl<'a> EdgeTester<'a> {
         let seen =
             (cause.observed as f64 * effect.observed as f64 / (self.score.frame().height() as f64).powi(2)).powi(2);
         let exact = self.exactness(edge);
-        let (prior, fit, collider) = (1.0 - crate::model::tune("LOST", PRIOR_LOST) * exact, seen * support, seen * of_collider);
+        let (prior, fit, collider) = (1.0 - PRIOR_LOST * exact, seen * support, seen * of_collider);
         let evidence = Evidence {
             fewer_values: rounded(prior * (effect.values.max(FEWEST_VALUES) as f64 / cause.values.max(FEWEST_VALUES) as f64).ln()),
             heap: rounded(prior * (f64::from(effect.has_point_mass) - f64::from(cause.has_point_mass))),

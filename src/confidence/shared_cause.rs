@@ -14,7 +14,7 @@ const LEAST_MEMBERS: usize = 4;
 /// The numbers of classes that are tried, for as long as more fit better.
 const CLASSES: [usize; 4] = [2, 3, 5, 8];
 /// No real factor fits exactly, and enough edges fit anything. A factor that gains this share of what they do, with fewer
-/// parameters, is named.
+/// parameters, is named. Where the edges leave most members' residuals dependent, a factor or classes need only half.
 const NEARLY: f64 = 0.85;
 
 /// Some variables, and a hidden cause that competes with the edges among them.
@@ -32,14 +32,20 @@ impl SharedCause {
         Self { members, classes, ratio: gain / (gain_of_edges.max(0.0) + DECISIVE) }
     }
 
-    pub fn has(&self, v: usize) -> bool {
+    fn has(&self, v: usize) -> bool {
         self.members.binary_search(&v).is_ok()
     }
 
-    pub fn is_worth_naming(&self, graph: &Arrangement) -> bool {
+    pub fn wins_over(&self, from: usize, to: usize) -> bool {
+        self.ratio > 1.0 && self.has(from) && self.has(to)
+    }
+
+    /// `unexplained` has each variable's number of others that its residual depends on.
+    pub fn is_worth_naming(&self, graph: &Arrangement, unexplained: &[usize]) -> bool {
         let parents = self.members.iter().flat_map(|&v| graph.families[v].parents());
         let has_many_edges = parents.filter(|&&parent| self.has(parent)).count() > self.members.len();
-        self.ratio > 1.0 || (self.ratio > NEARLY && self.classes.is_none() && has_many_edges)
+        let edges_fail = 2 * self.members.iter().filter(|&&v| unexplained[v] > 0).count() > self.members.len();
+        self.ratio > 1.0 || (has_many_edges && if edges_fail { self.ratio > 0.5 } else { self.ratio > NEARLY && self.classes.is_none() })
     }
 }
 
@@ -117,8 +123,8 @@ impl Rivals<'_> {
                 break;
             }
             best = (gain, classes, explained);
-            // Each step gains less than the last, so one that is this far behind will not catch up.
-            if gain * (1.0 + 2.0 / (classes - 1) as f64) < apart - with_edges {
+            // Further classes gain less, so one that is this far behind will not catch up.
+            if gain * (1.0 + 3.0 / (classes - 1) as f64) < apart - with_edges {
                 break;
             }
         }

@@ -9,14 +9,10 @@ use crate::model::{Likelihood, SupportTerms};
 use crate::numeric::parallel;
 use crate::score::{Arrangement, Formula, Score, Workspace};
 
-/// A factor starts to count against the edges among its columns where it gains this share of what they do.
-const HALF_WAY: f64 = 0.8;
-
 /// Where a graph does not fit. The default has found nothing.
 #[derive(Default)]
 pub(crate) struct Misfit {
     residuals: ResidualDependence,
-    /// The larger come first.
     shared: Vec<SharedCause>,
     confounded: Vec<(usize, usize)>,
 }
@@ -43,22 +39,23 @@ impl Misfit {
             gain(score, &graph.families[to].formula, from).map(|gain| (from, to, gain.sqrt()))
         })?;
         let mut shared = shared_cause::find(score, graph, allowed, &weighted)?;
-        shared.retain(|cause| cause.ratio > HALF_WAY);
-        edges.retain(|&(from, to)| !shared.iter().any(|cause| cause.ratio > 1.0 && cause.has(from) && cause.has(to)));
+        let residuals = ResidualDependence::new(score, graph, allowed);
+        shared.retain(|cause| cause.is_worth_naming(graph, &residuals.counts));
+        edges.retain(|&(from, to)| !shared.iter().any(|cause| cause.wins_over(from, to)));
         let confounded = confounded_pairs(workspace, score, graph, edges)?;
-        Ok(Self { shared, confounded, ..Self::of_residuals(workspace, score, graph) })
+        Ok(Self { residuals, shared, confounded })
     }
 
     /// The warnings. A hidden cause is named once, with all of its columns.
-    pub fn diagnostics(&self, score: &Likelihood, graph: &Arrangement) -> Vec<Diagnostic> {
+    pub fn diagnostics(&self, score: &Likelihood) -> Vec<Diagnostic> {
         let name = |&v: &usize| score.frame().name(v).to_owned();
         let named = |pairs: &[(usize, usize)]| (!pairs.is_empty()).then(|| pairs.iter().map(|(a, b)| (name(a), name(b))).collect());
         let mut diagnostics = Vec::from_iter(named(&self.residuals.pairs).map(|pairs| Diagnostic::ResidualsDependOnEachOther { pairs }));
-        let mut causes: Vec<&SharedCause> = self.shared.iter().filter(|cause| cause.is_worth_naming(graph)).collect();
+        let mut causes: Vec<&SharedCause> = self.shared.iter().collect();
         causes.sort_by(|a, b| b.members.len().cmp(&a.members.len()).then(b.ratio.total_cmp(&a.ratio)));
-        let mut is_named = vec![false; graph.order.len()];
+        let mut is_named = vec![false; score.frame().width()];
         for SharedCause { members, classes, .. } in causes {
-            if members.iter().any(|&v| !is_named[v]) {
+            if 2 * members.iter().filter(|&&v| !is_named[v]).count() > members.len() {
                 members.iter().for_each(|&v| is_named[v] = true);
                 let columns = members.iter().map(name).collect();
                 diagnostics.push(match *classes {
@@ -76,8 +73,7 @@ impl Misfit {
         let own = gain(score, &family.formula, from)?;
         let alone = gain(score, &Formula::new(to, vec![from]).on_scale(family.formula.transformation), from)?;
         let of_ends = |of: &dyn Fn(usize) -> Option<f64>| of(from).unwrap_or(0.0) + of(to).unwrap_or(0.0);
-        let shared = || self.shared.iter().filter(|cause| cause.has(from) && cause.has(to));
-        let best_factor = shared().filter(|cause| cause.classes.is_none()).map(|cause| cause.ratio).fold(HALF_WAY, f64::max);
+        let is_shared = self.shared.iter().any(|cause| cause.wins_over(from, to));
         let in_edges = own / score.study().excess_inflation(from, to) / design.edge_cost();
         Ok(SupportTerms {
             z_score: in_edges.max(1.0).ln(),
@@ -86,8 +82,7 @@ impl Misfit {
             triangles: (neighbours[from].iter().filter(|&&other| graph.are_adjacent(other, to)).count() as f64).ln_1p(),
             residual_pairs: of_ends(&|v| self.residuals.counts.get(v).map(|&count| count as f64)).ln_1p(),
             residual_dependence: (of_ends(&|v| self.residuals.mean_squares.get(v).copied()) / 2.0).max(1.0).ln(),
-            factor: ((best_factor - HALF_WAY) / (1.0 - HALF_WAY)).min(1.0),
-            hidden_cause: f64::from(shared().any(|cause| cause.ratio > 1.0) || self.confounded.binary_search_by_key(&(to, from), |edge| (edge.1, edge.0)).is_ok()),
+            hidden_cause: f64::from(is_shared || self.confounded.binary_search_by_key(&(to, from), |edge| (edge.1, edge.0)).is_ok()),
         }
         .rounded())
     }

@@ -47,5 +47,5 @@ pub(super) fn exactness(workspace: &Workspace, score: &Likelihood, ends: [&Famil
         }
     };
     let is_even = ends.iter().all(|end| workspace.heteroscedasticity(end) == 0.0);
-    (fineness(ends[0]) + fineness(ends[1])) / 2.0 * if is_even { 1.0 } else { crate::model::tune("HET", IF_HETEROSCEDASTIC) }
+    (fineness(ends[0]) + fineness(ends[1])) / 2.0 * if is_even { 1.0 } else { IF_HETEROSCEDASTIC }
 }

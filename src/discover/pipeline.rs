@@ -57,7 +57,7 @@ impl Discover {
         let (finding, settings) =
             (finding.pointing(&on_all_rows, &directions)?, self.settings("discover", prepared.frame.height()));
         let mut model = finding.model(&on_all_rows, Arc::clone(&prepared), &directions, settings, options)?;
-        model.record.layering.diagnostics.extend(misfit.diagnostics(judged, &graph));
+        model.record.layering.diagnostics.extend(misfit.diagnostics(judged));
         if options.bootstrap > 0 {
             model.record.set_frequencies(bootstrap::named(&prepared.frame, shares));
         }

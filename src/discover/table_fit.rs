@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::features::Formula;
 use crate::graph::MixedGraph;
 use crate::model::gibbs::{GibbsSampler, impute_at_random, rounds_to_leave};
-use crate::model::{Calibration, CausalModel, Discovery, Edge, Mechanisms, OrdinaryRows, Past};
+use crate::model::{Calibration, CausalModel, Discovery, Mechanisms, OrdinaryRows, Past};
 use crate::numeric::link::Link;
 use crate::options::Options;
 use crate::prepare::{Prepared, Unrolling};
@@ -77,7 +77,7 @@ impl TableFit {
     fn calibrate(&self, mechanisms: &Mechanisms, pasts: Vec<Past>) -> Result<(Calibration, Mechanisms)> {
         let frame = &self.imputed;
         let mut undecided = Vec::new();
-        for edge in self.edges().iter().filter(|edge| edge.confidence < Edge::DECIDING_CONFIDENCE) {
+        for edge in self.edges().iter().filter(|edge| edge.confidence < crate::model::tune("TURN", 0.95)) {
             undecided.push((frame.variable(&edge.from)?, frame.variable(&edge.to)?, Link::Logit.score(edge.confidence)));
         }
         let is_counter = |name: &str| {

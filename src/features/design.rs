@@ -106,7 +106,7 @@ impl Design {
             price: settings.penalty * edge_threshold(evidence, frame.width()) - evidence.ln(),
             pairs: Memo::new(CACHE_BYTES / (4 * block_bytes)),
             pair_functions: Memo::new(CACHE_BYTES / (4 * pair::DENSE_FUNCTIONS * sample.len().max(1))),
-            blocks: Memo::new(CACHE_BYTES / block_bytes),
+            blocks: Memo::new(cache_bytes(frame.width()) / block_bytes),
             frame,
             settings,
             evidence,
@@ -186,7 +186,7 @@ impl Design {
 
     /// The families that a cache should hold, with this many lists of residuals each.
     pub fn cache_capacity(&self, residuals: usize) -> usize {
-        CACHE_BYTES / (4 * residuals * self.sample.len() + 8 * self.cache_slots() + 1500)
+        cache_bytes(self.frame.width()) / (4 * residuals * self.sample.len() + 8 * self.cache_slots() + 1500)
     }
 
     pub fn is_narrow(&self) -> bool {
@@ -364,6 +364,11 @@ impl Functions<'_> {
             Self::Pair(functions) => &functions[k],
         }
     }
+}
+
+/// The caches of fits and of cross-products grow with a wide table, up to three times their usual size.
+fn cache_bytes(width: usize) -> usize {
+    (CACHE_BYTES / 500 * width).clamp(CACHE_BYTES, crate::model::tune("CACHE", 3.0) as usize * CACHE_BYTES)
 }
 
 /// The fall in −2 log likelihood at which a straight line becomes an edge. It is what chance gives

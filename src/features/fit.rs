@@ -17,6 +17,9 @@ const LEAST_MISFIT: f64 = 1e-5;
 /// A curve of more functions is quicker to evaluate as one piecewise cubic.
 const FEW_FUNCTIONS: usize = 6;
 
+/// Up to about this many coefficients, gathering the cross-products takes longer than solving them.
+const FEW_COEFFICIENTS: usize = 25;
+
 pub(crate) struct Fit {
     pub formula: Formula,
     /// The residual variance, as a share of the target's variance.
@@ -32,6 +35,15 @@ pub(super) enum Form {
     Terms(Vec<FittedTerm>),
     /// The bumps, and the constant, the slopes and the heights.
     Joint(Bumps, Vec<f64>),
+}
+
+impl Fit {
+    /// How many times [`Formula::work`] it took. Time goes as the cube of the coefficients, once they are many.
+    pub fn excess_work(&self) -> usize {
+        let Form::Terms(terms) = &self.form else { return 1 };
+        let curves = terms.iter().filter(|own| matches!(own.term, Term::Main(_)));
+        (curves.map(|own| own.coefficients.len()).sum::<usize>() / crate::model::tune("COEF", FEW_COEFFICIENTS as f64) as usize).max(1)
+    }
 }
 
 /// The rank of a joint smooth: 40 for each parent after the first up to 120, and less on few rows.

@@ -31,14 +31,14 @@ pub struct Evidence {
 /// `benches/confidence.py` fits them. That of `exact_graph` is held at 1, below what decides an edge, since a chain
 /// that fits worse with one edge turned may fit as well with all turned.
 const WEIGHTS: Evidence = Evidence {
-    fewer_values: 0.37,
-    heap: 0.97,
+    fewer_values: 0.35,
+    heap: 0.87,
     even_levels: 0.79,
     fewer_gaps: 1.06,
-    lead: 0.36,
-    collider: 1.13,
-    exact_lead: 1.26,
-    exact_collider: 0.46,
+    lead: 0.48,
+    collider: 1.3,
+    exact_lead: 1.02,
+    exact_collider: 0.36,
     exact_graph: 1.0,
 };
 
@@ -48,15 +48,15 @@ const MOST_PRIOR: f64 = 1.7;
 impl Evidence {
     /// The log odds from the traits, from the lead, from a collider, and from the rest of the graph.
     pub(crate) fn parts(&self) -> [f64; 4] {
-        let prior = crate::model::tune("D0", WEIGHTS.fewer_values) * self.fewer_values
-            + crate::model::tune("D1", WEIGHTS.heap) * self.heap
-            + crate::model::tune("D2", WEIGHTS.even_levels) * self.even_levels
-            + crate::model::tune("D3", WEIGHTS.fewer_gaps) * self.fewer_gaps;
+        let prior = WEIGHTS.fewer_values * self.fewer_values
+            + WEIGHTS.heap * self.heap
+            + WEIGHTS.even_levels * self.even_levels
+            + WEIGHTS.fewer_gaps * self.fewer_gaps;
         [
             prior.clamp(-MOST_PRIOR, MOST_PRIOR),
-            crate::model::tune("D4", WEIGHTS.lead) * self.lead + crate::model::tune("D6", WEIGHTS.exact_lead) * self.exact_lead,
-            crate::model::tune("D5", WEIGHTS.collider) * self.collider + crate::model::tune("D7", WEIGHTS.exact_collider) * self.exact_collider,
-            crate::model::tune("D8", WEIGHTS.exact_graph) * self.exact_graph,
+            WEIGHTS.lead * self.lead + WEIGHTS.exact_lead * self.exact_lead,
+            WEIGHTS.collider * self.collider + WEIGHTS.exact_collider * self.exact_collider,
+            WEIGHTS.exact_graph * self.exact_graph,
         ]
     }
 

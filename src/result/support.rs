@@ -21,20 +21,18 @@ pub struct SupportTerms {
     pub residual_pairs: f64,
     /// The logarithm of the mean squared z-score of all such correlations.
     pub residual_dependence: f64,
-    /// From 0 to 1, how nearly a hidden factor fits its ends and their neighbours as well as their edges do.
-    pub factor: f64,
     /// 1 if a hidden cause, factor or class fits better than the edge, and otherwise 0.
     pub hidden_cause: f64,
 }
 
 /// `benches/confidence.py` fits them.
-const INTERCEPT: f64 = 1.3;
-const WEIGHTS: [f64; 8] = [0.57, 0.28, -0.5, -0.72, -1.13, -1.14, -1.2, -3.5];
+const INTERCEPT: f64 = 1.15;
+const WEIGHTS: [f64; 7] = [0.57, 0.27, -0.52, -0.33, -1.17, -1.23, -3.3];
 
 impl SupportTerms {
-    fn all(&mut self) -> [&mut f64; 8] {
-        let Self { z_score, explained, indirect, triangles, residual_pairs, residual_dependence, factor, hidden_cause } = self;
-        [z_score, explained, indirect, triangles, residual_pairs, residual_dependence, factor, hidden_cause]
+    fn all(&mut self) -> [&mut f64; WEIGHTS.len()] {
+        let Self { z_score, explained, indirect, triangles, residual_pairs, residual_dependence, hidden_cause } = self;
+        [z_score, explained, indirect, triangles, residual_pairs, residual_dependence, hidden_cause]
     }
 
     pub(crate) fn rounded(mut self) -> Self {
@@ -44,8 +42,6 @@ impl SupportTerms {
 
     /// The log odds that the two variables are directly joined.
     pub fn log_odds(mut self) -> f64 {
-        use crate::model::tune;
-        let names = ["S1", "S2", "S3", "S4", "S5", "S6", "S7", "S8"];
-        tune("S0", INTERCEPT) + self.all().into_iter().zip(WEIGHTS).zip(names).map(|((term, weight), n)| *term * tune(n, weight)).sum::<f64>()
+        INTERCEPT + self.all().into_iter().zip(WEIGHTS).map(|(term, weight)| *term * weight).sum::<f64>()
     }
 }

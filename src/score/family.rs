@@ -60,7 +60,7 @@ impl Family {
     }
 
     pub fn of_least_squares(cost: f64, fit: Fit) -> Self {
-        Self::new(fit.formula.clone(), cost, fit.variance, fit)
+        Self { work: fit.formula.work() * fit.excess_work(), ..Self::new(fit.formula.clone(), cost, fit.variance, fit) }
     }
 
     /// From a regressor's errors on rows that it was not fitted on.

@@ -98,7 +98,7 @@ impl OrderSearch<'_> {
     /// Whether a slide has gone too far to be worth going on. A hub would take more and more parents on its way.
     fn is_hopeless(&self, v: usize, rise: f64, work: usize) -> bool {
         let design = self.workspace.score.design(v);
-        let per_row = if work < CHEAP_SLIDE { HOPELESS_SLIDE } else { HOPELESS_DEAR_SLIDE };
+        let per_row = if work < crate::model::tune("CHEAP", CHEAP_SLIDE as f64) as usize { HOPELESS_SLIDE } else { HOPELESS_DEAR_SLIDE };
         rise >= (per_row * design.effective_rows()).max(HOPELESS_EDGES * design.edge_cost())
     }
 

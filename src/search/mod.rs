@@ -141,7 +141,7 @@ impl<'a> OrderSearch<'a> {
     /// `shortlisted` stands in for the workspace's allowed parents, if there is a shortlist.
     fn new(workspace: &Workspace<'a>, shortlisted: &'a Option<Allowed>) -> Self {
         let width = workspace.frame.width();
-        let budget = WORK_PER_VARIABLE * width.min(FIRST_VARIABLES + width / 10);
+        let budget = crate::model::tune("BUDGET", WORK_PER_VARIABLE as f64) as usize * width.min(FIRST_VARIABLES + width / 10);
         let workspace = Workspace { allowed: shortlisted.as_ref().unwrap_or(workspace.allowed), ..workspace.clone() };
         Self { workspace, budget, limit: 0, progress: Mutex::default(), spares: Spares::default() }
     }

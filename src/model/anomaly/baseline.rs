@@ -24,23 +24,6 @@ pub(super) struct HeldOut<'a> {
     pub cells: Vec<(usize, f64)>,
 }
 
-/// Minus the logarithm of a p-value.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Surprise {
-    /// Less what parents outside the data could explain.
-    pub size: f64,
-    /// With nothing taken off. Two directions of an edge are compared by this.
-    pub unexcused: f64,
-}
-
-impl Surprise {
-    /// That `count` values which no ordinary row had all fall among the new rows, if any row were as likely to have one.
-    pub fn of_new_values(count: usize, new_rows: usize, ordinary_rows: usize) -> Self {
-        let size = count as f64 * (ordinary_rows as f64 / new_rows.max(1) as f64).ln_1p();
-        Self { size, unexcused: size }
-    }
-}
-
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Baseline {
     tails: Tails,
@@ -77,10 +60,9 @@ impl Baseline {
         let mut surprises = vec![Vec::new(); halves.len()];
         for (h, HeldOut { law, cells }) in halves.iter().enumerate() {
             for (&(row, cell), &deviation) in cells.iter().zip(&deviations[h]) {
-                let size = baseline.surprise(law, deviation).size;
-                let surprise = Surprise { size, unexcused: size };
+                let surprise = baseline.surprise(law, deviation.z);
                 baseline.read(law, row..row + 1, cell, surprise, |k, reading| readings[k][h].push(reading));
-                surprises[h].push(size);
+                surprises[h].push(surprise);
             }
         }
         baseline.signals.push(Signal::of_surprises(&readings[0]));
@@ -98,25 +80,21 @@ impl Baseline {
     }
 
     /// A z-score over the spread that z-scores had in the ordinary rows.
-    pub fn standardised(&self, z: f64) -> f64 {
+    fn standardised(&self, z: f64) -> f64 {
         z / self.noise
     }
 
-    pub fn surprise(&self, law: &Conditional, deviation: Deviation) -> Surprise {
-        let of_z = |z: f64| {
-            let by_rank = self.tails.surprise(z);
-            // Ties can make any other value look far out, so a discrete one must be rare by its own law too.
-            if law.given.has_density() { by_rank } else { by_rank.min(-(2.0 * normal_tail(z.abs())).ln()) }
-        };
-        let unexcused = of_z(deviation.unexcused_z);
-        let size = if deviation.z == deviation.unexcused_z { unexcused } else { of_z(deviation.z).min(unexcused) };
-        Surprise { size, unexcused }
+    /// Minus the logarithm of a z-score's p-value.
+    pub fn surprise(&self, law: &Conditional, z: f64) -> f64 {
+        let by_rank = self.tails.surprise(z);
+        // Ties can make any other value look far out, so a discrete one must be rare by its own law too.
+        if law.given.has_density() { by_rank } else { by_rank.min(-(2.0 * normal_tail(z.abs())).ln()) }
     }
 
     /// Hands over each signal's reading in one row, with its number. A cell that is NaN has only a surprise.
-    pub fn read(&self, law: &Conditional, draws: Range<usize>, cell: f64, surprise: Surprise, mut take: impl FnMut(usize, Reading)) {
-        let [size, unexcused] = [surprise.size, surprise.unexcused].map(|size| size.min(MOST_SURPRISE));
-        take(0, Reading { value: unexcused, bounds: [size; 2], expected: 0.0 });
+    pub fn read(&self, law: &Conditional, draws: Range<usize>, cell: f64, surprise: f64, mut take: impl FnMut(usize, Reading)) {
+        let size = surprise.min(MOST_SURPRISE);
+        take(0, Reading { value: size, bounds: [size; 2], expected: 0.0 });
         if cell.is_nan() {
             return;
         }
@@ -141,20 +119,17 @@ impl Baseline {
         }
     }
 
-    /// The test of some rows as a set, by Bonferroni's correction over its signals.
-    pub fn test(&self, sums: &[Sums], rows: usize) -> Surprise {
-        let (rows, mut least) = (rows.max(1) as f64, [1.0_f64; 2]);
+    /// The surprise of some rows as a set, by Bonferroni's correction over its signals.
+    pub fn test(&self, sums: &[Sums], rows: usize) -> f64 {
+        let (rows, mut least) = (rows.max(1) as f64, 1.0_f64);
         for (k, (signal, sums)) in self.signals.iter().zip(sums).enumerate() {
-            for (least, shift) in least.iter_mut().zip(signal.shifts(sums, rows)) {
-                let p_value = match k {
-                    0 => signal.p_value(shift.max(0.0), rows, 0.0),
-                    _ => 2.0 * signal.p_value(shift, rows, Signal::variance_in(sums, rows)),
-                };
-                *least = least.min(p_value * self.signals.len() as f64);
-            }
+            let p_value = match k {
+                0 => signal.p_value(signal.shift(sums, rows).max(0.0), rows, 0.0),
+                _ => 2.0 * signal.p_value(signal.shift(sums, rows), rows, Signal::variance_in(sums, rows)),
+            };
+            least = least.min(p_value * self.signals.len() as f64);
         }
-        let [size, unexcused] = least.map(|p_value| -p_value.max(f64::MIN_POSITIVE).ln());
-        Surprise { size, unexcused }
+        -least.max(f64::MIN_POSITIVE).ln()
     }
 }
 

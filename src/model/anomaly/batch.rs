@@ -6,7 +6,6 @@ use std::ops::Range;
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 
-use super::baseline::Surprise;
 use super::conditional::{Conditional, FARTHEST};
 use super::ranking::{Finding, rank};
 use super::{AnomalyScorer, Cause, ExplainedRow};
@@ -118,7 +117,7 @@ impl<'a> Batch<'a> {
             return Some(Finding::alone(f64::MAX, FARTHEST.powi(6)));
         }
         let (deviation, level) = (law.deviation(self.draws(row), cell), &calibration.levels[v]);
-        let surprise = baseline.surprise(law, deviation);
+        let surprise = baseline.surprise(law, deviation.z);
         if law.mechanism.kind() != crate::data::Kind::Number {
             return Some(Finding::new(surprise, deviation.z, deviation.z));
         }
@@ -130,15 +129,17 @@ impl<'a> Batch<'a> {
     /// `as_written` gives the value of either. An unusual row comes with the number of its first cause.
     pub fn explain(&self, row: usize, findings: &[Option<Finding>], as_written: impl Fn(usize) -> Value) -> Result<(ExplainedRow, Option<usize>)> {
         let (calibration, width) = (&self.scorer.calibration, self.cells.len());
-        let ranked = rank(self.scorer, self.scorer.threshold(), findings, |rival| self.finding(rival, row));
-        let blamed = ranked.iter().filter(|own| own.verdict.is_surprised || own.verdict.is_candidate).count();
+        let mut ranked = rank(self.scorer, self.scorer.threshold(), findings, |rival| self.finding(rival, row));
+        // In one row, what made it unusual comes first.
+        ranked.sort_by_key(|own| !own.verdict.is_blamed());
+        let blamed = ranked.iter().filter(|own| own.verdict.is_blamed()).count();
         let (first, mut causes) = (ranked.first().filter(|_| blamed > 0).map(|own| own.column), Vec::new());
         for own in ranked.into_iter().take(blamed.max(LEAST_CAUSES)) {
-            let (v, Surprise { size: surprise, .. }) = (own.column, own.finding.surprise);
+            let (v, surprise) = (own.column, own.finding.surprise);
             let name = self.scorer.name(v).to_owned();
             let (value, expected) = if v < width {
                 let levels = self.scorer.mechanisms.schema().levels(v);
-                let expected = self.law(own.verdict.mechanism).map_or(f64::NAN, |law| law.expected(self.draws(row)));
+                let expected = self.law(own.verdict.shown).map_or(f64::NAN, |law| law.expected(self.draws(row)));
                 if surprise.is_nan() || expected.is_nan() {
                     return Err(Error::DamagedModel { variable: name });
                 }

@@ -23,8 +23,6 @@ pub(super) type Bounds = [f64; 2];
 pub(super) struct Deviation {
     /// The noise as a z-score, less what parents outside the data could explain. Unordered categories have no sign.
     pub z: f64,
-    /// The same with nothing taken off.
-    pub unexcused_z: f64,
     /// What `z` is in the variable's own units.
     pub residual: f64,
 }
@@ -141,8 +139,8 @@ impl<'a> Conditional<'a> {
         if self.has_classes() {
             let p_value = over(draws.clone(), |draw| self.mid_p_value(draw, cell)).mean;
             let gain = over(draws, |draw| self.centre(draw, value as usize).1[1]).mean;
-            let [z, unexcused_z] = [p_value + gain / 2.0, p_value].map(|p_value| -z_score(p_value.min(1.0) / 2.0));
-            return Deviation { z, unexcused_z, residual: z };
+            let z = -z_score((p_value + gain / 2.0).min(1.0) / 2.0);
+            return Deviation { z, residual: z };
         }
         let excused = |draw: usize| {
             let (centre, [below, above]) = self.centre(draw, 0);
@@ -156,7 +154,7 @@ impl<'a> Conditional<'a> {
             let (left, centre) = excused(draw);
             left - centre
         });
-        Deviation { z: if z.abs() < unexcused_z.abs() { z } else { unexcused_z }, unexcused_z, residual: residual.mean }
+        Deviation { z: if z.abs() < unexcused_z.abs() { z } else { unexcused_z }, residual: residual.mean }
     }
 
     /// The z-score of a value that may differ by draw. What the draws leave in doubt counts as further noise.

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::baseline::Surprise;
 use crate::graph::{positions, topological_order};
 
 /// A reorientation changes the parents of at most this many variables.
@@ -88,19 +87,37 @@ pub(super) struct Verdict {
     pub is_surprised: bool,
     /// Whether it is surprised in some of the graphs that the rows allow, and not in others.
     pub is_candidate: bool,
+    /// The mechanism that an answer shows: a candidate's is one that is surprised.
+    pub shown: usize,
 }
 
 impl Verdict {
+    pub fn new(mechanism: usize, is_surprised: bool) -> Self {
+        Self { mechanism, is_surprised, is_candidate: false, shown: mechanism }
+    }
+
     pub fn is_sure(self) -> bool {
         self.is_surprised && !self.is_candidate
+    }
+
+    pub fn is_blamed(self) -> bool {
+        self.is_surprised || self.is_candidate
+    }
+
+    /// Allows for a graph in which it has another mechanism.
+    fn allow_for(&mut self, mechanism: usize, is_surprised: bool) {
+        if is_surprised && !self.is_blamed() {
+            self.shown = mechanism;
+        }
+        self.is_candidate |= is_surprised != self.is_surprised;
     }
 }
 
 /// Each variable's verdict. A graph's score is the sum of its surprises, of which none counts for more than `threshold`.
-pub(super) fn verdicts(all: &[Reorientation], width: usize, threshold: f64, surprise: impl Fn(usize) -> Surprise) -> Vec<Verdict> {
-    let is_surprised = |mechanism: usize| surprise(mechanism).size > threshold;
+pub(super) fn verdicts(all: &[Reorientation], width: usize, threshold: f64, surprise: impl Fn(usize) -> f64) -> Vec<Verdict> {
+    let is_surprised = |mechanism: usize| surprise(mechanism) > threshold;
     let drawn: Vec<bool> = (0..width).map(is_surprised).collect();
-    let score = |mechanism: usize| { let w = super::tune("EXC", 0.0); w * surprise(mechanism).unexcused.min(threshold) + (1.0 - w) * surprise(mechanism).size.min(threshold) };
+    let score = |mechanism: usize| surprise(mechanism).min(threshold);
 
     // Only one that takes the blame from a mechanism and gives it to another is a rival.
     let mut rivals = Vec::new();
@@ -113,14 +130,16 @@ pub(super) fn verdicts(all: &[Reorientation], width: usize, threshold: f64, surp
 
     // Reorientations that share no variable do not compete. `leaders` has each variable's best, if that beats the graph.
     let mut verdicts: Vec<Verdict> =
-        (0..width).map(|v| Verdict { mechanism: v, is_surprised: drawn[v], is_candidate: false }).collect();
+        (0..width).map(|v| Verdict::new(v, drawn[v])).collect();
     let mut leaders: Vec<Option<usize>> = vec![None; width];
     for (number, &(loss, mechanisms)) in rivals.iter().enumerate() {
         let leader = mechanisms.iter().filter_map(|own| leaders[own.0]).min();
         if leader.is_none() && loss < 0.0 {
             for &(v, mechanism) in mechanisms {
-                let is_candidate = loss > -DOUBT && is_surprised(mechanism) != drawn[v];
-                verdicts[v] = Verdict { mechanism, is_surprised: is_surprised(mechanism), is_candidate };
+                verdicts[v] = Verdict::new(mechanism, is_surprised(mechanism));
+                if loss > -DOUBT {
+                    verdicts[v].allow_for(v, drawn[v]);
+                }
                 leaders[v] = Some(number);
             }
         } else if loss < leader.map_or(0.0, |leader| rivals[leader].0) + DOUBT {
@@ -128,7 +147,7 @@ pub(super) fn verdicts(all: &[Reorientation], width: usize, threshold: f64, surp
             let of_leader = leader.iter().flat_map(|&leader| rivals[leader].1).map(|own| (own.0, own.0));
             let as_drawn = of_leader.filter(|(v, _)| mechanisms.iter().all(|own| own.0 != *v));
             for (v, mechanism) in as_drawn.chain(mechanisms.iter().copied()) {
-                verdicts[v].is_candidate |= is_surprised(mechanism) != verdicts[v].is_surprised;
+                verdicts[v].allow_for(mechanism, is_surprised(mechanism));
             }
         }
     }

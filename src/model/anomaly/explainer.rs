@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::baseline::Surprise;
 use super::batch::{Batch, DRAWS, UNSEEN};
 use super::past::with_past;
 use super::ranking::{Ranked, rank};
@@ -169,10 +168,10 @@ impl<'a> Explainer<'a> {
                     let cell = batch.cell(law.mechanism.child, i);
                     baseline.read(law, batch.draws(i), cell, finding.surprise, |k, reading| tally.read(k, reading));
                 } else {
-                    tally.changes += usize::from(finding.surprise.size > 0.0);
+                    tally.changes += usize::from(finding.surprise > 0.0);
                 }
             }
-            scored.surprises.push(findings.iter().map(|own| own.map(|own| own.surprise.size)).collect());
+            scored.surprises.push(findings.iter().map(|own| own.map(|own| own.surprise)).collect());
             findings.drain(width..mechanisms);
             let (explained, first) = batch.explain(i, &findings, as_written)?;
             first.into_iter().for_each(|column| scored.tallies[self.tally_of(column, column)].first_in += 1);
@@ -218,7 +217,8 @@ impl<'a> Explainer<'a> {
             let tally = &self.tallies[number];
             let surprise = match calibration.baselines.get(number) {
                 Some(baseline) => baseline.as_ref()?.test(&tally.signals, tally.rows),
-                None => Surprise::of_new_values(tally.changes, tally.rows, calibration.rows),
+                // That a constant's other values all fall among the new rows, if any row were as likely to have one.
+                None => tally.changes as f64 * (calibration.rows as f64 / tally.rows.max(1) as f64).ln_1p(),
             };
             Some(tally.finding(surprise))
         };
@@ -228,15 +228,15 @@ impl<'a> Explainer<'a> {
         let shares = shares.flatten();
 
         let change = |own: &Ranked| {
-            let (number, verdict) = (self.tally_of(own.column, own.verdict.mechanism), own.verdict);
+            let (number, verdict) = (self.tally_of(own.column, own.verdict.shown), own.verdict);
             Change {
                 name: scorer.name(own.column).to_owned(),
                 changed: verdict.is_sure(),
                 candidate: verdict.is_candidate,
-                p_value: (-own.finding.surprise.size).exp(),
+                p_value: (-own.finding.surprise).exp(),
                 first_in: self.tallies[self.tally_of(own.column, own.column)].first_in,
                 surprise: self.tallies[number].mean_surprise(),
-                since: self.onsets[number].row().filter(|_| verdict.is_surprised),
+                since: self.onsets[number].row().filter(|_| verdict.is_blamed()),
                 share: shares.as_ref().map(|shares| shares.get(own.column).copied().unwrap_or(0.0)),
             }
         };

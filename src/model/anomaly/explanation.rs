@@ -87,7 +87,7 @@ pub struct Change {
     pub first_in: usize,
     /// The mean of its surprises. In ordinary rows it is about 1.
     pub surprise: f64,
-    /// If it has changed, or is the likeliest candidate, the row in which it first went wrong.
+    /// If it has changed, or is a candidate, the row in which it first went wrong.
     pub since: Option<usize>,
     /// Its share of [`Explanation::mean_change`]. The shares sum to 1, and one that works against the change is negative.
     /// There are none unless the mean has clearly moved.

@@ -1,16 +1,18 @@
 //! The order of the causes, in one row or over many.
 
 use super::AnomalyScorer;
-use super::baseline::Surprise;
 use super::directions::{Verdict, verdicts};
 
 /// A variable has moved if it is this many standard deviations from its mean.
 const MOVED: f64 = 3.0;
+/// The size of a mechanism that has clearly changed counts this many times. A far larger deviation in a few rows, which
+/// falls short of the test, still comes first.
+const IF_CHANGED: f64 = 2.0;
 
 /// What some rows show of one mechanism.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Finding {
-    pub surprise: Surprise,
+    pub surprise: f64,
     /// The geometric mean of two z-scores: the residual's, and the value's own. A variable that a wrong edge makes look
     /// broken has only the first, and one that follows a broken parent only the second.
     pub size: f64,
@@ -19,14 +21,13 @@ pub(super) struct Finding {
 }
 
 impl Finding {
-    pub fn new(surprise: Surprise, residual: f64, distance: f64) -> Self {
-        let w = super::tune("W", 0.5);
-        Self { surprise, size: residual.hypot(1.0).powf(w) * distance.hypot(1.0).powf(1.0 - w), distance: distance.abs() }
+    pub fn new(surprise: f64, residual: f64, distance: f64) -> Self {
+        Self { surprise, size: (residual.hypot(1.0) * distance.hypot(1.0)).sqrt(), distance: distance.abs() }
     }
 
     /// That of a value which no parent could explain.
     pub fn alone(size: f64, distance: f64) -> Self {
-        Self::new(Surprise { size, unexcused: size }, distance, distance)
+        Self::new(size, distance, distance)
     }
 }
 
@@ -47,29 +48,31 @@ pub(super) fn rank(
     let (calibration, width) = (&scorer.calibration, scorer.mechanisms.schema().width());
     let finding = |mechanism: usize| if mechanism < width { findings[mechanism] } else { of_rival(mechanism) };
     let surprise = |mechanism: usize| finding(mechanism).unwrap_or_default().surprise;
-    let reorientations = if super::tune("TURN", 1.0) > 0.0 { &calibration.reorientations[..] } else { &[] };
-    let mut verdicts = verdicts(reorientations, width, threshold, surprise);
+    let mut verdicts = verdicts(&calibration.reorientations, width, threshold, surprise);
     for (column, finding) in findings.iter().enumerate().skip(width) {
-        let is_surprised = finding.is_some_and(|own| own.surprise.size > threshold);
-        verdicts.push(Verdict { mechanism: column, is_surprised, is_candidate: false });
+        let is_surprised = finding.is_some_and(|own| own.surprise > threshold);
+        verdicts.push(Verdict::new(column, is_surprised));
     }
 
     // An arrow with a constant at one end has no fitted effect, so a parent that has moved may explain anything.
-    let has_moved = |column: usize| findings[column].is_some_and(|own| own.surprise.size > threshold || own.distance > MOVED);
+    let has_moved = |column: usize| findings[column].is_some_and(|own| own.surprise > threshold || own.distance > MOVED);
     for &(_, to) in calibration.unfitted.iter().filter(|arrow| has_moved(arrow.0)) {
         let own = verdicts[to];
-        verdicts[to] = Verdict { is_surprised: false, is_candidate: own.is_surprised || own.is_candidate, ..own };
+        verdicts[to] = Verdict { is_surprised: false, is_candidate: own.is_blamed(), ..own };
     }
 
     let mut ranked = Vec::with_capacity(findings.len());
     for column in scorer.mechanisms.order().chain(width..findings.len()) {
         let verdict = verdicts[column];
-        let own = if column < width { finding(verdict.mechanism) } else { findings[column] };
+        let own = if column < width { finding(verdict.shown) } else { findings[column] };
         ranked.extend(own.map(|finding| Ranked { column, verdict, finding }));
     }
-    let (tier, power) = (super::tune(if threshold == scorer.threshold() { "TIER" } else { "SETTIER" }, 0.0) > 0.0, super::tune("POW", 1.0));
-    let standing = |own: &Ranked| (tier && own.verdict.is_surprised, tier && !own.verdict.is_surprised && own.verdict.is_candidate);
-    let key = |own: &Ranked| own.finding.size * (own.finding.surprise.size / threshold).clamp(super::tune("FLOOR", 0.0), 1.0).powf(power);
-    ranked.sort_by(|a, b| standing(b).cmp(&standing(a)).then(key(b).total_cmp(&key(a))));
+    let weight = |verdict: Verdict| match (verdict.is_surprised, verdict.is_candidate) {
+        (false, false) => 1.0,
+        (true, false) => super::tune("SURE", IF_CHANGED),
+        (true, true) => super::tune("LIKELY", 1.0) * super::tune("SURE", IF_CHANGED) ,
+        (false, true) => super::tune("CAND", 0.5) * super::tune("SURE", IF_CHANGED) ,
+    };
+    ranked.sort_by(|a, b| (weight(b.verdict) * b.finding.size).total_cmp(&(weight(a.verdict) * a.finding.size)));
     ranked
 }

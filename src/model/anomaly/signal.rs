@@ -96,11 +96,11 @@ impl Signal {
         numbers.iter().all(|number| number.abs() < 1e100) && self.variance > 1e-12 && self.memory >= 1.0 && self.drift >= 0.0
     }
 
-    /// How far the mean of `rows` readings has moved: less what the parents excuse, and as it is.
-    pub fn shifts(&self, sums: &Sums, rows: f64) -> [f64; 2] {
+    /// How far the mean of `rows` readings has moved, less what the parents excuse.
+    pub fn shift(&self, sums: &Sums, rows: f64) -> f64 {
         let misfit = MISFIT * (sums.expected / rows - self.expected).abs();
         let [least, most] = sums.bounds.map(|sum| sum / rows - self.mean);
-        [(least - misfit).max(0.0) + (most + misfit).min(0.0), sums.values / rows - self.mean]
+        (least - misfit).max(0.0) + (most + misfit).min(0.0)
     }
 
     /// The variance of the readings themselves.

@@ -32,12 +32,8 @@ impl Tails {
         let excess = [excess(&scores[..tail], knots[0]), excess(&scores[rows - tail..], knots[KNOTS])];
         // Runs declustering: neighbouring rows in a tail are one excursion.
         let is_far = |score: f64| score < knots[0] || score > knots[KNOTS];
-        let gap = super::tune("GAP", 1.0) as usize;
-        let repeats = (0..rows).filter(|&i| is_far(in_time[i]) && in_time[i.saturating_sub(gap)..i].iter().any(|&x| is_far(x))).count();
+        let repeats = in_time.windows(2).filter(|pair| is_far(pair[0]) && is_far(pair[1])).count();
         let excursions = (tail as f64 - repeats as f64 / 2.0).max(1.0);
-        let steps: Vec<f64> = crate::numeric::stats::Scale::of(&in_time).standardise_all(&in_time).windows(2).map(|pair| pair[1] - pair[0]).collect();
-        let rho = (1.0 - crate::numeric::stats::mean_square(&steps) / 2.0).max(0.0);
-        let excursions = if gap == 1 { excursions } else { (tail as f64 * (1.0 - rho) / (1.0 + rho)).max(super::tune("LEAST", 1.0)) };
         let share = (tail as f64 * (1.0 + 1.0 / excursions)).max(1.0) / (rows + 1) as f64;
         Self { rows: excursions, share: share.min(0.5), excess, knots }
     }

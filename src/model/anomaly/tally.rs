@@ -1,6 +1,5 @@
 //! What many rows add up to for one mechanism.
 
-use super::baseline::Surprise;
 use super::ranking::Finding;
 use super::signal::{Reading, Sums};
 
@@ -25,7 +24,7 @@ pub(super) struct Tally {
 impl Tally {
     pub fn add(&mut self, finding: Finding) {
         self.rows += 1;
-        self.surprises += finding.surprise.size.min(MOST_SUMMED);
+        self.surprises += finding.surprise.min(MOST_SUMMED);
         self.sizes += finding.size;
         self.distances += finding.distance;
     }
@@ -51,7 +50,7 @@ impl Tally {
     }
 
     /// The rows as a set, whose test gave this surprise.
-    pub fn finding(&self, surprise: Surprise) -> Finding {
+    pub fn finding(&self, surprise: f64) -> Finding {
         let rows = self.rows.max(1) as f64;
         Finding { surprise, size: self.sizes / rows, distance: self.distances / rows }
     }
