@@ -8,7 +8,7 @@ pub mod effects {}
 #[doc = include_str!("../docs/what-if.md")]
 pub mod what_if {}
 
-#[cfg(feature = "discover")]
+#[cfg(feature = "query")]
 #[doc = include_str!("../docs/root-causes.md")]
 pub mod root_causes {}
 

@@ -95,14 +95,14 @@ fn dummies_of_one_factor_make_no_collider() {
 }
 
 #[test]
-fn decided_is_a_threshold_on_confidence_and_check_agrees() {
+fn decided_is_a_threshold_on_both_probabilities_and_check_agrees() {
     for seed in 0..10 {
         let simulation =
             Simulation::erdos_renyi(7, 9).mechanism(Mechanism::Linear).noise_variance_between(0.3, 2.0).counts(0.3);
         let sample = simulation.seed(seed).sample(600).unwrap();
         let found = discover(&sample.data).unwrap();
         assert!(found.edges().iter().all(|edge| (0.5..=1.0).contains(&edge.confidence)
-            && edge.decided == (edge.confidence >= Edge::DECIDING_CONFIDENCE)));
+            && edge.decided == (edge.confidence >= Edge::DECIDING_CONFIDENCE && edge.support >= Edge::DECIDING_SUPPORT)));
         let advice = check(&sample.data, &CausalModel::fit(&sample.data, &sample.dag).unwrap()).unwrap();
         assert!(advice.reversed.iter().all(|edge| !decides(&found, &edge.from, &edge.to)), "{advice}{found}");
     }

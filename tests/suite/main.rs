@@ -45,4 +45,5 @@ mod simulate;
 mod small_models;
 #[cfg(all(feature = "csv", feature = "serde"))]
 mod stored_models;
+mod support;
 mod what_if;

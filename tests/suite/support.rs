@@ -1,0 +1,79 @@
+//! Each edge's support, the hidden causes that lower it, and a confidence that depends on its own neighbourhood.
+
+use npvar::simulate::{Mechanism, Simulation};
+use npvar::{Dataset, Diagnostic, Discovery, Edge, discover};
+
+use crate::common::{changed, gaussian, table, uniform};
+
+fn decided(found: &Discovery) -> Vec<String> {
+    let mut edges: Vec<String> = found.edges().iter().filter(|edge| edge.decided).map(|edge| format!("{}>{}", edge.from, edge.to)).collect();
+    edges.sort();
+    edges
+}
+
+#[test]
+fn pooled_populations_are_named_and_decide_no_edge() {
+    for seed in 0..5 {
+        let data = table(["a", "b", "c", "d"], 1000, seed, |[a, b, c, class]| {
+            let class = f64::from(class > 0.25);
+            [a + 3.0 * class, b + 2.0 * class, c + 4.0 * class, 0.0]
+        });
+        let found = discover(&Dataset::new(["a", "b", "c"], data.values().columns(0, 3).into_owned()).unwrap()).unwrap();
+        let is_named = |doubt: &Diagnostic| matches!(doubt, Diagnostic::HiddenClasses { columns, classes: 2, .. } if columns.len() == 3);
+        assert!(decided(&found).is_empty() && found.diagnostics().iter().any(is_named), "{found}");
+    }
+}
+
+#[test]
+fn each_factor_of_a_questionnaire_is_named() {
+    let noise = gaussian(2000, 18, 1);
+    let items = noise.columns(0, 15).map_with_location(|row, j, own| (own + noise[(row, 15 + j / 5)]).round().clamp(-2.0, 2.0));
+    let found = discover(&Dataset::new((0..15).map(|j| format!("q{j}")), items).unwrap()).unwrap();
+    let is_factor = |doubt: &&Diagnostic| matches!(doubt, Diagnostic::SharedHiddenCause { columns, .. } if columns.len() == 5);
+    assert_eq!(found.diagnostics().iter().filter(is_factor).count(), 3);
+    assert!(found.edges().iter().all(|edge| edge.confounded && edge.support < Edge::DECIDING_SUPPORT), "{found}");
+}
+
+#[test]
+fn rounding_and_bystanders_leave_an_edge_decided() {
+    for seed in 0..5 {
+        let data = table(["a", "b", "u", "v"], 2000, seed, |[a, b, u, v]| [uniform(a), uniform(a) + uniform(b), u, u + v]);
+        let confidence = |data: &Dataset| discover(data).unwrap().edge("a", "b").unwrap().confidence;
+        let with_bystanders = changed(&data, |_, j, value| if j < 2 { value } else { (10.0 * value).round() / 10.0 });
+        approx::assert_abs_diff_eq!(confidence(&data), confidence(&with_bystanders), epsilon = 0.005);
+        assert_eq!(decided(&discover(&changed(&data, |_, _, value| (100.0 * value).round() / 100.0)).unwrap()), ["a>b"]);
+    }
+}
+
+#[test]
+fn a_mistyped_cell_is_set_aside_and_named() {
+    for seed in 0..5 {
+        let data = table(["a", "b", "c", "d"], 1500, seed, |[a, b, c, d]| [a, b, a - b + c, 2.0 * (a - b + c) + 0.7 * d]);
+        let found = discover(&changed(&data, |row, j, value| if (row, j) == (9, 3) { value - 14.0 } else { value })).unwrap();
+        assert!(matches!(found.diagnostics(), [Diagnostic::OutliersSetAside { rows, .. }] if rows == &[9]), "{:?}", found.diagnostics());
+        assert_eq!(decided(&found), decided(&discover(&data).unwrap()));
+    }
+}
+
+#[test]
+fn both_probabilities_are_calibrated_and_the_strongest_edge_comes_first() {
+    // For each edge that was found: whether it is there and its support, and if so whether it points the right way and its confidence.
+    let (mut supports, mut confidences) = (Vec::new(), Vec::new());
+    for seed in 0..20 {
+        let simulation = Simulation::erdos_renyi(10, 15).mechanism(Mechanism::Linear).noise_variance_between(0.3, 3.0);
+        let sample = simulation.seed(seed).sample(300).unwrap();
+        let has = |from: &str, to: &str| sample.dag.parents(to).unwrap().contains(&from);
+        let found = discover(&sample.data).unwrap();
+        assert!(found.edges().is_sorted_by(|a, b| a.strength >= b.strength));
+        for edge in found.edges() {
+            let is_there = has(&edge.from, &edge.to) || has(&edge.to, &edge.from);
+            supports.push((is_there, edge.support));
+            confidences.extend(is_there.then(|| (has(&edge.from, &edge.to), edge.confidence)));
+        }
+    }
+    for (cases, threshold) in [(supports, Edge::DECIDING_SUPPORT), (confidences, Edge::DECIDING_CONFIDENCE)] {
+        let passed: Vec<_> = cases.into_iter().filter(|case| case.1 >= threshold).collect();
+        let (right, expected) = (passed.iter().filter(|case| case.0).count() as f64, passed.iter().map(|case| case.1).sum::<f64>());
+        assert!(passed.len() > 80 && (right - expected).abs() < 0.08 * expected, "{right} right, {expected} expected");
+    }
+}
