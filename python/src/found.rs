@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use npvar::data::Kind;
-use npvar::error::Spell;
 use npvar::io::{JsonError, open};
 use npvar::model::Cause;
 use npvar::report::{Format, Report};
@@ -18,7 +17,7 @@ use crate::run::{KEYWORDS, exception, read_exception, run, settings};
 use crate::table::Table;
 
 pub fn sentences(diagnostics: &[Diagnostic]) -> Vec<String> {
-    diagnostics.iter().map(|diagnostic| diagnostic.spelled(KEYWORDS)).collect()
+    Diagnostic::warnings(diagnostics, KEYWORDS)
 }
 
 #[pyclass(frozen, module = "npvar._native")]

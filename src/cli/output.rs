@@ -8,7 +8,6 @@ use super::failure::{Outcome, about};
 use super::files;
 use super::terminal::{FLAGS, say};
 use crate::Diagnostic;
-use crate::error::Spell;
 use crate::report::{Format, Report};
 
 /// The format that was asked for, or else that of the output's name. Before any work is done, it refuses a name
@@ -54,7 +53,7 @@ pub fn write_text(run: &Run, text: &str, diagnostics: &[Diagnostic]) -> Outcome 
 }
 
 pub fn warn(diagnostics: &[Diagnostic]) {
-    diagnostics.iter().for_each(|diagnostic| say("warning", diagnostic.spelled(FLAGS)));
+    Diagnostic::warnings(diagnostics, FLAGS).iter().for_each(|warning| say("warning", warning));
 }
 
 /// The command with these arguments, quoted for a POSIX shell.

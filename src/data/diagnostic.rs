@@ -1,6 +1,6 @@
 //! Reasons to doubt a result.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use crate::error::{Setting, Spell, Spelling};
@@ -17,7 +17,7 @@ use crate::error::{Setting, Spell, Spelling};
 )]
 #[non_exhaustive]
 pub enum Diagnostic {
-    /// The residual variances differ by more than chance and misfit explain.
+    /// The residual variances differ by more than sampling error and misfit explain.
     #[non_exhaustive]
     UnequalVariances {
         /// The variable with the least residual variance.
@@ -29,13 +29,13 @@ pub enum Diagnostic {
         /// Whether the result assumes that they are equal.
         assumed_equal: bool,
     },
-    /// All columns have the same variance, more exactly than chance allows.
+    /// All columns have the same variance, more exactly than sampling error allows.
     #[non_exhaustive]
     Standardised {
         /// Whether the result assumes equal noise variances.
         assumed_equal: bool,
     },
-    /// Dependent variables were put in order on too little evidence.
+    /// Dependent variables were put in order by residual variances that are too close to tell apart.
     #[non_exhaustive]
     CloseCalls {
         /// Each pair, in the order that was chosen.
@@ -68,7 +68,7 @@ pub enum Diagnostic {
         /// Its name.
         column: String,
     },
-    /// Rows with values far outside the rest were not used.
+    /// Rows with an outlier, in its column or given the other columns, were not used to learn the graph.
     #[non_exhaustive]
     OutliersSetAside {
         /// The rows, counted from 0.
@@ -82,7 +82,7 @@ pub enum Diagnostic {
         #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_zero"))]
         kept: usize,
     },
-    /// A value such as −999 stands far from the rest of its column, as a code for "no answer" does.
+    /// A value such as −999 stands far from the rest of its column, as a code for a missing value does.
     #[non_exhaustive]
     SuspectedMissingCode {
         /// The column's name.
@@ -112,12 +112,12 @@ pub enum Diagnostic {
         /// The columns that it acts on.
         columns: Vec<String>,
     },
-    /// The rows are not independent, and their evidence was weighed down.
+    /// The rows are not independent, so their effective sample size was used.
     #[non_exhaustive]
     DependentRows {
         /// How they depend on each other.
         cause: Dependence,
-        /// About how many independent rows they are worth.
+        /// The effective sample size.
         independent_rows: usize,
     },
     /// Some series still follow another's past from before the furthest lag.
@@ -150,9 +150,16 @@ pub enum Diagnostic {
     },
 }
 
+/// The items of a list that are named before the rest are only counted.
+const MOST_LISTED: usize = 4;
+
+/// Leaving out an input of a formula makes its result a false cause of that input's effects.
+const REDUNDANCY_ADVICE: &str = "If you know that a column was computed from others, leave it out. Keep the columns \
+                                 that it was computed from, or false edges may appear.";
+
 /// The first few items and a count of the rest, or the `whole` list.
 pub(crate) fn listed(items: impl ExactSizeIterator<Item = String>, whole: bool) -> String {
-    let most = if whole { usize::MAX } else { 4 };
+    let most = if whole { usize::MAX } else { MOST_LISTED };
     let hidden = items.len().saturating_sub(most);
     let shown = items.take(most).collect::<Vec<_>>().join(", ");
     if hidden == 0 { shown } else { format!("{shown} and {hidden} more") }
@@ -171,18 +178,42 @@ impl Spell for Diagnostic {
 }
 
 impl Diagnostic {
+    /// The warnings to show for these diagnostics: one for each, but a single one for all `RedundantColumns`.
+    pub fn warnings(diagnostics: &[Self], spelling: Spelling) -> Vec<String> {
+        let (mut warnings, mut formulas, mut first) = (Vec::new(), Vec::new(), None);
+        for diagnostic in diagnostics {
+            if let Self::RedundantColumns { columns, .. } = diagnostic {
+                formulas.push(columns);
+                if first.is_some() {
+                    continue;
+                }
+                first = Some(warnings.len());
+            }
+            warnings.push(diagnostic.spelled(spelling));
+        }
+        if let Some(place) = first.filter(|_| formulas.len() > 1) {
+            let mut seen = BTreeSet::new();
+            let columns: Vec<&String> = formulas.iter().copied().flatten().filter(|&name| seen.insert(name)).collect();
+            warnings[place] = format!(
+                "The columns {} determine each other exactly, by {} formulas that the JSON result lists. {REDUNDANCY_ADVICE}",
+                listed(columns.iter().map(|name| format!("{name:?}")), false),
+                formulas.len()
+            );
+        }
+        warnings
+    }
+
     pub(crate) fn text(&self, spelling: Spelling, whole: bool) -> String {
         let advice = |assumed_equal: bool| match assumed_equal {
             true => "This order assumes equal noise variances and may be wrong: use discover with free noise.",
-            false => "Their sizes cannot put the variables in order: rely only on the directions marked as decided.",
+            false => "Variances cannot order these variables, so rely only on the directions marked as decided.",
         };
         let names = |names: &[String]| listed(names.iter().map(|name| format!("{name:?}")), whole);
         let linked =
             |pairs: &[(String, String)], link| listed(pairs.iter().map(|(a, b)| format!("{a:?} {link} {b:?}")), whole);
         match self {
             Self::UnequalVariances { smallest, largest, ratio, assumed_equal } => format!(
-                "The variances that causes leave unexplained differ by a factor of {}, from {smallest:?} to \
-                 {largest:?}. {}",
+                "The residual variances differ by a factor of {}, from {smallest:?} to {largest:?}. {}",
                 if *ratio < 1e4 { format!("{ratio:.1}") } else { format!("{ratio:.1e}") },
                 advice(*assumed_equal)
             ),
@@ -190,28 +221,31 @@ impl Diagnostic {
                 format!("The columns look standardised. {}", advice(*assumed_equal))
             }
             Self::CloseCalls { pairs } => format!(
-                "The order rests on close calls: {}. These could be the other way round; add rows or background \
-                 knowledge.",
+                "The residual variances are too close to settle the order of some variables: {}. These could be the \
+                 other way round; add rows or background knowledge.",
                 linked(pairs, "before")
             ),
             Self::ResidualsDependOnParents { pairs } => format!(
-                "Some causes change how widely their effect scatters: {}. The model allows for that, but such a cause \
+                "Some causes change the variance of their effect: {}. The model allows for that, but such a cause \
                  may act together with one that the table lacks; look at these edges' plots.",
                 linked(pairs, "->")
             ),
             Self::ResidualsDependOnEachOther { pairs } => format!(
-                "Some variables move together in a way that the graph does not explain: {}. Look for a common cause \
-                 that the table lacks or measures with error.",
+                "The residuals of some variables are dependent, which the graph does not explain: {}. Look for a \
+                 confounder that the table lacks or measures with error.",
                 linked(pairs, "with")
             ),
-            Self::RedundantColumns { columns, formula } => format!(
-                "The columns {} determine each other exactly{}. A formula holds in every direction, so the table cannot \
-                 show which was computed from the others; leave that one out.",
-                columns.iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", "),
-                formula.as_ref().map_or_else(String::new, |formula| format!(", by the formula {formula}"))
-            ),
+            Self::RedundantColumns { columns, formula } => {
+                let formula = formula.as_ref().filter(|_| whole || columns.len() <= MOST_LISTED);
+                format!(
+                    "The columns {} determine each other exactly{}. {REDUNDANCY_ADVICE}",
+                    names(columns),
+                    formula.map_or_else(String::new, |formula| format!(": {formula}"))
+                )
+            }
             Self::RowCounter { column } => format!(
-                "Column {column:?} looks like a row counter or a time stamp. Leave it out unless it is a variable."
+                "Column {column:?} looks like a row counter or a time stamp. Leave it out if it only numbers the \
+                 rows. Keep it if the other columns drift with it, since it is then a confounder."
             ),
             Self::OutliersSetAside { rows, columns, lines, kept } => {
                 let (unit, places) = match lines.is_empty() {
@@ -220,9 +254,10 @@ impl Diagnostic {
                 };
                 let found = rows.len().saturating_add(*kept);
                 format!(
-                    "{} values far outside the rest, or far from what the other columns lead one to expect, in {}. {} set aside ({unit} {places}){}. Check them, or use them all \
-                     with {}.",
-                    if found == 1 { "1 row has".to_owned() } else { format!("{found} rows have") },
+                    "{} in {}, far from the rest of the column or from what the other columns predict. {} set aside \
+                     ({unit} {places}){}. Check for errors of entry. {} uses every row, but one outlier can add or \
+                     reverse an edge.",
+                    if found == 1 { "1 row has an outlier".to_owned() } else { format!("{found} rows have outliers") },
                     names(columns),
                     if rows.len() == 1 { "1 was".to_owned() } else { format!("{} were", rows.len()) },
                     if *kept > 0 {
@@ -234,24 +269,24 @@ impl Diagnostic {
                 )
             }
             Self::SuspectedMissingCode { column, value: 0.0, count } => format!(
-                "Column {column:?} has the value 0 in {count} of its rows, far from all its other values. If that stands \
-                 for no answer, empty those cells, or say so with {} if no column has true zeros.",
+                "Column {column:?} has the value 0 in {count} of its rows, far from all its other values. If that marks \
+                 a missing value, empty those cells. Use {} only if no column has true zeros.",
                 spelling.of(Setting::MissingCode)
             ),
             Self::SuspectedMissingCode { column, value, count } => format!(
                 "Column {column:?} has the value {value} in {count} of its rows, far from all its other values. If that \
-                 stands for no answer, say so with {}.",
+                 marks a missing value, say so with {}, which holds in every column.",
                 spelling.of(Setting::MissingCode)
             ),
             Self::TooFewLags { pairs } => format!(
-                "{} is too small, since a series still follows another's older past: {}. The edges that this could \
-                 explain are undecided. Try more lags.",
+                "{} is too small, since a series still depends on another at a longer lag: {}. The edges that this \
+                 could explain are undecided. Try more lags.",
                 spelling.of(Setting::Lags),
                 linked(pairs, "before")
             ),
             Self::HiddenCauses { pairs } => format!(
-                "A common cause outside the table explains some edges better than a direct effect does: {}. Do not read \
-                 them as effects; add that cause if you can measure it.",
+                "A hidden confounder explains some edges better than a direct effect does: {}. Do not read them as \
+                 effects; add the confounder as a column if you can measure it.",
                 linked(pairs, "with")
             ),
             Self::SharedHiddenCause { columns } => format!(
@@ -264,19 +299,20 @@ impl Diagnostic {
                 names(columns)
             ),
             Self::DependentRows { cause, independent_rows } => format!(
-                "The rows are not independent: {cause}. They were weighed as about {independent_rows} independent rows. {}",
+                "The rows are not independent: {cause}. Their effective sample size is about {independent_rows}, \
+                 and the result allows for that. {}",
                 match cause {
                     Dependence::Repeats => "Remove the copies if they are a mistake.".to_owned(),
                     Dependence::Sequence => format!(
-                        "If they are visits of subjects, name the subjects' column with {}; if they are a time \
-                         series, learn them with {}.",
+                        "If a column names their subject or cluster, give it with {}. Use {} only if each row is \
+                         the next step in time: on other rows it decides false edges.",
                         spelling.of(Setting::Group),
                         spelling.of(Setting::Lags)
                     ),
                 }
             ),
             Self::KnowledgeSkipped { columns } => {
-                format!("What the knowledge says of {} was skipped, since the graph leaves that out.", names(columns))
+                format!("The knowledge about {} was skipped, since the graph has no such variable.", names(columns))
             }
             Self::ConstantsInGraph { columns } => {
                 format!(
@@ -297,7 +333,7 @@ impl Diagnostic {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Dependence {
-    /// Whole rows repeat more than chance explains.
+    /// Whole rows repeat more often than independent rows would.
     Repeats,
     /// Neighbouring rows are alike, as in a time series or the visits of one subject.
     Sequence,

@@ -1,5 +1,6 @@
 //! Matrices that are invalid, or valid and awkward.
 
+use npvar::error::Spelling;
 use npvar::nalgebra::DMatrix;
 use npvar::simulate::{Sample, Simulation};
 use npvar::{Dataset, Diagnostic, Discover, Discovery, Error, LeastSquares, Noise, Npvar, Regressor, discover};
@@ -54,6 +55,9 @@ fn copies_and_sums_are_named() {
         let mut sets: Vec<String> = found.diagnostics().iter().filter_map(named).collect();
         sets.sort();
         assert_eq!(sets, ["a b c sum", "d copy"]);
+        let warnings = Diagnostic::warnings(found.diagnostics(), Spelling::default());
+        let of_formulas: Vec<_> = warnings.iter().filter(|warning| warning.contains("determine each other")).collect();
+        assert!(matches!(of_formulas[..], [only] if only.contains("by 2 formulas")), "{warnings:?}");
     }
 }
 
