@@ -36,21 +36,21 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Learn a graph from any table
+    /// Learn a causal graph from a table, which may have categories and missing values
     Discover(DiscoverArgs),
-    /// Estimate how much one variable moves another
+    /// Estimate the causal effect of one variable on another, adjusted for confounders
     Effect(EffectArgs),
-    /// Say what happens to every variable if some are set, shifted or scaled
+    /// Estimate every variable's mean if some are set, shifted or scaled
     WhatIf(WhatIfArgs),
-    /// List what moves one variable, the largest effect first
+    /// Estimate the effect of each possible cause of one variable, the largest first
     Drivers(DriversArgs),
-    /// Say which variable made each of some rows unusual
+    /// Find the root causes of unusual rows
     Explain(ExplainArgs),
     /// Predict a variable in new rows, from a saved model
     Predict(PredictArgs),
     /// Draw new rows from a saved model
     Sample(SampleArgs),
-    /// Hold a graph of your own against a table
+    /// Test a graph of your own against a table
     Check(CheckArgs),
     /// Learn a graph with NPVAR, which takes complete numbers and assumes equal noise variances
     Fit(FitArgs),
@@ -65,7 +65,7 @@ pub struct FitArgs {
     /// How to estimate each variable's mean from others
     #[arg(long, default_value = "spline", value_parser = PossibleValuesParser::new(crate::regress::NAMES))]
     pub regressor: String,
-    /// The width of a layer, in the data's units squared [default: from standard errors]
+    /// The tolerance on residual variances within a layer, in the data's units squared [default: from standard errors]
     #[arg(long, value_name = "X", allow_negative_numbers = true)]
     pub eta: Option<f64>,
     /// Run the algorithm exactly as published, without the tuning
@@ -93,10 +93,10 @@ pub struct DiscoverArgs {
 
 #[derive(Args)]
 pub struct EffectArgs {
-    /// The variable that is set [default: the graph's exposure]
+    /// The treatment or exposure [default: the graph's exposure]
     #[arg(long, value_name = "NAME", required_unless_present = "graph")]
     pub cause: Option<String>,
-    /// The variable whose mean is asked for [default: the graph's outcome]
+    /// The outcome [default: the graph's outcome]
     #[arg(long, value_name = "NAME", required_unless_present = "graph")]
     pub on: Option<String>,
     /// The columns that came before the cause; no other did. Give '' if none did, as in a randomised trial
@@ -108,25 +108,25 @@ pub struct EffectArgs {
     /// The value that it is moved to [default: its upper quartile, or each other category]
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     pub to: Option<String>,
-    /// Whose average it is
+    /// The rows to average over: all (ATE), the treated (ATT) or the untreated (ATU)
     #[arg(long, value_parser = one_of::<Among>(), default_value = "all")]
     pub among: Among,
     /// Also give the effect at each category of this variable, or between its quartiles
     #[arg(long, value_name = "NAME")]
     pub by: Option<String>,
-    /// Also give the part that passes through these mediators, and the rest
+    /// Also give the indirect effect through these mediators, and the direct effect
     #[arg(long, value_name = "NAMES")]
     pub through: Vec<String>,
     /// With --event, the time up to which survival is compared [default: one that a tenth of each arm reaches]
     #[arg(long, value_name = "X", requires = "event")]
     pub horizon: Option<f64>,
-    /// The column that weighs the rows, such as a survey's weights
+    /// The column of weights, such as a survey's sampling weights
     #[arg(long, value_name = "NAME")]
     pub weights: Option<String>,
     /// The graph to rely on [default: one that is learned]
     #[arg(long, value_name = "FILE")]
     pub graph: Option<PathBuf>,
-    /// Also write each row's own effect, as CSV
+    /// Also write each row's conditional average effect (CATE), as CSV
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub rows: Option<PathBuf>,
     #[command(flatten)]
@@ -169,7 +169,7 @@ pub struct WhatIfArgs {
 
 #[derive(Args)]
 pub struct DriversArgs {
-    /// The variable whose causes are asked for
+    /// The outcome
     #[arg(long, value_name = "NAME")]
     pub on: String,
     #[command(flatten)]
@@ -362,7 +362,7 @@ pub struct SimulateArgs {
     /// Give every column mean 0 and variance 1
     #[arg(long)]
     pub standardise: bool,
-    /// The probability that a variable is unordered categories
+    /// The probability that a variable is categorical
     #[arg(long, value_name = "X", default_value_t = 0.0)]
     pub labels: f64,
     /// The probability that a variable is a count

@@ -20,7 +20,7 @@ pub(super) fn names(names: &[String]) -> String {
     if names.is_empty() { "nothing".to_owned() } else { listed(names.iter().cloned(), true) }
 }
 
-/// So many independent rows or subjects, with the verb that follows.
+/// A count of independent rows or subjects, with the verb that follows.
 fn units(count: usize, subject: Option<&String>) -> String {
     match (count, subject) {
         (1, Some(subject)) => format!("1 {subject} has"),
@@ -36,10 +36,10 @@ impl Status {
         match self {
             Self::Estimated => "it is estimated",
             Self::Unaffected => "it comes first",
-            Self::Undecided => "it depends on an order of the columns that the table does not settle",
-            Self::NotIdentified => "the table cannot tell it from what else could explain it",
-            Self::NoOverlap => "the table lacks rows that could be compared",
-            Self::TooFew => "the table has too few rows for an interval that holds",
+            Self::Undecided => "it depends on which columns came first, and the table does not settle that",
+            Self::NotIdentified => "it is not identified, as a bias could explain the association",
+            Self::NoOverlap => "the table has no comparable rows (no overlap)",
+            Self::TooFew => "the table has too few rows for a valid interval",
         }
     }
 }
@@ -49,18 +49,34 @@ impl Caveat {
     pub(super) fn sentence(&self, Subject { cause, outcome }: Subject, spelling: Spelling) -> Option<String> {
         Some(match self {
             Self::Unsettled { variables, .. } => {
-                format!("The effect of {cause} on {outcome} depends on the timing of {}.", names(variables))
+                let others: Vec<String> = variables.iter().filter(|name| *name != outcome).cloned().collect();
+                let mut unknown = Vec::new();
+                if others.len() < variables.len() {
+                    unknown.push(format!("whether {outcome} came before {cause}"));
+                }
+                if !others.is_empty() || unknown.is_empty() {
+                    unknown.push(format!("the timing of {}", names(&others)));
+                }
+                format!("The effect of {cause} on {outcome} depends on {}.", unknown.join(", and on "))
             }
-            Self::Contradicted => format!("The table has {outcome} among the causes of {cause}."),
-            Self::NoAdjustment { hidden } => format!(
-                "No adjustment closes the path from {cause} to {outcome} through {}. Measuring that would give the total effect, as would an instrument or a front door.",
-                names(hidden)
-            ),
+            Self::Contradicted => format!("The learned graph has {outcome} among the causes of {cause}."),
+            Self::NoAdjustment { hidden } => {
+                let in_words = |name: &String| match name.split_once(" <-> ") {
+                    Some((a, b)) => format!("a hidden confounder of {a} and {b}"),
+                    None => name.clone(),
+                };
+                format!(
+                    "No adjustment closes the non-causal path from {cause} to {outcome} through {}. Measuring that would identify the effect, as would an instrument or a front door.",
+                    names(&hidden.iter().map(in_words).collect::<Vec<_>>())
+                )
+            }
             Self::MediatorConfounded => format!(
-                "Another effect of {cause}, or a hidden cause, may act on both a mediator and {outcome}. Add that effect to {}, or ask without it for the total effect.",
+                "Another effect of {cause}, or a hidden confounder, may act on both a mediator and {outcome}. Add that effect to {}, or drop the option and ask for the total effect.",
                 spelling.of(Setting::Through)
             ),
-            Self::OutsideData { variable, value } => format!("The value {value} lies outside the data of {variable}."),
+            Self::OutsideData { variable, value } => {
+                format!("The value {value} lies outside the observed values of {variable}.")
+            }
             Self::MovedOutsideData { variable, share } => {
                 format!("{} of the rows would get a value of {variable} that no comparable row has.", percent(*share))
             }
@@ -90,7 +106,7 @@ impl Caveat {
                 units(*count, Some(subject))
             ),
             Self::DifferingTrends { trend } => format!(
-                "Before {cause} switched, {outcome} was already drifting apart from that of the controls. Carried on, that alone would give an effect of {}.",
+                "Before {cause} switched, {outcome} already had another trend in the treated units than in the controls. If it went on, that alone would give an effect of {}.",
                 short(*trend)
             ),
             Self::LooksCensored { event } => {
@@ -99,38 +115,42 @@ impl Caveat {
                 )
             }
             Self::BeyondFollowUp { share } => format!(
-                "The horizon is past the follow-up of {outcome}: {} of an arm would still be alive when next to no row like it is followed. Choose an earlier one with {}.",
+                "The horizon is past the follow-up of {outcome}: {} of an arm would still be alive when nearly all comparable rows are censored. Choose an earlier one with {}.",
                 percent(*share),
                 spelling.of(Setting::Horizon)
             ),
             Self::IncompleteRows { count } => {
                 format!("Rows that were not used, since {cause} or {outcome} is missing: {count}.")
             }
-            Self::WeakInstrument => format!("The instruments move {cause} too little to bound its effect."),
+            Self::WeakInstrument => {
+                format!("The instruments move {cause} too little to bound its effect on {outcome}.")
+            }
             Self::Upstream => return None,
             Self::NoPath => format!(
-                "The graph has no path from {cause} to {outcome}. It can miss a weak edge, and the interval shows how large an effect the table leaves room for."
+                "The graph has no path from {cause} to {outcome}. A graph can miss a weak edge, so go by the interval."
             ),
             Self::Turns { value, is_peak } => format!(
                 "The curve turns: {outcome} {} near {cause} = {value}, so one contrast does not describe it.",
                 if *is_peak { "rises and then falls, with a peak" } else { "falls and then rises, with a trough" }
             ),
-            Self::Copies { columns } => format!("Not adjusted for, as a recoding of {cause}: {}.", names(columns)),
+            Self::Copies { columns } => {
+                format!("These only recode {cause}, and are not adjusted for: {}.", names(columns))
+            }
             Self::Instruments { columns } => format!(
-                "Not adjusted for, since in the graph that was given they act on {outcome} only through {cause}: {}.",
+                "In the given graph these act on {outcome} only through {cause}, so they are instruments and are not adjusted for: {}.",
                 names(columns)
             ),
             Self::Screened { count } => format!(
-                "The columns are too many to adjust for them all. The {count} least related to {cause} and {outcome} are left out."
+                "There are too many columns to adjust for. The {count} least related to {cause} and {outcome} are left out."
             ),
             Self::WithinSubjects { subject } => {
                 format!("Rows are compared within each {subject}, so only those whose {cause} changes count.")
             }
             Self::MissingOutcomes { count } => format!(
-                "Rows in which {outcome} is missing: {count}. Rows that are like them in all that was observed are weighted up."
+                "Rows in which {outcome} is missing: {count}. Inverse probability weighting allows for them, if it is missing at random."
             ),
             Self::Imputed { count, imputations } => format!(
-                "Rows in which {cause} or a covariate is missing: {count}. The interval allows for their {imputations} imputations."
+                "Rows in which {cause} or a covariate is missing: {count}. The interval allows for their multiple imputation ({imputations} draws)."
             ),
             Self::RowsLeftOut { count } => {
                 format!("Rows that were not used, since an experiment came between {cause} and {outcome}: {count}.")
@@ -142,7 +162,7 @@ impl Caveat {
     pub(super) fn advice(&self, Subject { cause, outcome }: Subject, spelling: Spelling) -> Option<String> {
         match self {
             Self::Unsettled { before, .. } => Some(format!(
-                "To settle it, edit this list until it has just the columns that came before {cause}: {}",
+                "To settle it, name just the columns that came before {cause}. Edit this list first, since adjusting for an effect of {cause} biases the answer: {}",
                 spelling.with(Setting::Before, &before.join("\n"))
             )),
             Self::LooksCensored { event } => Some(format!(

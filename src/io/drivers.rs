@@ -19,14 +19,14 @@ impl Drivers {
                 label.as_ref().map_or_else(|| "the mean".to_owned(), |label| format!("the share of {label:?}"))
             ),
             None if self.drivers.is_empty() => format!("No variable of the table comes before {outcome}."),
-            None => format!("No variable shows a clear effect on {outcome}."),
+            None => format!("No variable that could be estimated shows a clear effect on {outcome}."),
         };
         let mut withheld: Vec<String> =
             self.drivers.iter().filter(|own| own.effect.is_none()).map(|own| own.name.clone()).collect();
         withheld.dedup();
         if !withheld.is_empty() {
             headline += &format!(
-                " There is no answer for {}, whose effect may be larger.",
+                " There is no estimate for {}, whose effect on {outcome} may be larger.",
                 listed(withheld.into_iter(), false)
             );
         }
@@ -35,7 +35,7 @@ impl Drivers {
 
     /// A row for each driver, under a header.
     pub(crate) fn table(&self) -> Vec<Vec<String>> {
-        let header = ["cause", "from", "to", "share of", "effect", "95% interval", "over the orders", "status"];
+        let header = ["cause", "from", "to", "share of", "effect", "95% interval", "range over orders", "status"];
         let span = |(low, high): (f64, f64)| format!("{} to {}", short(low), short(high));
         let mut rows = vec![header.map(String::from).to_vec()];
         for Driver { name, status, from, to, label, effect, range, .. } in &self.drivers {
@@ -62,16 +62,18 @@ impl Drivers {
             sentences.extend(sentence.filter(|sentence| !sentences.contains(sentence)));
         }
         if !self.later.is_empty() {
-            sentences
-                .push(format!("No causes, as coming after {outcome}: {}.", listed(self.later.iter().cloned(), true)));
+            let later = listed(self.later.iter().cloned(), true);
+            sentences.push(format!("These come after {outcome}, and so cannot cause it: {later}."));
         }
-        sentences.push(format!(
-            "Each is a total effect, so one cause's may pass through another, and they do not add up. They rest on the order of the columns, and on there being no common cause of {outcome} and a cause outside the table."
-        ));
+        if !self.drivers.is_empty() {
+            sentences.push(format!(
+                "Each effect on {outcome} is a total effect: one may pass through another cause, so they do not add up. They assume that the causal order is right, and that there is no hidden confounder."
+            ));
+        }
         if self.drivers.iter().any(|driver| driver.status == Status::Undecided) {
             let [first, last] = [Setting::First, Setting::Last].map(|setting| spelling.of(setting));
             sentences.push(format!(
-                "To settle the undecided ones, say what you know of the order with {first}, {last} or tiers."
+                "To settle the undecided effects on {outcome}, say which columns came first with {first}, {last} or tiers of knowledge."
             ));
         }
         sentences

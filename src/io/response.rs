@@ -7,7 +7,7 @@ use crate::error::{Spell, Spelling};
 use crate::query::{Contrast, ImpulseResponse, Status};
 
 impl ImpulseResponse {
-    /// What was set and where it tells most, or why there is no answer.
+    /// What was set and the lag of its largest effect, or why there is no answer.
     pub fn headline(&self) -> String {
         let (cause, outcome) = (&self.cause, &self.outcome);
         let Some(first) = self.contrasts.first().filter(|_| self.status == Status::Estimated) else {
@@ -63,7 +63,7 @@ impl ImpulseResponse {
         for step in &self.steps {
             if step.upstream {
                 sentences.push(format!(
-                    "By what you gave, {outcome} comes before {cause} within a step, so it cannot respond there."
+                    "The knowledge puts {outcome} before {cause} within a step, so {outcome} cannot respond at lag 0."
                 ));
             } else if step.effect.status != Status::Estimated {
                 let reasons = step
@@ -75,11 +75,11 @@ impl ImpulseResponse {
             }
         }
         sentences.push(format!(
-            "This rests on a graph that was learned from the series, and on there being no common cause outside the table. \
-             {outcome} is taken to be no cause of {cause} within a step. A many-valued cause \
-             is moved from what its past leads one to expect, as if that were its mean. The intervals allow for dependence in time."
+            "This assumes that the learned graph is right, that there is no hidden confounder, and that {outcome} does not \
+             cause {cause} within a step. If {cause} is continuous, its two values stand for its mean plus a shock that \
+             its past does not predict. The intervals allow for autocorrelation."
         ));
-        sentences.push(format!("Removed first: {}.", self.removed));
+        sentences.push(format!("Removed from the series before fitting: {}.", self.removed));
         sentences
     }
 }
