@@ -101,7 +101,7 @@ impl Options {
             self.lags == 0,
             Setting::Lags,
             self.lags,
-            "0 here: series have only a learned graph, and its effects over time",
+            "0 here: series have only a learned graph, its effects over time and its root causes",
         )
     }
 

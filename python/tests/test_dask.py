@@ -22,7 +22,7 @@ def test_workers_score_each_partition_as_one_process_scores_all_rows(tmp_path):
         rows[200 * part : 200 * (part + 1)].to_parquet(tmp_path / "rows" / f"{part}.parquet", index=True)
 
     example = {}
-    exec(re.search(r"```python\n(.*?)```", PAGE.read_text(), re.DOTALL)[1], example)
+    exec(re.search(r"```python\n(.*?)```", PAGE.read_text(), re.DOTALL)[1], example)  # noqa: S102
     with LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster, Client(cluster):
         example["score_folder"](tmp_path / "model.json", tmp_path / "rows", tmp_path / "scores")
 

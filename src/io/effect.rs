@@ -37,7 +37,7 @@ impl Effect {
         }
         if self.caveats.contains(&Caveat::Upstream) {
             return vec![format!(
-                "By what you gave, {outcome} comes before {cause}, so setting {cause} cannot change it."
+                "In the order that was given, {outcome} comes before {cause}, so setting {cause} cannot change it."
             )];
         }
         let finding = |contrast @ Contrast { from, to, estimate, low, high, .. }: &Contrast| {
@@ -45,7 +45,7 @@ impl Effect {
                 (self.measure(contrast), format!("95% interval {} to {}", short(*low), short(*high)));
             let change = match (*low > 0.0, *high < 0.0) {
                 (true, _) => format!("raises {mean} by {} ({interval})", short(*estimate)),
-                (_, true) => format!("lowers {mean} by {} (a change with the {interval})", short(-estimate)),
+                (_, true) => format!("lowers {mean} by {} (95% interval {} to {})", short(-estimate), short(-high), short(-low)),
                 _ => format!("has no clear effect on {mean}: the estimate is {} ({interval})", short(*estimate)),
             };
             format!("Setting {cause} to {to} in place of {from} {change}, {}.", self.whose(contrast))
@@ -277,7 +277,7 @@ impl Effect {
         };
         let measured = strongest.as_ref().map_or_else(String::new, beside);
         format!(
-            "A hidden cause would undo the estimate if it explained {} of what is left of both {cause} and {outcome}.{measured}",
+            "A hidden confounder would bring the estimate to 0 if it explained {} of the residual variance of both {cause} and {outcome}.{measured}",
             percent(*value)
         )
     }

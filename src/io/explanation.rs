@@ -61,7 +61,7 @@ impl Explanation {
         let moved = format!("The mean of {} went from {before} to {after}", change.name);
         let mut shares: Vec<(&str, f64)> = self.mechanisms.iter().filter_map(|own| Some((&own.name[..], own.share?))).collect();
         if shares.is_empty() {
-            return Some(format!("{moved}, which is too unclear a change to share out."));
+            return Some(format!("{moved}, which is no clear change, so the mechanisms get no shares of it."));
         }
         shares.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
         let named = shares.iter().filter(|own| own.1.abs() >= LEAST_SHARE).count().max(1);

@@ -114,7 +114,7 @@ impl WhatIf {
                 .push("An extrapolated mean follows the fitted model past the data, and no row checks it.".to_owned());
         }
         let earlier = named(self.variables.iter().filter(|outcome| !outcome.moved), true);
-        sentences.extend(earlier.map(|names| format!("Unaffected, as coming before {cause}: {names}.")));
+        sentences.extend(earlier.map(|names| format!("These come before {cause}, and so are unaffected: {names}.")));
         let note = |caveat: &Caveat| caveat.sentence(Subject { cause, outcome: "each variable" }, spelling);
         sentences.extend(self.caveats.iter().filter_map(note));
         sentences.push(format!(

@@ -82,7 +82,7 @@ fn a_changed_mix_of_categories_is_a_changed_mechanism() {
     let draw = |seed, cut: f64| {
         let noise = gaussian(1000, 2, seed);
         let kinds: Vec<usize> = noise.column(0).iter().map(|&x| usize::from(x > cut) + usize::from(x > cut + 1.0)).collect();
-        let costs = kinds.iter().zip(noise.column(1).iter()).map(|(&kind, noise)| kind as f64 + 0.3 * noise);
+        let costs = kinds.iter().enumerate().map(|(row, &kind)| kind as f64 + 0.3 * noise[(row, 1)]);
         let labels = Column::labels(kinds.iter().map(|&kind| ["toys", "tools", "bikes"][kind]));
         DataTable::from_columns([("k", labels), ("c", Column::numbers(costs))]).unwrap()
     };
