@@ -111,7 +111,8 @@ pub(crate) fn select(
         let first = parallel::try_map(batch.clone(), |v| {
             start.map_or_else(|| workspace.bare(v), |start| Ok(start[v].clone()))
         })?;
-        let candidates: Vec<_> = batch.clone().map(|v| workspace.allowed.partners(v, order, &positions, 0..reach(positions[v]))).collect();
+        let candidates: Vec<_> =
+            batch.clone().map(|v| workspace.allowed.partners(v, order, &positions, 0..reach(positions[v]))).collect();
         let requests = first.into_iter().zip(&candidates).map(|(family, own)| Request::anew(family, own));
         families.extend(workspace.improve_all(requests.collect(), Interactions::Joint)?);
         workspace.watch.advance(batch.len())?;

@@ -117,10 +117,18 @@ impl Found {
         run(py, 0, None, |_| self.model()?.predictions(&rows.0, on).map(Table).map_err(exception))
     }
 
-    fn explain(&self, py: Python<'_>, rows: &Table, on: Option<&str>, threads: usize, show: Option<Py<PyAny>>) -> PyResult<Answer> {
+    fn explain(
+        &self,
+        py: Python<'_>,
+        rows: &Table,
+        on: Option<&str>,
+        threads: usize,
+        show: Option<Py<PyAny>>,
+    ) -> PyResult<Answer> {
         run(py, threads, show, |monitor| {
             let model = self.model()?.clone().observer(monitor);
-            let answer = on.map_or_else(|| model.explain(&rows.0), |on| model.explain_on(&rows.0, on)).map_err(exception)?;
+            let answer =
+                on.map_or_else(|| model.explain(&rows.0), |on| model.explain_on(&rows.0, on)).map_err(exception)?;
             Ok((answer.to_json(), answer.to_string(), sentences(&answer.diagnostics)))
         })
     }
@@ -128,8 +136,9 @@ impl Found {
     /// Whether the row is ordinary, and its causes. It takes microseconds, so it starts no thread.
     fn score(&self, row: Vec<(String, Option<Cell>)>) -> PyResult<(bool, Vec<CauseFields>)> {
         let scored = self.model()?.scorer().and_then(|scorer| scorer.score(row)).map_err(exception)?;
-        let fields =
-            |own: Cause| (own.name, own.value.into(), own.expected.into(), own.p_value, own.surprise, own.unusual, own.candidate);
+        let fields = |own: Cause| {
+            (own.name, own.value.into(), own.expected.into(), own.p_value, own.surprise, own.unusual, own.candidate)
+        };
         Ok((scored.ordinary, scored.causes.into_iter().map(fields).collect()))
     }
 

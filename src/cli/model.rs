@@ -51,7 +51,8 @@ pub fn explain(ExplainArgs { asking, rows: path, on }: &ExplainArgs, line: &str)
         files::check_outputs(run.output.iter().chain(&run.report), &[&run.table, path])?;
         (load(&run.table)?.observer(bar.clone()), None)
     } else {
-        let (discover, table) = inputs::learning(&asking.learning, &asking.graph.iter().chain([path]).collect::<Vec<_>>())?;
+        let (discover, table) =
+            inputs::learning(&asking.learning, &asking.graph.iter().chain([path]).collect::<Vec<_>>())?;
         (questions::model(asking, discover, &table, &bar)?, Some(table))
     };
     let mut explainer = inputs::blame(model.explainer(on.as_deref()), &bar, run, None)?;

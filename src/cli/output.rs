@@ -36,7 +36,9 @@ pub fn report<'a>(report: Report<'a>, run: &Run, line: &str) -> Report<'a> {
 pub fn write(run: &Run, report: &Report, format: Format, diagnostics: &[Diagnostic]) -> Outcome {
     let text = report.render(format)?;
     match format {
-        Format::Html if run.report.is_some() => files::write(run.report.as_ref(), |out| out.write_all(text.as_bytes()))?,
+        Format::Html if run.report.is_some() => {
+            files::write(run.report.as_ref(), |out| out.write_all(text.as_bytes()))?
+        }
         _ => write_page(run, report)?,
     }
     write_text(run, &text, diagnostics)

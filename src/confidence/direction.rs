@@ -83,7 +83,9 @@ impl Direction {
     /// An undecided edge has a reason that says what it lacks.
     pub fn reason(self) -> Reason {
         match self.reason {
-            _ if !self.is_supported() && self.support.terms.is_some_and(|terms| terms.hidden_cause > 0.0) => Reason::Confounded,
+            _ if !self.is_supported() && self.support.terms.is_some_and(|terms| terms.hidden_cause > 0.0) => {
+                Reason::Confounded
+            }
             _ if !self.is_supported() => Reason::Unsupported,
             reason if self.is_decided() || !reason.decides() => reason,
             _ if self.log_odds > deciding_log_odds() / 2.0 => Reason::Fragile,
@@ -125,8 +127,18 @@ pub(crate) struct Orienter<'a> {
 }
 
 impl<'a> Orienter<'a> {
-    pub fn new(workspace: &'a Workspace<'a>, score: &'a Likelihood<'a>, graph: &'a Arrangement, misfit: &'a Misfit) -> Self {
-        Self { tester: EdgeTester::new(workspace, score, graph, misfit), workspace, graph, chains: Memo::new(usize::MAX) }
+    pub fn new(
+        workspace: &'a Workspace<'a>,
+        score: &'a Likelihood<'a>,
+        graph: &'a Arrangement,
+        misfit: &'a Misfit,
+    ) -> Self {
+        Self {
+            tester: EdgeTester::new(workspace, score, graph, misfit),
+            workspace,
+            graph,
+            chains: Memo::new(usize::MAX),
+        }
     }
 
     /// All three steps, from what the knowledge and the variances have settled. Ties stay as they are unless `weighs_ties`.
@@ -158,7 +170,10 @@ impl<'a> Orienter<'a> {
 
     /// The arrows, each as firm as its odds and its support.
     fn pattern(&self, directions: &Directions) -> Cpdag<impl Fn(usize, usize, usize) -> f64 + use<'_, 'a>> {
-        let arrows = directions.iter().map(|(&edge, direction)| (edge, as_premise(direction.log_odds, direction.support.probability))).collect();
+        let arrows = directions
+            .iter()
+            .map(|(&edge, direction)| (edge, as_premise(direction.log_odds, direction.support.probability)))
+            .collect();
         Cpdag::new(self.graph.order.len(), arrows, |a, b, c| self.chain(a, b, c))
     }
 
@@ -172,7 +187,8 @@ impl<'a> Orienter<'a> {
     fn propagate(&self, directions: &mut Directions) -> Result<()> {
         let open: Vec<_> =
             directions.iter().filter(|(_, direction)| direction.is_open()).map(|(&edge, _)| edge).collect();
-        let forces: BTreeMap<_, _> = open.iter().map(|&edge| (edge, self.tester.exactness(edge).max(LEAST_FORCE))).collect();
+        let forces: BTreeMap<_, _> =
+            open.iter().map(|&edge| (edge, self.tester.exactness(edge).max(LEAST_FORCE))).collect();
         let mut pattern = self.pattern(directions);
         pattern.propagate(&open, |edge, firmness| {
             let (own, firmness) = (directions[&edge], firmness.min(OF_VARIANCES));
@@ -208,8 +224,7 @@ impl<'a> Orienter<'a> {
             return edges.into_iter().collect();
         }
         edges.sort_by(|a, b| b.1.log_odds.abs().total_cmp(&a.1.log_odds.abs()));
-        let mut before: Vec<Vec<usize>> =
-            (0..width).map(|v| allowed.predecessors(v).collect()).collect();
+        let mut before: Vec<Vec<usize>> = (0..width).map(|v| allowed.predecessors(v).collect()).collect();
         // An edge that the knowledge allows only one way goes in first, so that it never has to give way.
         edges
             .iter()
@@ -219,7 +234,8 @@ impl<'a> Orienter<'a> {
         for ((from, to), direction) in edges {
             let is_turned =
                 if direction.log_odds < -LEAST_TURN { !reach(&before, [to])[from] } else { reach(&before, [from])[to] };
-            let (edge, direction) = if is_turned { ((to, from), direction.reversed()) } else { ((from, to), direction) };
+            let (edge, direction) =
+                if is_turned { ((to, from), direction.reversed()) } else { ((from, to), direction) };
             before[edge.1].push(edge.0);
             turned.insert(edge, direction);
         }

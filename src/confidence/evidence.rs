@@ -12,8 +12,8 @@ use crate::graph::Allowed;
 use crate::model::{Evidence, Likelihood, Reason, SupportTerms};
 use crate::numeric::link::Link;
 use crate::numeric::memo::Memo;
-use crate::result::rounded;
 use crate::numeric::parallel;
+use crate::result::rounded;
 use crate::score::{Arrangement, DECISIVE, FIRM, Family, Formula, Reversal, Score, Spares, Workspace};
 use crate::search::neighbourhoods;
 
@@ -65,7 +65,12 @@ pub(super) struct Measured {
 }
 
 impl<'a> EdgeTester<'a> {
-    pub fn new(workspace: &'a Workspace<'a>, score: &'a Likelihood<'a>, graph: &'a Arrangement, misfit: &'a Misfit) -> Self {
+    pub fn new(
+        workspace: &'a Workspace<'a>,
+        score: &'a Likelihood<'a>,
+        graph: &'a Arrangement,
+        misfit: &'a Misfit,
+    ) -> Self {
         let traits = parallel::map(0..score.frame().width(), |v| Traits::of(score, v));
         let mut neighbours = graph.children();
         neighbours.iter_mut().zip(&graph.families).for_each(|(own, family)| own.extend(family.parents()));
@@ -87,7 +92,11 @@ impl<'a> EdgeTester<'a> {
     /// An experiment needs no exact model.
     pub fn exactness(&self, (from, to): (usize, usize)) -> f64 {
         let (study, ends) = (self.score.study(), [from, to].map(|v| &*self.graph.families[v]));
-        if study.was_set(from) || study.was_set(to) { 1.0 } else { rounded(exactness(self.workspace, self.score, ends, &self.neighbours)) }
+        if study.was_set(from) || study.was_set(to) {
+            1.0
+        } else {
+            rounded(exactness(self.workspace, self.score, ends, &self.neighbours))
+        }
     }
 
     pub fn examine(&self, edge @ (from, to): (usize, usize)) -> Result<Measured> {
@@ -126,7 +135,8 @@ impl<'a> EdgeTester<'a> {
             true => robust * DECISIVE / FIRM,
             false => {
                 let allowed = self.shortlisted.as_ref().unwrap_or(self.workspace.allowed);
-                let (workspace, mut turned) = (Workspace { allowed, ..self.workspace.clone() }, self.spares.copy(self.graph));
+                let (workspace, mut turned) =
+                    (Workspace { allowed, ..self.workspace.clone() }, self.spares.copy(self.graph));
                 let reversal = Reversal::in_graph(&workspace, self.graph, &mut turned, edge)?;
                 self.spares.keep(turned);
                 reversal.map_or(DECISIVE, |reversal| reversal.lead())
@@ -140,7 +150,9 @@ impl<'a> EdgeTester<'a> {
         let exact = self.exactness(edge);
         let (prior, fit, collider) = (1.0 - PRIOR_LOST * exact, seen * support, seen * of_collider);
         let evidence = Evidence {
-            fewer_values: rounded(prior * (effect.values.max(FEWEST_VALUES) as f64 / cause.values.max(FEWEST_VALUES) as f64).ln()),
+            fewer_values: rounded(
+                prior * (effect.values.max(FEWEST_VALUES) as f64 / cause.values.max(FEWEST_VALUES) as f64).ln(),
+            ),
             heap: rounded(prior * (f64::from(effect.has_point_mass) - f64::from(cause.has_point_mass))),
             even_levels: rounded(prior * (f64::from(cause.is_even) - f64::from(effect.is_even))),
             fewer_gaps: rounded(prior * f64::from(cause.observed.cmp(&effect.observed) as i8)),

@@ -45,7 +45,8 @@ impl Columns {
 
     /// `Residuals::squared_z` of each column up to the end of `some`, with each of `some`.
     fn squared_z(&self, some: std::ops::Range<usize>) -> DMatrix<f64> {
-        let [sums, squares] = self.0.each_ref().map(|all| cross_products(&slices(&all[..some.end]), &slices(&all[some.clone()])));
+        let [sums, squares] =
+            self.0.each_ref().map(|all| cross_products(&slices(&all[..some.end]), &slices(&all[some.clone()])));
         sums.zip_map(&squares, |sum, squares| sum * sum / squares.max(f64::MIN_POSITIVE))
     }
 }
@@ -54,12 +55,15 @@ impl ResidualDependence {
     pub fn new(score: &Likelihood, graph: &Arrangement, allowed: &Allowed) -> Self {
         let (families, width) = (&graph.families, graph.families.len());
         // Only those on the same rows compare, and only many-valued variables have a spread of their own.
-        let is_compared = |&v: &usize| !allowed.is_given(v) && !score.study().was_set(v) && score.residuals(&families[v]).len() == 1;
+        let is_compared =
+            |&v: &usize| !allowed.is_given(v) && !score.study().was_set(v) && score.residuals(&families[v]).len() == 1;
         let compared: Vec<usize> = (0..width).filter(is_compared).collect();
         let residuals = |v: usize| &score.residuals(&families[v])[0];
         let values = Columns::new(parallel::map(&compared, |&v| residuals(v).values.clone()));
         let has_spread = |v: usize| f32::from(score.levels(v).is_none());
-        let sizes = Columns::new(parallel::map(&compared, |&v| residuals(v).sizes().iter().map(|size| size * has_spread(v)).collect()));
+        let sizes = Columns::new(parallel::map(&compared, |&v| {
+            residuals(v).sizes().iter().map(|size| size * has_spread(v)).collect()
+        }));
 
         let tasks = parallel::map(parallel::blocks(compared.len(), TASK), |some| {
             let (of_values, of_sizes) = (values.squared_z(some.clone()), sizes.squared_z(some.clone()));
@@ -86,7 +90,8 @@ impl ResidualDependence {
         for (pairs, sums) in tasks {
             found.extend(pairs);
             for (&v, sum) in compared.iter().zip(sums) {
-                mean_squares[v] += sum / width as f64 * (score.design(v).effective_rows() / score.design(v).sample().len() as f64).min(1.0);
+                mean_squares[v] += sum / width as f64
+                    * (score.design(v).effective_rows() / score.design(v).sample().len() as f64).min(1.0);
             }
         }
         found.sort_by(|a, b| b.0.total_cmp(&a.0));

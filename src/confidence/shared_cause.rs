@@ -45,12 +45,19 @@ impl SharedCause {
         let parents = self.members.iter().flat_map(|&v| graph.families[v].parents());
         let has_many_edges = parents.filter(|&&parent| self.has(parent)).count() > self.members.len();
         let edges_fail = 2 * self.members.iter().filter(|&&v| unexplained[v] > 0).count() > self.members.len();
-        self.ratio > 1.0 || (has_many_edges && if edges_fail { self.ratio > 0.5 } else { self.ratio > NEARLY && self.classes.is_none() })
+        self.ratio > 1.0
+            || (has_many_edges
+                && if edges_fail { self.ratio > 0.5 } else { self.ratio > NEARLY && self.classes.is_none() })
     }
 }
 
 /// Both kinds of cause, for each connected part of the graph and for each of its communities.
-pub(super) fn find(score: &Likelihood, graph: &Arrangement, allowed: &Allowed, edges: &[Weighted]) -> Result<Vec<SharedCause>> {
+pub(super) fn find(
+    score: &Likelihood,
+    graph: &Arrangement,
+    allowed: &Allowed,
+    edges: &[Weighted],
+) -> Result<Vec<SharedCause>> {
     let has_line = |v: usize| score.frame().classes(v).is_none() && !score.study().was_set(v) && !allowed.is_given(v);
     let edges: Vec<Weighted> = edges.iter().copied().filter(|&(from, to, _)| has_line(from) && has_line(to)).collect();
     let mut groups = components(graph.order.len(), &edges);
@@ -58,7 +65,8 @@ pub(super) fn find(score: &Likelihood, graph: &Arrangement, allowed: &Allowed, e
     groups.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
     groups.dedup();
     let rivals = Rivals { score, graph };
-    let found = parallel::try_map(groups, |group| Ok::<_, crate::Error>([rivals.factor(&group), rivals.classes(&group)?]))?;
+    let found =
+        parallel::try_map(groups, |group| Ok::<_, crate::Error>([rivals.factor(&group), rivals.classes(&group)?]))?;
     Ok(found.into_iter().flatten().flatten().collect())
 }
 
@@ -79,7 +87,8 @@ impl Rivals<'_> {
         let design = self.score.design(members[0]);
         let fits = members.iter().map(|&v| design.fit(&self.outside(v, members, scale)));
         let standardised = |left: Residuals| left.values.iter().map(|r| r / left.mean_square.sqrt() as f32).collect();
-        let (columns, costs): (_, Vec<f64>) = fits.map(|fit| (standardised(design.residuals(&fit)), design.gaussian_cost(&fit))).unzip();
+        let (columns, costs): (_, Vec<f64>) =
+            fits.map(|fit| (standardised(design.residuals(&fit)), design.gaussian_cost(&fit))).unzip();
         (columns, costs.iter().sum())
     }
 
@@ -95,10 +104,15 @@ impl Rivals<'_> {
         let (design, scale) = (self.score.design(group[0]), Transformation::NormalScores);
         let lines: Vec<&[f32]> = group.iter().map(|&v| &design.variable(v, scale).line[..]).collect();
         let loadings = (group.len() >= LEAST_MEMBERS).then(|| one_factor(&lines).0)?;
-        let members = Some(self.reached(group, loadings.iter().map(|own| own * own))).filter(|own| own.len() >= LEAST_MEMBERS)?;
+        let members =
+            Some(self.reached(group, loadings.iter().map(|own| own * own))).filter(|own| own.len() >= LEAST_MEMBERS)?;
         let (columns, apart) = self.left_by_outside(&members, scale);
-        let gain = design.effective_rows() * one_factor(&slices(&columns)).1 - members.len() as f64 * design.edge_cost();
-        let with_edges = |&v: &usize| design.gaussian_cost(&design.fit(&Formula::new(v, self.graph.families[v].parents().to_vec()).on_scale(scale)));
+        let gain =
+            design.effective_rows() * one_factor(&slices(&columns)).1 - members.len() as f64 * design.edge_cost();
+        let with_edges = |&v: &usize| {
+            design
+                .gaussian_cost(&design.fit(&Formula::new(v, self.graph.families[v].parents().to_vec()).on_scale(scale)))
+        };
         let gain_of_edges = apart - members.iter().map(with_edges).sum::<f64>();
         Some(SharedCause::new(members, None, gain, gain_of_edges))
     }
@@ -109,7 +123,8 @@ impl Rivals<'_> {
         if group.len() < 2 {
             return Ok(None);
         }
-        let (design, (columns, apart)) = (self.score.design(group[0]), self.left_by_outside(&group, Transformation::Recorded));
+        let (design, (columns, apart)) =
+            (self.score.design(group[0]), self.left_by_outside(&group, Transformation::Recorded));
         let (rows, mut alone) = (design.effective_rows(), 0.0);
         for &v in &group {
             alone += self.score.fit(&self.outside(v, &group, self.graph.families[v].formula.transformation))?.cost;
@@ -118,7 +133,9 @@ impl Rivals<'_> {
         let mut best = (f64::NEG_INFINITY, 0, Vec::new());
         for classes in CLASSES {
             let (explained, gain) = hidden_classes(&slices(&columns), classes);
-            let gain = rows * gain - ((classes - 1) * (group.len() + 1)) as f64 * rows.ln() - group.len() as f64 * design.edge_penalty();
+            let gain = rows * gain
+                - ((classes - 1) * (group.len() + 1)) as f64 * rows.ln()
+                - group.len() as f64 * design.edge_penalty();
             if gain < best.0 {
                 break;
             }

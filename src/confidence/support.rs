@@ -49,8 +49,11 @@ impl Misfit {
     /// The warnings. A hidden cause is named once, with all of its columns.
     pub fn diagnostics(&self, score: &Likelihood) -> Vec<Diagnostic> {
         let name = |&v: &usize| score.frame().name(v).to_owned();
-        let named = |pairs: &[(usize, usize)]| (!pairs.is_empty()).then(|| pairs.iter().map(|(a, b)| (name(a), name(b))).collect());
-        let mut diagnostics = Vec::from_iter(named(&self.residuals.pairs).map(|pairs| Diagnostic::ResidualsDependOnEachOther { pairs }));
+        let named = |pairs: &[(usize, usize)]| {
+            (!pairs.is_empty()).then(|| pairs.iter().map(|(a, b)| (name(a), name(b))).collect())
+        };
+        let mut diagnostics =
+            Vec::from_iter(named(&self.residuals.pairs).map(|pairs| Diagnostic::ResidualsDependOnEachOther { pairs }));
         let mut causes: Vec<&SharedCause> = self.shared.iter().collect();
         causes.sort_by(|a, b| b.members.len().cmp(&a.members.len()).then(b.ratio.total_cmp(&a.ratio)));
         let mut is_named = vec![false; score.frame().width()];
@@ -68,7 +71,13 @@ impl Misfit {
         diagnostics
     }
 
-    pub(super) fn terms(&self, score: &Likelihood, graph: &Arrangement, neighbours: &[Vec<usize>], (from, to): (usize, usize)) -> Result<SupportTerms> {
+    pub(super) fn terms(
+        &self,
+        score: &Likelihood,
+        graph: &Arrangement,
+        neighbours: &[Vec<usize>],
+        (from, to): (usize, usize),
+    ) -> Result<SupportTerms> {
         let (family, design) = (&graph.families[to], score.design(to));
         let own = gain(score, &family.formula, from)?;
         let alone = gain(score, &Formula::new(to, vec![from]).on_scale(family.formula.transformation), from)?;
@@ -82,7 +91,9 @@ impl Misfit {
             triangles: (neighbours[from].iter().filter(|&&other| graph.are_adjacent(other, to)).count() as f64).ln_1p(),
             residual_pairs: of_ends(&|v| self.residuals.counts.get(v).map(|&count| count as f64)).ln_1p(),
             residual_dependence: (of_ends(&|v| self.residuals.mean_squares.get(v).copied()) / 2.0).max(1.0).ln(),
-            hidden_cause: f64::from(is_shared || self.confounded.binary_search_by_key(&(to, from), |edge| (edge.1, edge.0)).is_ok()),
+            hidden_cause: f64::from(
+                is_shared || self.confounded.binary_search_by_key(&(to, from), |edge| (edge.1, edge.0)).is_ok(),
+            ),
         }
         .rounded())
     }

@@ -1,9 +1,9 @@
 //! What a column's own values suggest of its place in the order, and of how well a model can fit it. Its name is never used.
 
 use crate::data::observed;
+use crate::features::Transformation;
 use crate::model::Likelihood;
 use crate::numeric::stats::sorted;
-use crate::features::Transformation;
 use crate::score::{Family, Score, Workspace};
 
 /// A designed factor has at most so many levels, and their entropy is at least this share of the most that it could be.
@@ -35,7 +35,12 @@ impl Traits {
 /// How nearly the models of an edge's two ends can be right, from 0 to 1. A table of counts is, if both ends and all their
 /// neighbours are categories. A density is not, if its noise has no even spread, or its values are rounded: it counts in
 /// full where the rounding has a hundredth of the noise's standard deviation, and not at all where it has a tenth.
-pub(super) fn exactness(workspace: &Workspace, score: &Likelihood, ends: [&Family; 2], neighbours: &[Vec<usize>]) -> f64 {
+pub(super) fn exactness(
+    workspace: &Workspace,
+    score: &Likelihood,
+    ends: [&Family; 2],
+    neighbours: &[Vec<usize>],
+) -> f64 {
     if ends.iter().flat_map(|end| &neighbours[end.child()]).all(|&v| score.is_categorical(v)) {
         return 1.0;
     }

@@ -107,7 +107,8 @@ fn sums_among(columns: &[Vec<f64>]) -> Vec<Sum> {
                 1.0 - dot(&row, &row)
             },
         );
-        let is_copy = |&u: &usize| (in_first_row[u] - in_first_row[v]).abs() < tolerance && 1.0 - correlation(u).powi(2) < EXACT;
+        let is_copy =
+            |&u: &usize| (in_first_row[u] - in_first_row[v]).abs() < tolerance && 1.0 - correlation(u).powi(2) < EXACT;
         let terms: Vec<(usize, f64)> = if let Some(u) = (0..v).find(is_copy) {
             vec![(u, correlation(u))]
         } else if unexplained < EXACT {

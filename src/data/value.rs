@@ -59,7 +59,11 @@ impl fmt::Display for Value {
 impl Value {
     /// The value of a cell of a column with these levels.
     pub(crate) fn of_cell(cell: f64, levels: &Levels) -> Self {
-        levels.labels.get(cell as usize).filter(|_| !cell.is_nan()).map_or(Self::Number(cell), |label| Self::Label(label.clone()))
+        levels
+            .labels
+            .get(cell as usize)
+            .filter(|_| !cell.is_nan())
+            .map_or(Self::Number(cell), |label| Self::Label(label.clone()))
     }
 
     /// The inverse of that, for a value that a variable is set to.

@@ -59,7 +59,8 @@ fn directed(
     if finding.peeling.is_some() {
         return Ok(finding.graph.edges().collect());
     }
-    let (graph, settled) = (finding.graph.refitted(&workspace)?, finding.directions_from_variances(&workspace, prepared));
+    let (graph, settled) =
+        (finding.graph.refitted(&workspace)?, finding.directions_from_variances(&workspace, prepared));
     let directions = Orienter::new(&workspace, score, &graph, &Misfit::default()).orient(settled, true)?;
     let tossed = |((from, to), direction): ((usize, usize), Direction)| {
         if direction.log_odds < TIE && rng.random() { (to, from) } else { (from, to) }

@@ -96,8 +96,9 @@ impl Finding {
     /// The graph's own layers, in which no variable stands before one that it must follow.
     fn free_layers(&self, workspace: &Workspace, shares: &[f64]) -> Peeling {
         let (frame, families) = (workspace.frame, &self.graph.families);
-        let before =
-            families.iter().map(|family| family.parents().iter().copied().chain(workspace.allowed.predecessors(family.child())).collect());
+        let before = families.iter().map(|family| {
+            family.parents().iter().copied().chain(workspace.allowed.predecessors(family.child())).collect()
+        });
         let depths = depths(&before.collect::<Vec<_>>()).unwrap_or_else(|_| positions(&self.graph.order));
         let layers = group_by_depth(0..families.len(), &depths).into_iter();
         // Categories have no units, so theirs is a share.

@@ -40,7 +40,11 @@ impl Discover {
 
         // Look for what the graph leaves unexplained, and weigh each edge and its direction.
         let is_asserted = options.noise == Noise::Equal;
-        let misfit = if is_asserted { Misfit::of_residuals(&workspace, judged, &graph) } else { Misfit::new(&workspace, judged, &graph)? };
+        let misfit = if is_asserted {
+            Misfit::of_residuals(&workspace, judged, &graph)
+        } else {
+            Misfit::new(&workspace, judged, &graph)?
+        };
         let settled = finding.directions_from_variances(&on_all_rows, &prepared);
         let mut directions = Orienter::new(&workspace, judged, &graph, &misfit).orient(settled, !is_asserted)?;
 

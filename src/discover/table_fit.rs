@@ -17,6 +17,9 @@ use crate::options::Options;
 use crate::prepare::{Prepared, Unrolling};
 use crate::progress::Watch;
 
+/// New rows can turn an edge whose confidence is below this: odds of 20 to 1, as for a candidate cause.
+const BEYOND_DOUBT: f64 = 0.95;
+
 /// Missing values are imputed until this share of the random start's bias is left.
 const BIAS_LEFT: f64 = 0.01;
 
@@ -77,14 +80,23 @@ impl TableFit {
     fn calibrate(&self, mechanisms: &Mechanisms, pasts: Vec<Past>) -> Result<(Calibration, Mechanisms)> {
         let frame = &self.imputed;
         let mut undecided = Vec::new();
-        for edge in self.edges().iter().filter(|edge| edge.confidence < crate::model::tune("TURN", 0.95)) {
-            undecided.push((frame.variable(&edge.from)?, frame.variable(&edge.to)?, Link::Logit.score(edge.confidence)));
+        for edge in self.edges().iter().filter(|edge| edge.confidence < BEYOND_DOUBT) {
+            undecided.push((
+                frame.variable(&edge.from)?,
+                frame.variable(&edge.to)?,
+                Link::Logit.score(edge.confidence),
+            ));
         }
         let is_counter = |name: &str| {
-            self.prepared.diagnostics.iter().any(|own| matches!(own, Diagnostic::RowCounter { column } if column == name))
+            self.prepared
+                .diagnostics
+                .iter()
+                .any(|own| matches!(own, Diagnostic::RowCounter { column } if column == name))
         };
         let is_time = |&v: &usize| {
-            frame.levels(v).clock.is_some() || self.options.time.as_deref() == Some(frame.name(v)) || is_counter(frame.name(v))
+            frame.levels(v).clock.is_some()
+                || self.options.time.as_deref() == Some(frame.name(v))
+                || is_counter(frame.name(v))
         };
         let ordinary = OrdinaryRows {
             frame,

@@ -34,7 +34,9 @@ impl Design {
         let mut means = [[0.0; BINS]; FUNCTIONS];
         for (k, means) in means.iter_mut().enumerate().take(column.size()) {
             let function = column.function_on(k, 0..count);
-            let mean = |rows: &[u16]| rows.iter().map(|&row| function[usize::from(row)]).sum::<f64>() / rows.len().max(1) as f64;
+            let mean = |rows: &[u16]| {
+                rows.iter().map(|&row| function[usize::from(row)]).sum::<f64>() / rows.len().max(1) as f64
+            };
             *means = std::array::from_fn(|number| mean(bin(&rows, number)) as f32);
         }
         Binned { rows, means }

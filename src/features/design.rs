@@ -368,7 +368,7 @@ impl Functions<'_> {
 
 /// The caches of fits and of cross-products grow with a wide table, up to three times their usual size.
 fn cache_bytes(width: usize) -> usize {
-    (CACHE_BYTES / 500 * width).clamp(CACHE_BYTES, crate::model::tune("CACHE", 3.0) as usize * CACHE_BYTES)
+    (CACHE_BYTES / 500 * width).clamp(CACHE_BYTES, 3 * CACHE_BYTES)
 }
 
 /// The fall in −2 log likelihood at which a straight line becomes an edge. It is what chance gives

@@ -42,7 +42,7 @@ impl Fit {
     pub fn excess_work(&self) -> usize {
         let Form::Terms(terms) = &self.form else { return 1 };
         let curves = terms.iter().filter(|own| matches!(own.term, Term::Main(_)));
-        (curves.map(|own| own.coefficients.len()).sum::<usize>() / crate::model::tune("COEF", FEW_COEFFICIENTS as f64) as usize).max(1)
+        (curves.map(|own| own.coefficients.len()).sum::<usize>() / FEW_COEFFICIENTS).max(1)
     }
 }
 

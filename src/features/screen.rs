@@ -63,7 +63,9 @@ pub(crate) struct Collinearity<'a> {
 impl Design {
     pub fn overlap<'a>(&self, formula: &'a Formula) -> Collinearity<'a> {
         let Formula { parents, transformation, .. } = formula;
-        let matrix = DMatrix::from_fn(parents.len(), parents.len(), |i, j| self.correlation(parents[i], parents[j], *transformation));
+        let matrix = DMatrix::from_fn(parents.len(), parents.len(), |i, j| {
+            self.correlation(parents[i], parents[j], *transformation)
+        });
         Collinearity { formula, factor: Cholesky::new(matrix, LEAST_PIVOT) }
     }
 
@@ -90,7 +92,8 @@ impl Design {
     /// `scores` has the squared z-score of each of the candidate's `size` functions, target after target.
     pub(super) fn expected_gain(&self, scores: &[f64], size: usize, overlap: &Collinearity, candidate: usize) -> f64 {
         let Formula { parents, transformation, .. } = overlap.formula;
-        let mut shared: Vec<f64> = parents.iter().map(|&parent| self.correlation(parent, candidate, *transformation)).collect();
+        let mut shared: Vec<f64> =
+            parents.iter().map(|&parent| self.correlation(parent, candidate, *transformation)).collect();
         let own = if shared.is_empty() { 1.0 } else { (1.0 - overlap.factor.whiten(&mut shared)).max(LEAST_OWN) };
         // Most candidates could not pay their penalty even if their functions were free.
         let most = BENEFIT_OF_DOUBT

@@ -266,20 +266,30 @@ impl Allowed {
 
     /// Whether the edge may be in the graph, and is on any shortlist.
     pub fn is_candidate(&self, from: usize, to: usize) -> bool {
-        self.shortlist.as_ref().is_none_or(|partners| partners[to].binary_search(&from).is_ok()) && self.permits(from, to)
+        self.shortlist.as_ref().is_none_or(|partners| partners[to].binary_search(&from).is_ok())
+            && self.permits(from, to)
     }
 
     /// The variables at these places of an order that a search pairs with `v`, in that order.
-    pub fn partners<'a>(&self, v: usize, order: &'a [usize], positions: &[usize], places: Range<usize>) -> Cow<'a, [usize]> {
+    pub fn partners<'a>(
+        &self,
+        v: usize,
+        order: &'a [usize],
+        positions: &[usize],
+        places: Range<usize>,
+    ) -> Cow<'a, [usize]> {
         let Some(partners) = &self.shortlist else { return order[places].into() };
-        let mut own: Vec<usize> = partners[v].iter().map(|&u| positions[u]).filter(|place| places.contains(place)).collect();
+        let mut own: Vec<usize> =
+            partners[v].iter().map(|&u| positions[u]).filter(|place| places.contains(place)).collect();
         own.sort_unstable();
         own.into_iter().map(|place| order[place]).collect()
     }
 
     /// Whether any variable has a tier or a rank. If not, only required edges put one before another.
     pub fn is_ranked(&self) -> bool {
-        *self.is_ranked.get_or_init(|| self.tiers.iter().any(Option::is_some) || self.ranks().flatten().any(|&rank| rank != 0))
+        *self
+            .is_ranked
+            .get_or_init(|| self.tiers.iter().any(Option::is_some) || self.ranks().flatten().any(|&rank| rank != 0))
     }
 
     /// The variables that must precede `v`.

@@ -140,7 +140,13 @@ impl MixedGraph {
         let is_unusable = |j: usize| {
             matches!(
                 table.described(j).left_out,
-                Some(LeftOut::TooManyLabels | LeftOut::MostlyGaps | LeftOut::Identifier | LeftOut::Weights | LeftOut::Event)
+                Some(
+                    LeftOut::TooManyLabels
+                        | LeftOut::MostlyGaps
+                        | LeftOut::Identifier
+                        | LeftOut::Weights
+                        | LeftOut::Event
+                )
             )
         };
         let unusable = self.names.iter().filter(|name| table.names.index_of(name).is_some_and(is_unusable));

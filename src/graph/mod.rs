@@ -14,6 +14,8 @@ mod paths;
 mod petgraph;
 
 pub(crate) use allowed::Allowed;
+#[cfg(feature = "discover")]
+pub(crate) use communities::{Weighted, communities, components};
 pub use dag::Dag;
 pub use knowledge::Knowledge;
 pub(crate) use knowledge::Rank;
@@ -24,5 +26,3 @@ pub use mixed::{Link, MixedGraph};
 pub use order::Order;
 pub(crate) use order::{depths, group_by_depth, positions, topological_order};
 pub(crate) use paths::{are_separated, children_of, directed, reach, reach_avoiding};
-#[cfg(feature = "discover")]
-pub(crate) use communities::{Weighted, communities, components};

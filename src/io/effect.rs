@@ -45,7 +45,9 @@ impl Effect {
                 (self.measure(contrast), format!("95% interval {} to {}", short(*low), short(*high)));
             let change = match (*low > 0.0, *high < 0.0) {
                 (true, _) => format!("raises {mean} by {} ({interval})", short(*estimate)),
-                (_, true) => format!("lowers {mean} by {} (95% interval {} to {})", short(-estimate), short(-high), short(-low)),
+                (_, true) => {
+                    format!("lowers {mean} by {} (95% interval {} to {})", short(-estimate), short(-high), short(-low))
+                }
                 _ => format!("has no clear effect on {mean}: the estimate is {} ({interval})", short(*estimate)),
             };
             format!("Setting {cause} to {to} in place of {from} {change}, {}.", self.whose(contrast))

@@ -38,7 +38,9 @@ impl Explanation {
         let candidates: Vec<String> = self.mechanisms.iter().filter(|own| own.candidate).map(named).collect();
         let mut sentences = Vec::new();
         match changed.len() {
-            0 if candidates.is_empty() => sentences.push("Over all the rows, no mechanism has clearly changed.".to_owned()),
+            0 if candidates.is_empty() => {
+                sentences.push("Over all the rows, no mechanism has clearly changed.".to_owned())
+            }
             0 => {}
             1 => sentences.push(format!("Over all the rows, the mechanism of {} has changed.", changed[0])),
             _ => sentences.push(format!(
@@ -59,7 +61,8 @@ impl Explanation {
         let change = self.mean_change.as_ref()?;
         let [before, after] = to_precision([change.before, change.after], change.after - change.before);
         let moved = format!("The mean of {} went from {before} to {after}", change.name);
-        let mut shares: Vec<(&str, f64)> = self.mechanisms.iter().filter_map(|own| Some((&own.name[..], own.share?))).collect();
+        let mut shares: Vec<(&str, f64)> =
+            self.mechanisms.iter().filter_map(|own| Some((&own.name[..], own.share?))).collect();
         if shares.is_empty() {
             return Some(format!("{moved}, which is no clear change, so the mechanisms get no shares of it."));
         }

@@ -7,7 +7,9 @@ use crate::error::{Error, Result, check_size, check_value};
 use crate::graph::{Dag, Link, MixedGraph, Order, metrics};
 use crate::layering::{Layer, Layering};
 use crate::options::{Noise, Options};
-use crate::result::{Discovery, Edge, Evidence, Frequency, NoiseReason, Reason, Removed, Series, Settings, Sign, SupportTerms};
+use crate::result::{
+    Discovery, Edge, Evidence, Frequency, NoiseReason, Reason, Removed, Series, Settings, Sign, SupportTerms,
+};
 
 /// The `format_version` that [`Discovery::to_json`] writes. Every later release reads it.
 pub const JSON_FORMAT_VERSION: u32 = 1;
@@ -254,10 +256,9 @@ impl StoredResult {
         }
         let layering = StoredLayering { layers: self.layers, diagnostics: self.diagnostics }.validate()?;
         check_size("edges against the order", 0, metrics::edges_against_order(layering.order(), &dag)?)?;
-        let of_edges = self
-            .edges
-            .iter()
-            .flat_map(|edge| [Some(edge.strength), edge.confidence, edge.support, edge.frequency, edge.reverse_frequency]);
+        let of_edges = self.edges.iter().flat_map(|edge| {
+            [Some(edge.strength), edge.confidence, edge.support, edge.frequency, edge.reverse_frequency]
+        });
         for share in of_edges.flatten().chain(self.frequencies.iter().map(|found| found.frequency)) {
             check_value((0.0..=1.0).contains(&share), "a strength, a confidence or a frequency", share, "from 0 to 1")?;
         }

@@ -79,7 +79,8 @@ impl CausalModel {
             Some(name) => mechanisms.of(mechanisms.schema().variable(name)?).parents(),
             None => self.variables().iter().map(String::as_str).collect(),
         };
-        let mut inputs: Vec<_> = variables.into_iter().map(|name| Ok((name, mechanisms.get(name)?.kind()))).collect::<Result<_>>()?;
+        let mut inputs: Vec<_> =
+            variables.into_iter().map(|name| Ok((name, mechanisms.get(name)?.kind()))).collect::<Result<_>>()?;
         if on.is_none() && self.options.lags > 0 {
             // A time is read as it was in the table, and not as categories that have no order.
             inputs.extend(self.left_out(LeftOut::Time).into_iter().map(|(name, _)| (name, Kind::Number)));

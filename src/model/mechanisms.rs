@@ -46,7 +46,12 @@ impl Mechanisms {
             let rows = Vec::from_iter(0..whole.height());
             Mechanism::new(&whole, child, parents, law).summarised(&whole, &rows, |v| Marginal::new(&whole, v))
         })?;
-        Ok(Self { names: dag.names.clone(), mechanisms: mechanisms.into(), order: Arc::default(), rivals: Arc::default() })
+        Ok(Self {
+            names: dag.names.clone(),
+            mechanisms: mechanisms.into(),
+            order: Arc::default(),
+            rivals: Arc::default(),
+        })
     }
 
     /// From a family for each variable, which this score fitted.
@@ -60,7 +65,12 @@ impl Mechanisms {
         let parents: Vec<Vec<usize>> = mechanisms.iter().map(|mechanism| mechanism.causes.clone()).collect();
         let order = topological_order(&parents).map_err(|cycle| schema.cycle(cycle))?;
         mechanisms.sort_by_key(|mechanism| schema.column(mechanism.child));
-        Ok(Self { names: schema.names().clone(), mechanisms: mechanisms.into(), order: order.into(), rivals: Arc::default() })
+        Ok(Self {
+            names: schema.names().clone(),
+            mechanisms: mechanisms.into(),
+            order: order.into(),
+            rivals: Arc::default(),
+        })
     }
 
     /// The same, with what each needs to know of the frame that it was fitted on in order to do without it.

@@ -11,12 +11,13 @@ mod likelihood;
 mod mechanism;
 mod mechanisms;
 mod prediction;
+mod product;
 #[cfg(feature = "serde")]
 mod stored;
 mod summary;
 
-pub(crate) use anomaly::{Calibration, OrdinaryRows, Past, lagged_name, with_past};
 pub use anomaly::{AnomalyScorer, Cause, Change, ExplainedRow, Explainer, Explanation, MeanChange};
+pub(crate) use anomaly::{Calibration, OrdinaryRows, Past, lagged_name, with_past};
 pub use causal_model::CausalModel;
 pub(crate) use dependence::deciles;
 #[cfg(feature = "report")]
@@ -27,5 +28,6 @@ pub use mechanism::Mechanism;
 pub use mechanisms::Mechanisms;
 
 pub use crate::layering::{Layer, Layering};
-pub use crate::result::{Discovery, Edge, Evidence, Frequency, NoiseReason, Reason, Removed, Series, Settings, Sign, SupportTerms};
-pub(crate) use anomaly::tune;
+pub use crate::result::{
+    Discovery, Edge, Evidence, Frequency, NoiseReason, Reason, Removed, Series, Settings, Sign, SupportTerms,
+};

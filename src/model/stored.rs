@@ -33,7 +33,8 @@ impl StoredMechanisms {
         let schema = Arc::new(self.schema);
         let validate = |(child, own): (usize, StoredMechanism)| own.validate(child, &schema);
         let mechanisms = self.variables.into_iter().enumerate().map(validate).collect::<Result<_>>()?;
-        Ok(Mechanisms::of_variables(mechanisms)?.with_rivals(self.rivals.into_iter().map(validate).collect::<Result<_>>()?))
+        Ok(Mechanisms::of_variables(mechanisms)?
+            .with_rivals(self.rivals.into_iter().map(validate).collect::<Result<_>>()?))
     }
 }
 

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 
 use super::Mechanism;
 use super::law::Given;
+use super::product::Product;
 use crate::data::{Frame, Kind, tally};
 use crate::error::Result;
 use crate::numeric::ridge::plane;
@@ -68,6 +69,7 @@ pub(super) struct Summary {
     slopes: Vec<Option<f64>>,
     /// The share of the variable's variance that its parents leave.
     pub unexplained: f64,
+    pub product: Option<Product>,
 }
 
 impl Summary {
@@ -103,6 +105,7 @@ impl Mechanism {
             parents: self.causes.iter().map(|&v| marginal(v)).collect(),
             slopes: self.slopes(frame, natural, &own),
             unexplained: self.unexplained(frame, natural)?,
+            product: self.product(frame, natural),
             own,
         };
         Ok(Self { summary, ..self.clone() })
@@ -111,6 +114,18 @@ impl Mechanism {
     /// A value of the variable from the middle of its distribution.
     pub(crate) fn median(&self) -> f64 {
         self.summary.own.median()
+    }
+
+    fn product(&self, frame: &Frame, natural: &[usize]) -> Option<Product> {
+        let rows = some_of(natural, RESIDUAL_ROWS);
+        let are_numbers = self.causes.iter().chain([&self.child]).all(|&v| frame.levels(v).kind == Kind::Number);
+        if !are_numbers || self.causes.is_empty() || rows.len() <= 2 * self.causes.len() {
+            return None;
+        }
+        Product::find(
+            &frame.raw_in(self.child, &rows),
+            &self.causes.iter().map(|&v| frame.raw_in(v, &rows)).collect::<Vec<_>>(),
+        )
     }
 
     fn slopes(&self, frame: &Frame, natural: &[usize], own: &Marginal) -> Vec<Option<f64>> {

@@ -129,6 +129,9 @@ mod tests {
         // The determinant of equal correlations r is (1 − r)³(1 + 3r).
         assert!((gain + (0.125_f64 * 2.5).ln()).abs() < 0.05 && (loadings[0].powi(2) - 0.5).abs() < 0.02, "{gain}");
         let (explained, gain) = hidden_classes(&slices(&behind(f32::signum, 0.8)), 2);
-        assert!((gain + 4.0 * 0.2_f64.ln() + 2.0 * 2.0_f64.ln()).abs() < 0.15 && (explained[0] - 0.8).abs() < 0.02, "{gain}");
+        assert!(
+            (gain + 4.0 * 0.2_f64.ln() + 2.0 * 2.0_f64.ln()).abs() < 0.15 && (explained[0] - 0.8).abs() < 0.02,
+            "{gain}"
+        );
     }
 }

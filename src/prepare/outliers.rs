@@ -77,7 +77,9 @@ fn out_of_line(frame: &Frame, known: &[Outlier]) -> Vec<(usize, Outlier)> {
     for (&v, own) in numbers.iter().zip(by_column) {
         // More than a few beyond the bulk are a long tail, or a part of the table that a plane does not fit.
         let is_few = own.len() as f64 <= (rows.len() as f64).ln();
-        cells.extend(own.into_iter().filter(|cell| is_few && cell.1 > RESIDUAL_FENCE).map(|(i, far)| (v, (rows[i], far))));
+        cells.extend(
+            own.into_iter().filter(|cell| is_few && cell.1 > RESIDUAL_FENCE).map(|(i, far)| (v, (rows[i], far))),
+        );
     }
     cells.sort_by(|a, b| a.1.0.cmp(&b.1.0).then(b.1.1.total_cmp(&a.1.1)));
     cells.dedup_by_key(|cell| cell.1.0);

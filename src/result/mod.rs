@@ -11,6 +11,6 @@ pub use discovery::{Discovery, NoiseReason, Settings};
 pub use edge::{Edge, Frequency, Sign};
 pub use evidence::Evidence;
 pub(crate) use evidence::rounded;
-pub use support::SupportTerms;
 pub use reason::Reason;
 pub use series::{Removed, Series};
+pub use support::SupportTerms;

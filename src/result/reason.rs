@@ -44,7 +44,16 @@ pub enum Reason {
 impl Reason {
     /// Whether the direction is decided.
     pub fn decides(self) -> bool {
-        !matches!(self, Self::Tie | Self::Fragile | Self::Unstable | Self::Unsupported | Self::Confounded | Self::Lags | Self::Unrecorded)
+        !matches!(
+            self,
+            Self::Tie
+                | Self::Fragile
+                | Self::Unstable
+                | Self::Unsupported
+                | Self::Confounded
+                | Self::Lags
+                | Self::Unrecorded
+        )
     }
 
     /// The reason as a plain sentence, for an edge between variables of these names.

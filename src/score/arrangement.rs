@@ -53,7 +53,8 @@ impl Arrangement {
 
     /// The same order, with every family improved with these interactions.
     pub fn improved(&self, workspace: &Workspace, interactions: Interactions) -> Result<Self> {
-        let candidates: Vec<_> = (0..self.order.len()).map(|v| self.partners(workspace, v, 0..self.positions[v])).collect();
+        let candidates: Vec<_> =
+            (0..self.order.len()).map(|v| self.partners(workspace, v, 0..self.positions[v])).collect();
         let requests = self.families.iter().zip(&candidates).map(|(family, own)| Request::anew(family.clone(), own));
         let families = workspace.improve_all(requests.collect(), interactions)?;
         Ok(Self { work: self.work, ..Self::new(self.order.clone(), families, interactions) })
@@ -101,7 +102,11 @@ impl Arrangement {
     /// Puts a variable in another place, with the families that this changes.
     pub fn relocate(&mut self, v: usize, place: usize, families: Vec<Arc<Family>>) {
         let span = self.positions[v].min(place)..=self.positions[v].max(place);
-        if place < self.positions[v] { self.order[span.clone()].rotate_right(1) } else { self.order[span.clone()].rotate_left(1) }
+        if place < self.positions[v] {
+            self.order[span.clone()].rotate_right(1)
+        } else {
+            self.order[span.clone()].rotate_left(1)
+        }
         span.for_each(|position| self.positions[self.order[position]] = position);
         families.into_iter().for_each(|family| self.replace(Some((family, 0))));
     }
@@ -115,7 +120,9 @@ impl Arrangement {
                 return None;
             }
             let before = self.families[v].parents().iter().copied().chain(workspace.allowed.predecessors(v));
-            waiting.extend(before.filter(|&u| self.positions[u] > self.positions[from] && places.insert(self.positions[u])));
+            waiting.extend(
+                before.filter(|&u| self.positions[u] > self.positions[from] && places.insert(self.positions[u])),
+            );
         }
         Some(places.into_iter().map(|place| self.order[place]).collect())
     }
@@ -126,7 +133,8 @@ impl Arrangement {
         let Some(ahead) = self.to_move_ahead(workspace, (from, to)) else { return Ok(false) };
         let span = self.positions[from]..self.positions[to] + 1;
         let mut moving = ahead.iter().peekable();
-        let others: Vec<usize> = self.order[span.clone()].iter().copied().filter(|v| moving.next_if_eq(&v).is_none()).collect();
+        let others: Vec<usize> =
+            self.order[span.clone()].iter().copied().filter(|v| moving.next_if_eq(&v).is_none()).collect();
         for (position, &v) in span.zip(ahead.iter().chain(&others)) {
             (self.order[position], self.positions[v]) = (v, position);
         }
@@ -139,7 +147,13 @@ impl Arrangement {
     }
 
     /// A family without a parent that now stands after it.
-    pub fn withdrawn(&self, workspace: &Workspace, family: &Family, parent: usize, candidates: impl FnOnce() -> Vec<usize>) -> Result<Option<Improved>> {
+    pub fn withdrawn(
+        &self,
+        workspace: &Workspace,
+        family: &Family,
+        parent: usize,
+        candidates: impl FnOnce() -> Vec<usize>,
+    ) -> Result<Option<Improved>> {
         if !family.has(parent) {
             return Ok(None);
         }
@@ -148,7 +162,13 @@ impl Arrangement {
     }
 
     /// A family once it is offered some variables that now stand before it.
-    pub fn offered(&self, workspace: &Workspace, family: &Arc<Family>, fresh: &[usize], candidates: impl FnOnce() -> Vec<usize>) -> Result<Option<Improved>> {
+    pub fn offered(
+        &self,
+        workspace: &Workspace,
+        family: &Arc<Family>,
+        fresh: &[usize],
+        candidates: impl FnOnce() -> Vec<usize>,
+    ) -> Result<Option<Improved>> {
         if !fresh.iter().any(|&parent| workspace.allowed.is_candidate(parent, family.child())) {
             return Ok(None);
         }
@@ -172,7 +192,9 @@ impl Spares {
     pub fn copy(&self, original: &Arrangement) -> Arrangement {
         let spare = self.0.lock().unwrap_or_else(PoisonError::into_inner).pop();
         let Some(mut copy) = spare else { return original.clone() };
-        for (own, family) in copy.families.iter_mut().zip(&original.families).filter(|(own, family)| !Arc::ptr_eq(own, family)) {
+        for (own, family) in
+            copy.families.iter_mut().zip(&original.families).filter(|(own, family)| !Arc::ptr_eq(own, family))
+        {
             *own = Arc::clone(family);
         }
         copy.order.clone_from(&original.order);

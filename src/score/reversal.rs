@@ -14,11 +14,17 @@ pub(crate) struct Reversal {
 impl Reversal {
     /// The graph against the best one with the edge's child first, into which `turned`, a copy of the graph, is changed.
     /// `None` if the knowledge forbids that.
-    pub fn in_graph(workspace: &Workspace, graph: &Arrangement, turned: &mut Arrangement, edge: (usize, usize)) -> Result<Option<Self>> {
+    pub fn in_graph(
+        workspace: &Workspace,
+        graph: &Arrangement,
+        turned: &mut Arrangement,
+        edge: (usize, usize),
+    ) -> Result<Option<Self>> {
         if !turned.reverse(workspace, edge)? {
             return Ok(None);
         }
-        let (ours, rival) = turned.changed_from(graph).map(|v| (graph.families[v].clone(), turned.families[v].clone())).unzip();
+        let (ours, rival) =
+            turned.changed_from(graph).map(|v| (graph.families[v].clone(), turned.families[v].clone())).unzip();
         Ok(Some(Self { ours, rival }))
     }
 

@@ -46,7 +46,9 @@ impl OrderSearch<'_> {
                 others.retain(|family| !family.is_same(&current.families[family.child()]));
                 let changed: Vec<usize> = others.iter().map(|family| family.child()).collect();
                 current.relocate(v, place, others);
-                queue.extend(around(&current, changed.into_iter()).into_iter().filter(|&u| u != v && is_queued.insert(u)));
+                queue.extend(
+                    around(&current, changed.into_iter()).into_iter().filter(|&u| u != v && is_queued.insert(u)),
+                );
                 is_stale = true;
             }
         }
@@ -64,11 +66,14 @@ impl OrderSearch<'_> {
     /// can change parents: one loses a candidate, and one gains one.
     pub(super) fn slide(&self, start: &Arrangement, v: usize, forwards: bool) -> Result<(Option<Slide>, usize)> {
         let workspace = &self.workspace;
-        let mut slide = Slide { place: start.position(v), own: start.families[v].clone(), others: Vec::new(), rise: 0.0 };
+        let mut slide =
+            Slide { place: start.position(v), own: start.families[v].clone(), others: Vec::new(), rise: 0.0 };
         let (mut best, mut work) = (None::<Slide>, 0);
         for u in self.to_pass(start, v, forwards) {
-            let (falling, rising) = if forwards { (&slide.own, &start.families[u]) } else { (&start.families[u], &slide.own) };
-            if workspace.allowed.must_precede(falling.child(), rising.child()) || self.is_hopeless(v, slide.rise, work) {
+            let (falling, rising) =
+                if forwards { (&slide.own, &start.families[u]) } else { (&start.families[u], &slide.own) };
+            if workspace.allowed.must_precede(falling.child(), rising.child()) || self.is_hopeless(v, slide.rise, work)
+            {
                 break;
             }
             let before_both = |child: usize| {
@@ -82,7 +87,11 @@ impl OrderSearch<'_> {
                 false => start.offered(workspace, falling, &[rising.child()], with_rising),
             };
             // Along an edge, both are likely to take several fits.
-            let changes = if rising.has(falling.child()) { parallel::try_map([true, false], change)? } else { vec![change(false)?] };
+            let changes = if rising.has(falling.child()) {
+                parallel::try_map([true, false], change)?
+            } else {
+                vec![change(false)?]
+            };
             for (family, own_work) in changes.into_iter().flatten() {
                 work += own_work;
                 slide.take(start, family);
@@ -98,7 +107,7 @@ impl OrderSearch<'_> {
     /// Whether a slide has gone too far to be worth going on. A hub would take more and more parents on its way.
     fn is_hopeless(&self, v: usize, rise: f64, work: usize) -> bool {
         let design = self.workspace.score.design(v);
-        let per_row = if work < crate::model::tune("CHEAP", CHEAP_SLIDE as f64) as usize { HOPELESS_SLIDE } else { HOPELESS_DEAR_SLIDE };
+        let per_row = if work < CHEAP_SLIDE { HOPELESS_SLIDE } else { HOPELESS_DEAR_SLIDE };
         rise >= (per_row * design.effective_rows()).max(HOPELESS_EDGES * design.edge_cost())
     }
 

@@ -34,6 +34,8 @@ const RESTARTS: usize = 4;
 /// one. Sparse graphs need far fewer.
 const WORK_PER_VARIABLE: usize = 30_000;
 const FIRST_VARIABLES: usize = 100;
+/// A flat score takes this many times the work, since only colliders show the way, and a fit of categories is charged more.
+const IF_FLAT: usize = 8;
 /// In the first guess, being explained by others makes a variable late by this much less than explaining them makes it early.
 const OF_BEING_EXPLAINED: f64 = 0.8;
 /// Most reversals fail, so this many more of them than of moves are tried on the same order.
@@ -64,13 +66,14 @@ pub(crate) fn search(
     let (mut best, mut rng) = (start.clone(), ChaCha8Rng::seed_from_u64(seed));
     best.interactions = Interactions::None;
     let mut allowed = associations.shortlisted(workspace, Some(&best));
-    best = OrderSearch::new(workspace, &allowed).phase(best, STEPS / 4, OrderSearch::descend_all)?;
+    let effort = if is_flat && allowed.is_none() { IF_FLAT } else { 1 };
+    best = OrderSearch::new(workspace, &allowed, effort).phase(best, STEPS / 4, OrderSearch::descend_all)?;
     if allowed.is_some() {
         // On a wide table, the first descent shows which pairs the shortlist lacks.
         best = improved(workspace, &best, Interactions::None)?;
         allowed = associations.shortlisted(workspace, Some(&best));
     }
-    let (mut search, first_cost) = (OrderSearch::new(workspace, &allowed), best.cost);
+    let (mut search, first_cost) = (OrderSearch::new(workspace, &allowed, effort), best.cost);
     let has_settled = best.work < start.work + search.budget;
     best = search.phase(best, STEPS / 4, |search, first| {
         let first = if allowed.is_some() { search.descend_all(first)? } else { first };
@@ -94,12 +97,15 @@ pub(crate) fn search(
 /// The same order, with every family improved from all the variables before it.
 pub(crate) fn improved(workspace: &Workspace, graph: &Arrangement, interactions: Interactions) -> Result<Arrangement> {
     let allowed = open_pairs(workspace, graph, interactions)?;
-    graph.improved(&Workspace { allowed: allowed.as_ref().unwrap_or(workspace.allowed), ..workspace.clone() }, interactions)
+    graph.improved(
+        &Workspace { allowed: allowed.as_ref().unwrap_or(workspace.allowed), ..workspace.clone() },
+        interactions,
+    )
 }
 
 /// The nearest order in which no single variable has a better place.
 pub(crate) fn descend(workspace: &Workspace, associations: &Associations, start: &Arrangement) -> Result<Arrangement> {
-    OrderSearch::new(workspace, &associations.shortlisted(workspace, Some(start))).phase(
+    OrderSearch::new(workspace, &associations.shortlisted(workspace, Some(start)), 1).phase(
         start.clone(),
         STEPS,
         OrderSearch::descend_all,
@@ -138,10 +144,10 @@ fn order_by(workspace: &Workspace, key: impl Fn(usize) -> f64) -> Vec<usize> {
 }
 
 impl<'a> OrderSearch<'a> {
-    /// `shortlisted` stands in for the workspace's allowed parents, if there is a shortlist.
-    fn new(workspace: &Workspace<'a>, shortlisted: &'a Option<Allowed>) -> Self {
+    /// `shortlisted` stands in for the workspace's allowed parents, if there is a shortlist. `effort` scales the budget.
+    fn new(workspace: &Workspace<'a>, shortlisted: &'a Option<Allowed>, effort: usize) -> Self {
         let width = workspace.frame.width();
-        let budget = crate::model::tune("BUDGET", WORK_PER_VARIABLE as f64) as usize * width.min(FIRST_VARIABLES + width / 10);
+        let budget = effort * WORK_PER_VARIABLE * width.min(FIRST_VARIABLES + width / 10);
         let workspace = Workspace { allowed: shortlisted.as_ref().unwrap_or(workspace.allowed), ..workspace.clone() };
         Self { workspace, budget, limit: 0, progress: Mutex::default(), spares: Spares::default() }
     }
@@ -202,7 +208,8 @@ impl<'a> OrderSearch<'a> {
             batch.iter().for_each(|edge| _ = is_queued.remove(edge));
             let tries = parallel::try_map(&batch, |&edge| self.perturb(&best, edge))?;
             let work = best.work + tries.iter().map(|tried| tried.1).sum::<usize>();
-            let better: Vec<_> = batch.into_iter().zip(tries).filter_map(|(edge, tried)| Some((edge, tried.0?))).collect();
+            let better: Vec<_> =
+                batch.into_iter().zip(tries).filter_map(|(edge, tried)| Some((edge, tried.0?))).collect();
             let mut again: Vec<(usize, usize)> = better.iter().map(|(edge, _)| *edge).collect();
             if let Some((_, next)) = least_by(better, |(_, tried)| tried.cost) {
                 for child in next.changed_from(&best) {

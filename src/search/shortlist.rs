@@ -28,7 +28,9 @@ impl Associations {
             let fresh = screened.as_ref().map_or(&all, |screened| &screened[child]);
             let fresh = if workspace.allowed.is_given(child) { &[] } else { &fresh[..] };
             workspace.watch.advance(1)?;
-            Ok::<_, crate::Error>(workspace.score.likely_parents(family, Candidates { all: &all, fresh, permitted: &permitted }))
+            Ok::<_, crate::Error>(
+                workspace.score.likely_parents(family, Candidates { all: &all, fresh, permitted: &permitted }),
+            )
         })?;
         let (mut explains, mut is_explained) = (vec![0.0; all.len()], vec![0.0; all.len()]);
         for (child, ranked) in likely.iter_mut().enumerate() {
@@ -74,11 +76,17 @@ fn only(workspace: &Workspace, pairs: Vec<(usize, usize)>) -> Option<Allowed> {
 
 /// On a very wide table, the pairs that could improve a graph in its order: those near its edges, and the earlier variables
 /// that each residual follows. For interactions, also those that its size follows.
-pub(crate) fn open_pairs(workspace: &Workspace, graph: &Arrangement, interactions: Interactions) -> Result<Option<Allowed>> {
+pub(crate) fn open_pairs(
+    workspace: &Workspace,
+    graph: &Arrangement,
+    interactions: Interactions,
+) -> Result<Option<Allowed>> {
     let families: Vec<_> = graph.order.iter().map(|&v| graph.families[v].clone()).collect();
-    let screened = prescreen(workspace, &families, &graph.order, |v| graph.position(v), interactions != Interactions::None)?;
+    let screened =
+        prescreen(workspace, &families, &graph.order, |v| graph.position(v), interactions != Interactions::None)?;
     let Some(screened) = screened else { return Ok(None) };
-    let likely = screened.into_iter().enumerate().flat_map(|(child, own)| own.into_iter().map(move |parent| (parent, child)));
+    let likely =
+        screened.into_iter().enumerate().flat_map(|(child, own)| own.into_iter().map(move |parent| (parent, child)));
     Ok(only(workspace, near_pairs(graph).into_iter().chain(likely).collect()))
 }
 
@@ -95,7 +103,9 @@ fn prescreen(
     // A variable that experiments set has fewer rows of its own, and keeps all its candidates.
     let rows_of = |family: &Family| score.design(family.child()).frame().height();
     let shared = families.iter().find(|family| rows_of(family) == workspace.frame.height());
-    let Some(design) = shared.map(|family| score.design(family.child())).filter(|design| !design.is_narrow()) else { return Ok(None) };
+    let Some(design) = shared.map(|family| score.design(family.child())).filter(|design| !design.is_narrow()) else {
+        return Ok(None);
+    };
     let (mut screened, binned) = (vec![Vec::new(); candidates.len()], parallel::map(candidates, |&v| design.binned(v)));
 
     let found = parallel::try_map(families.chunks(Binned::LANES), |some| {
@@ -113,7 +123,8 @@ fn prescreen(
             }
         }
         for some in targets.chunks(Binned::LANES) {
-            let lanes: Vec<(&Residuals, usize)> = some.iter().map(|(child, residuals)| (residuals, reach(*child))).collect();
+            let lanes: Vec<(&Residuals, usize)> =
+                some.iter().map(|(child, residuals)| (residuals, reach(*child))).collect();
             found.extend(some.iter().map(|target| target.0).zip(Binned::likeliest(&binned, &lanes, 2 * NEIGHBOURS)));
         }
         Ok::<_, crate::Error>(found)

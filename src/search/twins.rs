@@ -71,7 +71,7 @@ fn a_slide_past_partners_alone_leaves_an_order_of_the_cost_that_it_says() {
     let associations = Associations::screen(&workspace).unwrap();
     let start = first_guess(&workspace, &associations).unwrap();
     let shortlisted = associations.shortlisted(&workspace, Some(&start));
-    let (search, mut moves) = (OrderSearch::new(&workspace, &shortlisted), 0);
+    let (search, mut moves) = (OrderSearch::new(&workspace, &shortlisted, 1), 0);
     for (v, forwards) in (0..40).flat_map(|v| [(v, false), (v, true)]) {
         let Some(slide) = search.slide(&start, v, forwards).unwrap().0 else { continue };
         let mut moved = start.clone();
@@ -87,7 +87,10 @@ fn a_slide_past_partners_alone_leaves_an_order_of_the_cost_that_it_says() {
 
 #[test]
 fn the_quick_screen_finds_the_parents_that_the_exact_one_likes_best() {
-    let (data, study) = (Simulation::erdos_renyi(300, 500).mechanism(Mechanism::AdditiveGp).sample(400).unwrap().data, Study::default());
+    let (data, study) = (
+        Simulation::erdos_renyi(300, 500).mechanism(Mechanism::AdditiveGp).sample(400).unwrap().data,
+        Study::default(),
+    );
     let (frame, allowed) = (Frame::new(data.as_table().unwrap()).unwrap(), Allowed::all(300));
     let score = Likelihood::new(&frame, &study, 1.0);
     let workspace = Workspace { frame: &frame, allowed: &allowed, watch: Watch::default(), score: &score };
@@ -96,7 +99,8 @@ fn the_quick_screen_finds_the_parents_that_the_exact_one_likes_best() {
     for child in 0..300 {
         let candidates = Candidates { all: &all, fresh: &all, permitted: &|parent| parent != child };
         let likely = workspace.score.likely_parents(&workspace.bare(child).unwrap(), candidates);
-        found.extend(likely.iter().take(3).filter(|own| own.1 > 20.0).map(|own| shortlisted.is_candidate(own.0, child)));
+        found
+            .extend(likely.iter().take(3).filter(|own| own.1 > 20.0).map(|own| shortlisted.is_candidate(own.0, child)));
     }
     let missed = found.iter().filter(|&&is_found| !is_found).count();
     assert!(found.len() > 300 && missed <= found.len() / 100, "{missed} of {}", found.len());

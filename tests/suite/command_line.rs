@@ -64,7 +64,7 @@ fn compare_points_out_a_name_that_one_list_spells_differently() {
 fn every_format_and_the_report_are_written() {
     let folder = Folder::new();
     let starts = [
-        ("table", "Noise variances: equal"),
+        ("table", "from  to  sign"),
         ("json", "{"),
         ("dot", "digraph"),
         ("graphml", "<?xml"),

@@ -102,7 +102,8 @@ fn decided_is_a_threshold_on_both_probabilities_and_check_agrees() {
         let sample = simulation.seed(seed).sample(600).unwrap();
         let found = discover(&sample.data).unwrap();
         assert!(found.edges().iter().all(|edge| (0.5..=1.0).contains(&edge.confidence)
-            && edge.decided == (edge.confidence >= Edge::DECIDING_CONFIDENCE && edge.support >= Edge::DECIDING_SUPPORT)));
+            && edge.decided
+                == (edge.confidence >= Edge::DECIDING_CONFIDENCE && edge.support >= Edge::DECIDING_SUPPORT)));
         let advice = check(&sample.data, &CausalModel::fit(&sample.data, &sample.dag).unwrap()).unwrap();
         assert!(advice.reversed.iter().all(|edge| !decides(&found, &edge.from, &edge.to)), "{advice}{found}");
     }

@@ -52,8 +52,11 @@ fn a_weak_parent_that_is_far_out_does_not_excuse_its_child() {
 fn a_constant_can_be_the_cause_and_the_time_cannot() {
     let draw = |first: usize, rows: usize, errors: f64| {
         let data = with_column(&line(rows, first as u64, [0.0; 4]), "errors", Column::numbers(vec![errors; rows]));
-        let mut columns: Vec<(String, Column)> =
-            data.names().iter().map(|name| (name.clone(), Column::numbers(data.column(name).unwrap().to_vec()))).collect();
+        let mut columns: Vec<(String, Column)> = data
+            .names()
+            .iter()
+            .map(|name| (name.clone(), Column::numbers(data.column(name).unwrap().to_vec())))
+            .collect();
         columns.push(("step".into(), Column::numbers((first..first + rows).map(|step| step as f64))));
         DataTable::from_columns(columns).unwrap()
     };
@@ -81,7 +84,8 @@ fn an_exact_formula_passes_the_blame_on() {
 fn a_changed_mix_of_categories_is_a_changed_mechanism() {
     let draw = |seed, cut: f64| {
         let noise = gaussian(1000, 2, seed);
-        let kinds: Vec<usize> = noise.column(0).iter().map(|&x| usize::from(x > cut) + usize::from(x > cut + 1.0)).collect();
+        let kinds: Vec<usize> =
+            noise.column(0).iter().map(|&x| usize::from(x > cut) + usize::from(x > cut + 1.0)).collect();
         let costs = kinds.iter().enumerate().map(|(row, &kind)| kind as f64 + 0.3 * noise[(row, 1)]);
         let labels = Column::labels(kinds.iter().map(|&kind| ["toys", "tools", "bikes"][kind]));
         DataTable::from_columns([("k", labels), ("c", Column::numbers(costs))]).unwrap()
@@ -119,7 +123,8 @@ fn in_series_a_row_is_judged_by_its_past_and_the_start_of_a_fault_is_found() {
         }
         Dataset::new(["x", "y"], values).unwrap()
     };
-    let found = Discover::new().lags(1).fit(&series(1500, 1, usize::MAX)).unwrap().explain(&series(200, 2, 120)).unwrap();
+    let found =
+        Discover::new().lags(1).fit(&series(1500, 1, usize::MAX)).unwrap().explain(&series(200, 2, 120)).unwrap();
     assert_eq!(blamed(&found)[0], ["x"], "{found}");
     assert!((115..126).contains(&found.mechanisms[0].since.unwrap()), "{found}");
 }

@@ -6,7 +6,8 @@ use npvar::{Dataset, Diagnostic, Discovery, Edge, discover};
 use crate::common::{changed, gaussian, table, uniform};
 
 fn decided(found: &Discovery) -> Vec<String> {
-    let mut edges: Vec<String> = found.edges().iter().filter(|edge| edge.decided).map(|edge| format!("{}>{}", edge.from, edge.to)).collect();
+    let mut edges: Vec<String> =
+        found.edges().iter().filter(|edge| edge.decided).map(|edge| format!("{}>{}", edge.from, edge.to)).collect();
     edges.sort();
     edges
 }
@@ -18,7 +19,8 @@ fn pooled_populations_are_named_and_decide_no_edge() {
             let class = f64::from(class > 0.25);
             [a + 3.0 * class, b + 2.0 * class, c + 4.0 * class, 0.0]
         });
-        let found = discover(&Dataset::new(["a", "b", "c"], data.values().columns(0, 3).into_owned()).unwrap()).unwrap();
+        let found =
+            discover(&Dataset::new(["a", "b", "c"], data.values().columns(0, 3).into_owned()).unwrap()).unwrap();
         let is_named = |doubt: &Diagnostic| matches!(doubt, Diagnostic::HiddenClasses { columns, classes: 2, .. } if columns.len() == 3);
         assert!(decided(&found).is_empty() && found.diagnostics().iter().any(is_named), "{found}");
     }
@@ -27,9 +29,11 @@ fn pooled_populations_are_named_and_decide_no_edge() {
 #[test]
 fn each_factor_of_a_questionnaire_is_named() {
     let noise = gaussian(2000, 18, 1);
-    let items = noise.columns(0, 15).map_with_location(|row, j, own| (own + noise[(row, 15 + j / 5)]).round().clamp(-2.0, 2.0));
+    let items =
+        noise.columns(0, 15).map_with_location(|row, j, own| (own + noise[(row, 15 + j / 5)]).round().clamp(-2.0, 2.0));
     let found = discover(&Dataset::new((0..15).map(|j| format!("q{j}")), items).unwrap()).unwrap();
-    let is_factor = |doubt: &&Diagnostic| matches!(doubt, Diagnostic::SharedHiddenCause { columns, .. } if columns.len() == 5);
+    let is_factor =
+        |doubt: &&Diagnostic| matches!(doubt, Diagnostic::SharedHiddenCause { columns, .. } if columns.len() == 5);
     assert_eq!(found.diagnostics().iter().filter(is_factor).count(), 3);
     assert!(found.edges().iter().all(|edge| edge.confounded && edge.support < Edge::DECIDING_SUPPORT), "{found}");
 }
@@ -37,20 +41,30 @@ fn each_factor_of_a_questionnaire_is_named() {
 #[test]
 fn rounding_and_bystanders_leave_an_edge_decided() {
     for seed in 0..5 {
-        let data = table(["a", "b", "u", "v"], 2000, seed, |[a, b, u, v]| [uniform(a), uniform(a) + uniform(b), u, u + v]);
+        let data =
+            table(["a", "b", "u", "v"], 2000, seed, |[a, b, u, v]| [uniform(a), uniform(a) + uniform(b), u, u + v]);
         let confidence = |data: &Dataset| discover(data).unwrap().edge("a", "b").unwrap().confidence;
         let with_bystanders = changed(&data, |_, j, value| if j < 2 { value } else { (10.0 * value).round() / 10.0 });
         approx::assert_abs_diff_eq!(confidence(&data), confidence(&with_bystanders), epsilon = 0.005);
-        assert_eq!(decided(&discover(&changed(&data, |_, _, value| (100.0 * value).round() / 100.0)).unwrap()), ["a>b"]);
+        assert_eq!(
+            decided(&discover(&changed(&data, |_, _, value| (100.0 * value).round() / 100.0)).unwrap()),
+            ["a>b"]
+        );
     }
 }
 
 #[test]
 fn a_mistyped_cell_is_set_aside_and_named() {
     for seed in 0..5 {
-        let data = table(["a", "b", "c", "d"], 1500, seed, |[a, b, c, d]| [a, b, a - b + c, 2.0 * (a - b + c) + 0.7 * d]);
-        let found = discover(&changed(&data, |row, j, value| if (row, j) == (9, 3) { value - 14.0 } else { value })).unwrap();
-        assert!(matches!(found.diagnostics(), [Diagnostic::OutliersSetAside { rows, .. }] if rows == &[9]), "{:?}", found.diagnostics());
+        let data =
+            table(["a", "b", "c", "d"], 1500, seed, |[a, b, c, d]| [a, b, a - b + c, 2.0 * (a - b + c) + 0.7 * d]);
+        let found =
+            discover(&changed(&data, |row, j, value| if (row, j) == (9, 3) { value - 14.0 } else { value })).unwrap();
+        assert!(
+            matches!(found.diagnostics(), [Diagnostic::OutliersSetAside { rows, .. }] if rows == &[9]),
+            "{:?}",
+            found.diagnostics()
+        );
         assert_eq!(decided(&found), decided(&discover(&data).unwrap()));
     }
 }
@@ -73,7 +87,8 @@ fn both_probabilities_are_calibrated_and_the_strongest_edge_comes_first() {
     }
     for (cases, threshold) in [(supports, Edge::DECIDING_SUPPORT), (confidences, Edge::DECIDING_CONFIDENCE)] {
         let passed: Vec<_> = cases.into_iter().filter(|case| case.1 >= threshold).collect();
-        let (right, expected) = (passed.iter().filter(|case| case.0).count() as f64, passed.iter().map(|case| case.1).sum::<f64>());
+        let (right, expected) =
+            (passed.iter().filter(|case| case.0).count() as f64, passed.iter().map(|case| case.1).sum::<f64>());
         assert!(passed.len() > 80 && (right - expected).abs() < 0.08 * expected, "{right} right, {expected} expected");
     }
 }

@@ -12,7 +12,8 @@ use crate::prepare::Unrolling;
 /// Each series also follows its own last value, which then stands for what was removed.
 pub(in crate::discover) fn as_recorded(fit: &TableFit, unrolling: &Unrolling) -> Result<(TableFit, Vec<Past>)> {
     let (names, table) = (unrolling.series.names(), &unrolling.table);
-    let mut edges: Vec<((&str, usize), &str, Link)> = names.iter().map(|name| ((&name[..], 1), &name[..], Link::Directed)).collect();
+    let mut edges: Vec<((&str, usize), &str, Link)> =
+        names.iter().map(|name| ((&name[..], 1), &name[..], Link::Directed)).collect();
     for edge in fit.series().iter().flat_map(|series| &series.edges) {
         let column = fit.imputed.table().names.require(&edge.from)?;
         if let (series, Some(lag)) = unrolling.origins[column] {
@@ -31,9 +32,11 @@ pub(in crate::discover) fn as_recorded(fit: &TableFit, unrolling: &Unrolling) ->
     rows.sort_by_key(|&row| unrolling.timeline.steps[row]);
     let lagged = with_past(table, &unrolling.timeline, &rows, &columns)?;
     let is_variable = |name: &str| lagged.names.index_of(name).is_some_and(|j| lagged.described(j).left_out.is_none());
-    let mut links: Vec<(String, &str, Link)> = edges.iter().map(|&((from, lag), to, link)| (lagged_name(from, lag), to, link)).collect();
+    let mut links: Vec<(String, &str, Link)> =
+        edges.iter().map(|&((from, lag), to, link)| (lagged_name(from, lag), to, link)).collect();
     links.retain(|(from, to, _)| is_variable(from) && is_variable(to));
-    let graph = MixedGraph::with_leaning(lagged.names(), links.iter().map(|(from, to, link)| (&from[..], *to, *link)), true)?;
+    let graph =
+        MixedGraph::with_leaning(lagged.names(), links.iter().map(|(from, to, link)| (&from[..], *to, *link)), true)?;
 
     let Options { penalty, seed, keep_outliers, .. } = fit.options;
     let discover = Discover::new().options(Options { penalty, seed, keep_outliers, ..Options::default() });

@@ -72,7 +72,8 @@ impl Discovery {
                 self.meaning(edge).unwrap_or_default(),
             ]
         };
-        let header = "from to lags sign strength support confidence direction reason frequency reversed meaning".split(' ');
+        let header =
+            "from to lags sign strength support confidence direction reason frequency reversed meaning".split(' ');
         without_empty_columns(
             [header.map(String::from).collect()].into_iter().chain(self.edges().iter().map(row)).collect(),
         )

@@ -28,12 +28,15 @@ impl TableReader {
             loop {
                 let mut batch = pieces.batch(body::BATCH);
                 let has_ended = batch.is_empty();
-                let (body, notes) = body::read(|_| std::mem::take(&mut batch), &layout, lines, &reader.observer.watch())?;
+                let (body, notes) =
+                    body::read(|_| std::mem::take(&mut batch), &layout, lines, &reader.observer.watch())?;
                 lines = body.lines;
                 // A file with no row at all is an error, which its first part gives.
                 if body.rows > 0 || (has_ended && first_notes.is_some()) {
                     let notes = [first_notes.take().unwrap_or_default(), notes].concat();
-                    return reader.table_of(body, notes, &layout, reader.missing.unwrap_or(Missing::Use), true).map(Some);
+                    return reader
+                        .table_of(body, notes, &layout, reader.missing.unwrap_or(Missing::Use), true)
+                        .map(Some);
                 }
                 if has_ended {
                     return Ok(None);

@@ -165,7 +165,8 @@ impl TableReader {
         let table = DataTable::assemble(names, values, levels.into_iter().flatten().collect())?;
         let mut table = index::leave_out_of_graph(table, &layout.roles)?;
         let sentences = notes.iter().map(Note::to_string).collect();
-        table.source = Arc::new(Source { excluded: layout.excluded.clone(), rows_dropped, notes: sentences, ..body.source });
+        table.source =
+            Arc::new(Source { excluded: layout.excluded.clone(), rows_dropped, notes: sentences, ..body.source });
         Ok(table)
     }
 

@@ -137,7 +137,8 @@ impl TableReader {
     #[cfg(feature = "discover")]
     pub fn rows_for_model(self, model: &crate::CausalModel, on: Option<&str>) -> crate::Result<Self> {
         let constants = if on.is_none() { model.constants() } else { Vec::new() };
-        let reader = self.further_rows(&model.inputs(on)?, &constants, model.table().map_or(&[], |summary| &summary.notes));
+        let reader =
+            self.further_rows(&model.inputs(on)?, &constants, model.table().map_or(&[], |summary| &summary.notes));
         Ok(Self { keeps_empty_rows: on.is_some(), ..reader })
     }
 

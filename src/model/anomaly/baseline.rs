@@ -38,7 +38,8 @@ pub(super) struct Baseline {
 impl Baseline {
     /// It comes with the surprise of each cell. At least one half has a cell.
     pub fn new(halves: &[HeldOut]) -> (Self, Vec<Vec<f64>>) {
-        let of_half = |half: &HeldOut| half.cells.iter().map(|&(row, cell)| half.law.deviation(row..row + 1, cell)).collect();
+        let of_half =
+            |half: &HeldOut| half.cells.iter().map(|&(row, cell)| half.law.deviation(row..row + 1, cell)).collect();
         let deviations: Vec<Vec<Deviation>> = halves.iter().map(of_half).collect();
         let z_scores = |some: &[Deviation]| some.iter().map(|own| own.z.clamp(-FARTHEST, FARTHEST)).collect::<Vec<_>>();
         let all = deviations.concat();
@@ -92,7 +93,14 @@ impl Baseline {
     }
 
     /// Hands over each signal's reading in one row, with its number. A cell that is NaN has only a surprise.
-    pub fn read(&self, law: &Conditional, draws: Range<usize>, cell: f64, surprise: f64, mut take: impl FnMut(usize, Reading)) {
+    pub fn read(
+        &self,
+        law: &Conditional,
+        draws: Range<usize>,
+        cell: f64,
+        surprise: f64,
+        mut take: impl FnMut(usize, Reading),
+    ) {
         let size = surprise.min(MOST_SURPRISE);
         take(0, Reading { value: size, bounds: [size; 2], expected: 0.0 });
         if cell.is_nan() {
@@ -114,7 +122,8 @@ impl Baseline {
             };
             let exact = signal(0.0);
             let bounds = if below == above { [exact; 2] } else { [signal(above).min(exact), signal(below).max(exact)] };
-            let expected = if law.has_classes() { centre } else { in_noises(0.0, centre.max(own.range.0).min(own.range.1)) };
+            let expected =
+                if law.has_classes() { centre } else { in_noises(0.0, centre.max(own.range.0).min(own.range.1)) };
             take(1 + class, Reading { value: exact, bounds, expected });
         }
     }

@@ -127,7 +127,12 @@ impl<'a> Batch<'a> {
 
     /// Ranks a row's causes. `findings` are those of the variables' own mechanisms and then of the constants, and
     /// `as_written` gives the value of either. An unusual row comes with the number of its first cause.
-    pub fn explain(&self, row: usize, findings: &[Option<Finding>], as_written: impl Fn(usize) -> Value) -> Result<(ExplainedRow, Option<usize>)> {
+    pub fn explain(
+        &self,
+        row: usize,
+        findings: &[Option<Finding>],
+        as_written: impl Fn(usize) -> Value,
+    ) -> Result<(ExplainedRow, Option<usize>)> {
         let (calibration, width) = (&self.scorer.calibration, self.cells.len());
         let mut ranked = rank(self.scorer, self.scorer.threshold(), findings, |rival| self.finding(rival, row));
         // In one row, what made it unusual comes first.
@@ -143,7 +148,8 @@ impl<'a> Batch<'a> {
                 if surprise.is_nan() || expected.is_nan() {
                     return Err(Error::DamagedModel { variable: name });
                 }
-                let value = if self.is_unseen(v, row) { as_written(v) } else { Value::of_cell(self.cells[v][row], levels) };
+                let value =
+                    if self.is_unseen(v, row) { as_written(v) } else { Value::of_cell(self.cells[v][row], levels) };
                 (value, Value::of_cell(expected, levels))
             } else {
                 (as_written(v), calibration.constants[v - width].value.clone())

@@ -113,7 +113,8 @@ impl<'a> Half<'a> {
     /// the other half has its categories, as it need not in a sorted table.
     fn held_out<'m>(&self, mechanism: &'m Mechanism, other: &Self) -> Result<HeldOut<'m>> {
         let (frame, child) = (self.score.frame(), mechanism.child);
-        let is_natural = |row: usize| frame.is_observed(child, row) && !self.score.study().is_set_in(child, frame.table_row(row));
+        let is_natural =
+            |row: usize| frame.is_observed(child, row) && !self.score.study().is_set_in(child, frame.table_row(row));
         let mut rows: Vec<usize> = (0..frame.height()).filter(|&row| is_natural(row)).collect();
         for &v in &mechanism.causes {
             if let Some(count) = frame.class_count(v) {
@@ -143,7 +144,8 @@ impl Calibration {
         let (mut baselines, mut greatest) = (Vec::new(), [earlier, later].map(|rows| vec![0.0_f64; rows.len()]));
         for variables in parallel::blocks(frame.width(), AT_ONCE) {
             watch.check()?;
-            let cross_fit = |v: usize| is_judged(v).then(|| cross_fitted(mechanisms.of(v), &formulas[v], &halves)).transpose();
+            let cross_fit =
+                |v: usize| is_judged(v).then(|| cross_fitted(mechanisms.of(v), &formulas[v], &halves)).transpose();
             for own in parallel::try_map(variables, cross_fit)? {
                 for &(half, row, surprise) in own.iter().flat_map(|own| &own.1) {
                     greatest[half][row] = greatest[half][row].max(surprise);
@@ -204,13 +206,17 @@ impl Calibration {
         let suits = |(number, baseline): (usize, &Option<Baseline>)| {
             baseline.iter().all(|own| own.is_valid(schema.class_count(mechanisms.numbered(number).child).unwrap_or(1)))
         };
-        let is_rival = |&(v, number): &(usize, usize)| (width..count).contains(&number) && mechanisms.numbered(number).child == v;
+        let is_rival =
+            |&(v, number): &(usize, usize)| (width..count).contains(&number) && mechanisms.numbered(number).child == v;
         self.rows > 0
             && (0.0..1e100).contains(&self.threshold)
             && self.baselines.len() == count
             && self.baselines.iter().enumerate().all(suits)
             && self.levels.len() == width
-            && self.levels.iter().all(|own| own.scale.deviation >= 0.0 && own.rows >= 1.0 && own.independent_rows >= 1.0)
+            && self
+                .levels
+                .iter()
+                .all(|own| own.scale.deviation >= 0.0 && own.rows >= 1.0 && own.independent_rows >= 1.0)
             && self.reorientations.len() <= width
             && self.reorientations.iter().all(|own| own.mechanisms.iter().all(is_rival))
             && self.unfitted.iter().all(|&(from, to)| from.max(to) < width + self.constants.len())
@@ -232,7 +238,11 @@ fn stretches_of(order: &[usize]) -> Vec<usize> {
 type HeldOutSurprise = (usize, usize, f64);
 
 /// A mechanism's baseline, and its surprises in the rows that were held out.
-fn cross_fitted(mechanism: &Mechanism, formula: &Formula, halves: &[Half; 2]) -> Result<(Baseline, Vec<HeldOutSurprise>)> {
+fn cross_fitted(
+    mechanism: &Mechanism,
+    formula: &Formula,
+    halves: &[Half; 2],
+) -> Result<(Baseline, Vec<HeldOutSurprise>)> {
     let fitted = [halves[1].fit(formula)?, halves[0].fit(formula)?];
     let mut held_out = [halves[0].held_out(&fitted[0], &halves[1])?, halves[1].held_out(&fitted[1], &halves[0])?];
     if held_out.iter().all(|half| half.cells.is_empty()) {
@@ -244,7 +254,8 @@ fn cross_fitted(mechanism: &Mechanism, formula: &Formula, halves: &[Half; 2]) ->
         held_out[0].cells.push((0, mechanism.schema.to_cells(formula.child, first, None)[0]));
     }
     let (baseline, surprises) = Baseline::new(&held_out);
-    let of_half = |half: usize| held_out[half].cells.iter().zip(&surprises[half]).map(move |(cell, &size)| (half, cell.0, size));
+    let of_half =
+        |half: usize| held_out[half].cells.iter().zip(&surprises[half]).map(move |(cell, &size)| (half, cell.0, size));
     Ok((baseline, of_half(0).chain(of_half(1)).collect()))
 }
 

@@ -31,20 +31,31 @@ pub(super) struct Deviation {
 pub(super) struct Conditional<'a> {
     pub mechanism: &'a Mechanism,
     pub given: Given<'a>,
-    /// For each draw in which a parent lies outside the data, the bounds of each of its centres. It is empty if none does.
+    /// For each draw in which a parent lies outside the data, or that an exact product gives, the bounds of each of its
+    /// centres. It is empty if there is none.
     bounds: Vec<Vec<Bounds>>,
 }
 
 impl<'a> Conditional<'a> {
     pub fn new(mechanism: &'a Mechanism, parents: &[impl AsRef<[f64]>], draws: usize) -> Result<Self> {
         let mut law = Self { mechanism, given: mechanism.given(parents, draws)?, bounds: Vec::new() };
-        let has_outlying_parent = |&draw: &usize| (0..parents.len()).any(|k| law.is_outlying(k, parents[k].as_ref()[draw]));
+        let has_outlying_parent =
+            |&draw: &usize| (0..parents.len()).any(|k| law.is_outlying(k, parents[k].as_ref()[draw]));
         let outlying: Vec<usize> = (0..draws).filter(has_outlying_parent).collect();
         if !outlying.is_empty() {
             let values: Vec<Vec<f64>> = parents.iter().map(|values| picked(values.as_ref(), &outlying)).collect();
             let bounds = law.bounds_past_the_data(&values)?;
             law.bounds.resize(draws, Vec::new());
             outlying.into_iter().zip(bounds).for_each(|(draw, bounds)| law.bounds[draw] = bounds);
+        }
+        if let Some(product) = mechanism.summary.product.as_ref().filter(|_| !law.has_classes()) {
+            law.bounds.resize(draws, Vec::new());
+            let margin = RESOLUTION * mechanism.summary.own.deviation;
+            for (draw, bounds) in law.bounds.iter_mut().enumerate() {
+                if let Some(value) = product.at(parents.iter().map(|values| values.as_ref()[draw])) {
+                    *bounds = vec![[value - margin, value + margin]];
+                }
+            }
         }
         Ok(law)
     }
@@ -61,11 +72,15 @@ impl<'a> Conditional<'a> {
         let mut at_edge = parents.to_vec();
         for (k, values) in at_edge.iter_mut().enumerate() {
             let (low, high) = mechanism.summary.parents[k].bulk;
-            values.iter_mut().filter(|value| self.is_outlying(k, **value)).for_each(|value| *value = value.max(low).min(high));
+            values
+                .iter_mut()
+                .filter(|value| self.is_outlying(k, **value))
+                .for_each(|value| *value = value.max(low).min(high));
         }
         let law_at_edge = mechanism.given(&at_edge, draws)?;
         let centres: Vec<Vec<f64>> = (0..draws).map(|draw| self.centres_of(&law_at_edge, draw)).collect();
-        let mut bounds: Vec<Vec<Bounds>> = centres.iter().map(|own| own.iter().map(|&centre| [centre; 2]).collect()).collect();
+        let mut bounds: Vec<Vec<Bounds>> =
+            centres.iter().map(|own| own.iter().map(|&centre| [centre; 2]).collect()).collect();
 
         for (k, marginal) in mechanism.summary.parents.iter().enumerate() {
             let outlying: Vec<usize> = (0..draws).filter(|&draw| parents[k][draw] != at_edge[k][draw]).collect();
@@ -75,7 +90,9 @@ impl<'a> Conditional<'a> {
             // Each such draw stands twice: a standard deviation inside the edge, and at the median.
             let mut inside: Vec<Vec<f64>> = at_edge.iter().map(|values| picked(values, &outlying).repeat(2)).collect();
             let (near, middle) = inside[k].split_at_mut(outlying.len());
-            near.iter_mut().for_each(|edge| *edge = marginal.median().max(*edge - marginal.deviation).min(*edge + marginal.deviation));
+            near.iter_mut().for_each(|edge| {
+                *edge = marginal.median().max(*edge - marginal.deviation).min(*edge + marginal.deviation)
+            });
             middle.fill(marginal.median());
             let law_inside = mechanism.given(&inside, 2 * outlying.len())?;
             for (i, &draw) in outlying.iter().enumerate() {
@@ -119,7 +136,13 @@ impl<'a> Conditional<'a> {
         let (centre, summary) = (self.centre_of(&self.given, draw, class), &self.mechanism.summary);
         let [low, high] = self.bounds.get(draw).and_then(|bounds| bounds.get(class)).copied().unwrap_or([centre; 2]);
         let unresolved = (RESOLUTION - summary.unexplained.sqrt()).max(0.0) * summary.own.deviation;
-        (centre, [(low - centre).clamp(f64::MIN, 0.0).min(-unresolved), (high - centre).clamp(0.0, f64::MAX).max(unresolved)])
+        (
+            centre,
+            [
+                (low - centre).clamp(f64::MIN, 0.0).min(-unresolved),
+                (high - centre).clamp(0.0, f64::MAX).max(unresolved),
+            ],
+        )
     }
 
     /// The same, on average over some draws.

@@ -29,7 +29,9 @@ impl Constant {
     pub fn distance(&self, new: &Value) -> Option<f64> {
         let levels = match &self.value {
             Value::Number(_) => Levels::NUMBER,
-            Value::Label(label) => Levels { kind: crate::data::Kind::Labels, labels: vec![label.clone()], ..Levels::NUMBER },
+            Value::Label(label) => {
+                Levels { kind: crate::data::Kind::Labels, labels: vec![label.clone()], ..Levels::NUMBER }
+            }
         };
         match (new.cell(&levels), &self.value) {
             (Some(cell), _) if cell.is_nan() => None,

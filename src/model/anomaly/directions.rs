@@ -25,7 +25,10 @@ pub(super) struct Reorientation {
 }
 
 /// The reorientations, and the child and the parents of each rival mechanism.
-pub(super) fn reorientations(parents: &[Vec<usize>], undecided: &[Undecided]) -> (Vec<Reorientation>, Vec<(usize, Vec<usize>)>) {
+pub(super) fn reorientations(
+    parents: &[Vec<usize>],
+    undecided: &[Undecided],
+) -> (Vec<Reorientation>, Vec<(usize, Vec<usize>)>) {
     let width = parents.len();
     let mut turns: Vec<Vec<Undecided>> = (0..width).map(|source| turned_from(source, width, undecided)).collect();
     let against = |turned: &[Undecided]| turned.iter().map(|edge| edge.2).sum::<f64>();
@@ -114,7 +117,12 @@ impl Verdict {
 }
 
 /// Each variable's verdict. A graph's score is the sum of its surprises, of which none counts for more than `threshold`.
-pub(super) fn verdicts(all: &[Reorientation], width: usize, threshold: f64, surprise: impl Fn(usize) -> f64) -> Vec<Verdict> {
+pub(super) fn verdicts(
+    all: &[Reorientation],
+    width: usize,
+    threshold: f64,
+    surprise: impl Fn(usize) -> f64,
+) -> Vec<Verdict> {
     let is_surprised = |mechanism: usize| surprise(mechanism) > threshold;
     let drawn: Vec<bool> = (0..width).map(is_surprised).collect();
     let score = |mechanism: usize| surprise(mechanism).min(threshold);
@@ -123,14 +131,16 @@ pub(super) fn verdicts(all: &[Reorientation], width: usize, threshold: f64, surp
     let mut rivals = Vec::new();
     for Reorientation { against, mechanisms } in all {
         if mechanisms.iter().any(|own| drawn[own.0]) && mechanisms.iter().any(|own| is_surprised(own.1)) {
-            rivals.push((against + mechanisms.iter().map(|&(v, rival)| score(rival) - score(v)).sum::<f64>(), mechanisms));
+            rivals.push((
+                against + mechanisms.iter().map(|&(v, rival)| score(rival) - score(v)).sum::<f64>(),
+                mechanisms,
+            ));
         }
     }
     rivals.sort_by(|a, b| a.0.total_cmp(&b.0));
 
     // Reorientations that share no variable do not compete. `leaders` has each variable's best, if that beats the graph.
-    let mut verdicts: Vec<Verdict> =
-        (0..width).map(|v| Verdict::new(v, drawn[v])).collect();
+    let mut verdicts: Vec<Verdict> = (0..width).map(|v| Verdict::new(v, drawn[v])).collect();
     let mut leaders: Vec<Option<usize>> = vec![None; width];
     for (number, &(loss, mechanisms)) in rivals.iter().enumerate() {
         let leader = mechanisms.iter().filter_map(|own| leaders[own.0]).min();

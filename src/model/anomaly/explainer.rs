@@ -69,7 +69,8 @@ impl<'a> Explainer<'a> {
         let schema = scorer.mechanisms.schema();
         let target = on.map(|name| schema.variable(name)).transpose()?;
         if let Some(v) = target {
-            let (name, expected) = (format!("{:?}", schema.name(v)), "one with a mean: numbers, or categories that are two or ordered");
+            let (name, expected) =
+                (format!("{:?}", schema.name(v)), "one with a mean: numbers, or categories that are two or ordered");
             check_value(schema.classes(v).is_none(), "the variable whose change is explained", name, expected)?;
         }
         let count = scorer.mechanisms.count_with_rivals() + scorer.calibration.constants.len();
@@ -149,14 +150,16 @@ impl<'a> Explainer<'a> {
     fn score(&self, table: &DataTable, cells: &[Vec<f64>], rows: Range<usize>) -> Result<Scored> {
         self.watch.advance(rows.len())?;
         let (scorer, width, mechanisms) = (&self.scorer, cells.len(), self.scorer.mechanisms.count_with_rivals());
-        let columns: Vec<Option<usize>> = (0..scorer.column_count()).map(|c| table.names.index_of(scorer.name(c))).collect();
+        let columns: Vec<Option<usize>> =
+            (0..scorer.column_count()).map(|c| table.names.index_of(scorer.name(c))).collect();
         let cells: Vec<&[f64]> = cells.iter().map(|cells| &cells[rows.clone()]).collect();
         let batch = Batch::new(scorer, &cells)?;
         let tallies = vec![Tally::default(); self.tallies.len()];
         let mut scored = Scored { rows: Vec::new(), tallies, surprises: Vec::new(), values: Vec::new() };
         for (i, row) in rows.enumerate() {
-            let as_written =
-                |c: usize| Value::from(columns[c].map(|j| Value::of_cell(table.column_at(j)[row], &table.described(j).levels)));
+            let as_written = |c: usize| {
+                Value::from(columns[c].map(|j| Value::of_cell(table.column_at(j)[row], &table.described(j).levels)))
+            };
             let mut findings: Vec<_> = (0..mechanisms).map(|number| batch.finding(number, i)).collect();
             findings.extend(scorer.of_constants(as_written));
             for (number, (tally, finding)) in scored.tallies.iter_mut().zip(&findings).enumerate() {
@@ -222,7 +225,8 @@ impl<'a> Explainer<'a> {
             };
             Some(tally.finding(surprise))
         };
-        let findings: Vec<_> = (0..scorer.column_count()).map(|column| finding(self.tally_of(column, column))).collect();
+        let findings: Vec<_> =
+            (0..scorer.column_count()).map(|column| finding(self.tally_of(column, column))).collect();
         let ranked = rank(scorer, (calibration.judged() as f64 / CHANGE_RATE).ln(), &findings, finding);
         let (mean_change, shares) = self.mean_change(&ranked)?.unzip();
         let shares = shares.flatten();
@@ -247,7 +251,14 @@ impl<'a> Explainer<'a> {
             row_count: self.row_count,
             unusual_count: self.unusual_count,
             calibration_rows: calibration.rows,
-            drifting: scorer.mechanisms.schema().variables().into_iter().filter(drifts).map(|v| scorer.name(v).to_owned()).collect(),
+            drifting: scorer
+                .mechanisms
+                .schema()
+                .variables()
+                .into_iter()
+                .filter(drifts)
+                .map(|v| scorer.name(v).to_owned())
+                .collect(),
             diagnostics: self.model.diagnostics().to_vec(),
             rows: self.kept,
         })
@@ -258,7 +269,8 @@ impl<'a> Explainer<'a> {
         let Some((target, sum, count)) = self.target.filter(|target| target.2 > 0) else { return Ok(None) };
         let (scorer, level) = (&self.scorer, &self.scorer.calibration.levels[target]);
         let after = (sum / count as f64).clamp(f64::MIN, f64::MAX);
-        let share_of_variance = (level.rows / level.independent_rows / count as f64).min(1.0) + 1.0 / level.independent_rows;
+        let share_of_variance =
+            (level.rows / level.independent_rows / count as f64).min(1.0) + 1.0 / level.independent_rows;
         let is_clear = level.scale.standardise(after).powi(2) > critical_value(0.05, 1.0) * share_of_variance;
         let change = MeanChange { name: scorer.name(target).to_owned(), before: level.scale.mean, after };
         if !is_clear {

@@ -29,13 +29,6 @@ use super::Mechanisms;
 use crate::data::{Kind, Value};
 use crate::error::{Error, Result};
 
-pub(crate) fn tune(name: &'static str, default: f64) -> f64 {
-    static ALL: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    ALL.iter().find(|own| own.0 == name).map_or(default, |own| own.1)
-}
-
 /// Scores one row at a time, with no table, and names the variables that made it unusual. It comes from
 /// [`CausalModel::scorer`](super::CausalModel::scorer). Any number of threads may share one, and a clone is cheap.
 ///

@@ -19,7 +19,12 @@ pub(crate) fn lagged_name(series: &str, lag: usize) -> String {
 }
 
 /// Some rows of a table, with a column for each of these series and lags. A step that the table lacks is a missing value.
-pub(crate) fn with_past(table: &DataTable, timeline: &Timeline, rows: &[usize], columns: &[(&str, usize)]) -> Result<DataTable> {
+pub(crate) fn with_past(
+    table: &DataTable,
+    timeline: &Timeline,
+    rows: &[usize],
+    columns: &[(&str, usize)],
+) -> Result<DataTable> {
     let mut lagged = Vec::new();
     for &(name, lag) in columns {
         let Some(j) = table.names.index_of(name) else { continue };

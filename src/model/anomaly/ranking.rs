@@ -55,7 +55,8 @@ pub(super) fn rank(
     }
 
     // An arrow with a constant at one end has no fitted effect, so a parent that has moved may explain anything.
-    let has_moved = |column: usize| findings[column].is_some_and(|own| own.surprise > threshold || own.distance > MOVED);
+    let has_moved =
+        |column: usize| findings[column].is_some_and(|own| own.surprise > threshold || own.distance > MOVED);
     for &(_, to) in calibration.unfitted.iter().filter(|arrow| has_moved(arrow.0)) {
         let own = verdicts[to];
         verdicts[to] = Verdict { is_surprised: false, is_candidate: own.is_blamed(), ..own };
@@ -68,10 +69,9 @@ pub(super) fn rank(
         ranked.extend(own.map(|finding| Ranked { column, verdict, finding }));
     }
     let weight = |verdict: Verdict| match (verdict.is_surprised, verdict.is_candidate) {
-        (false, false) => 1.0,
-        (true, false) => super::tune("SURE", IF_CHANGED),
-        (true, true) => super::tune("LIKELY", 1.0) * super::tune("SURE", IF_CHANGED) ,
-        (false, true) => super::tune("CAND", 0.5) * super::tune("SURE", IF_CHANGED) ,
+        (true, false) => IF_CHANGED,
+        (true, true) => IF_CHANGED.sqrt(),
+        (false, _) => 1.0,
     };
     ranked.sort_by(|a, b| (weight(b.verdict) * b.finding.size).total_cmp(&(weight(a.verdict) * a.finding.size)));
     ranked

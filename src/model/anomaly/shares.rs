@@ -71,7 +71,8 @@ pub(super) fn contributions(
 
     // What a series' past did is passed on to the mechanisms that moved that series.
     let place = |v: usize| order.iter().position(|&other| other == v);
-    let pasts: Vec<(usize, usize)> = pasts.iter().filter_map(|past| place(past.variable).zip(place(past.series))).collect();
+    let pasts: Vec<(usize, usize)> =
+        pasts.iter().filter_map(|past| place(past.variable).zip(place(past.series))).collect();
     let mut direct = moves.clone();
     direct.iter_mut().for_each(|own| pasts.iter().for_each(|&(past, _)| own[past] = 0.0));
     let mut total = direct.clone();

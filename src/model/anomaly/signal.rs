@@ -68,9 +68,11 @@ impl Signal {
         let (rows, scale) = (values.len() as f64, Scale::of(&values));
         let standard = scale.standardise_all(&values);
         let length = (values.len() / STRETCHES).max(1);
-        let memory = (length as f64 * mean_square(&standard.chunks_exact(length).map(mean).collect::<Vec<_>>())).max(1.0);
+        let memory =
+            (length as f64 * mean_square(&standard.chunks_exact(length).map(mean).collect::<Vec<_>>())).max(1.0);
         // A mechanism that was fitted to half of the rows is off by twice as much as one that was fitted to all.
-        let level = |half: &Vec<Reading>| mean(&half.iter().map(value).collect::<Vec<_>>()) - centre.unwrap_or(scale.mean);
+        let level =
+            |half: &Vec<Reading>| mean(&half.iter().map(value).collect::<Vec<_>>()) - centre.unwrap_or(scale.mean);
         let levels: Vec<f64> = halves.iter().filter(|half| !half.is_empty()).map(level).collect();
         let variance = scale.deviation.powi(2).max(1.0 / rows);
         Self {
@@ -93,7 +95,10 @@ impl Signal {
     #[cfg(feature = "serde")]
     pub fn is_valid(&self) -> bool {
         let numbers = [self.mean, self.variance, self.skew, self.memory, self.drift, self.expected];
-        numbers.iter().all(|number| number.abs() < 1e100) && self.variance > 1e-12 && self.memory >= 1.0 && self.drift >= 0.0
+        numbers.iter().all(|number| number.abs() < 1e100)
+            && self.variance > 1e-12
+            && self.memory >= 1.0
+            && self.drift >= 0.0
     }
 
     /// How far the mean of `rows` readings has moved, less what the parents excuse.

@@ -107,7 +107,12 @@ impl<'a> Timing<'a> {
     fn check_roles(&self) -> Result<()> {
         let quoted = |column: usize| format!("{:?}", self.estimand.table.names[column]);
         if let Some(by) = self.estimand.by {
-            check_option(self.earliest[by] == 0, Setting::By, quoted(by), "a variable that the cause does not move: name it among those that came before the cause")?;
+            check_option(
+                self.earliest[by] == 0,
+                Setting::By,
+                quoted(by),
+                "a variable that the cause does not move: name it among those that came before the cause",
+            )?;
         }
         let is_after_outcome = self.diagram.after(&[self.estimand.outcome], &[]);
         for &mediator in self.estimand.mediators.iter().filter(|_| !self.causes.is_empty()) {

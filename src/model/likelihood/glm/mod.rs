@@ -140,7 +140,7 @@ pub(super) fn fit<L: GlmLink>(&Case { design, formula, ref cells, .. }: &Case, l
     let (constants, of_terms, spans) = (best.constants, best.coefficients, best.spans);
     let estimate = Coefficients::<L> { constants, of_terms, spans, link: Default::default() };
     let mut family = Family::new(formula.clone(), best.cost, problem.link.variance_left(&residuals), estimate);
-    family.work *= (problem.link.regressed() * problem.weights.len() / crate::model::tune("RPW", ROWS_PER_WORK as f64) as usize).max(1);
+    family.work *= (problem.link.regressed() * problem.weights.len() / ROWS_PER_WORK).max(1);
     family.doubtful = doubtful.into_iter().map(|(_, smaller)| smaller).collect();
     family.with_residuals(residuals.into_iter().map(Residuals::new).collect())
 }
