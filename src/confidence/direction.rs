@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::evidence::{EdgeTester, Measured, Support};
-use super::support::Misfit;
+use super::evidence::{EdgeTester, Measured};
+use super::support::{Misfit, Support};
+use crate::data::Study;
 use crate::error::Result;
 use crate::graph::{Cpdag, reach};
 use crate::model::{Edge, Evidence, Likelihood, Reason};
@@ -118,6 +119,22 @@ fn greatest_part(evidence: Evidence, of_fit: Reason) -> Reason {
     least_by(parts, |part| -part.0).map_or(Reason::Tie, |part| part.1)
 }
 
+/// Gives each edge its support, and leaves its direction as it is: that of an order which the caller asserts.
+pub(crate) fn with_support(
+    workspace: &Workspace,
+    study: &Study,
+    graph: &Arrangement,
+    misfit: &Misfit,
+    mut directions: Directions,
+) -> Result<Directions> {
+    let neighbours = graph.neighbours();
+    parallel::try_map(directions.iter_mut(), |(&edge, direction)| {
+        workspace.watch.check()?;
+        misfit.support(workspace, study, graph, &neighbours[edge.0], edge).map(|support| direction.support = support)
+    })?;
+    Ok(directions)
+}
+
 /// Weighs the directions of a graph's edges.
 pub(crate) struct Orienter<'a> {
     tester: EdgeTester<'a>,
@@ -141,12 +158,12 @@ impl<'a> Orienter<'a> {
         }
     }
 
-    /// All three steps, from what the knowledge and the variances have settled. Ties stay as they are unless `weighs_ties`.
-    pub fn orient(&self, mut directions: Directions, weighs_ties: bool) -> Result<Directions> {
+    /// All three steps, from what the knowledge and the variances have settled.
+    pub fn orient(&self, mut directions: Directions) -> Result<Directions> {
         self.workspace.watch.begin(Stage::Orienting, 2 * directions.len())?;
         parallel::try_map(directions.iter_mut(), |(&edge, direction)| {
             direction.support = self.tester.support(edge)?;
-            if weighs_ties && direction.reason == Reason::Tie {
+            if direction.reason == Reason::Tie {
                 *direction = Direction::weighed(self.tester.examine(edge)?, direction.support);
             }
             self.workspace.watch.advance(1)

@@ -3,14 +3,13 @@
 //! On a real table every model is a little wrong, and a lead in cost grows with the rows whichever way it points.
 //! So a lead counts by its size for each row, and by its total only as far as the models can be exact.
 
-use super::support::Misfit;
+use super::support::{Misfit, Support};
 use super::traits::{Traits, exactness};
 use crate::data::RARE;
 use crate::error::Result;
 use crate::features::Transformation;
 use crate::graph::Allowed;
-use crate::model::{Evidence, Likelihood, Reason, SupportTerms};
-use crate::numeric::link::Link;
+use crate::model::{Evidence, Likelihood, Reason};
 use crate::numeric::memo::Memo;
 use crate::numeric::parallel;
 use crate::result::rounded;
@@ -44,17 +43,6 @@ pub(super) struct EdgeTester<'a> {
     spares: Spares,
 }
 
-/// The probability that an edge is there, with its terms unless the knowledge requires it.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Support {
-    pub probability: f64,
-    pub terms: Option<SupportTerms>,
-}
-
-impl Support {
-    pub const GIVEN: Self = Self { probability: 1.0, terms: None };
-}
-
 /// What was measured of one edge's direction.
 pub(super) struct Measured {
     pub evidence: Evidence,
@@ -72,21 +60,18 @@ impl<'a> EdgeTester<'a> {
         misfit: &'a Misfit,
     ) -> Self {
         let traits = parallel::map(0..score.frame().width(), |v| Traits::of(score, v));
-        let mut neighbours = graph.children();
-        neighbours.iter_mut().zip(&graph.families).for_each(|(own, family)| own.extend(family.parents()));
+        let neighbours = graph.neighbours();
         let (shortlisted, supports) = (neighbourhoods(workspace, graph), Memo::new(usize::MAX));
         Self { workspace, score, graph, traits, shortlisted, misfit, neighbours, supports, spares: Spares::default() }
     }
 
-    pub fn support(&self, edge @ (from, to): (usize, usize)) -> Result<Support> {
-        if self.workspace.allowed.required(to).contains(&from) {
-            return Ok(Support::GIVEN);
-        }
+    pub fn support(&self, edge: (usize, usize)) -> Result<Support> {
         if let Some(known) = self.supports.get(&edge) {
             return Ok(*known);
         }
-        let terms = self.misfit.terms(self.score, self.graph, &self.neighbours, edge)?;
-        Ok(*self.supports.insert(edge, Support { probability: Link::Logit.mean(terms.log_odds()), terms: Some(terms) }))
+        let support =
+            self.misfit.support(self.workspace, self.score.study(), self.graph, &self.neighbours[edge.0], edge)?;
+        Ok(*self.supports.insert(edge, support))
     }
 
     /// An experiment needs no exact model.

@@ -2,12 +2,11 @@
 
 use nalgebra::DMatrix;
 
-use crate::graph::Allowed;
-use crate::model::Likelihood;
+use crate::data::Study;
 use crate::numeric::parallel;
 use crate::numeric::single::{cross_products, slices};
 use crate::numeric::special::critical_value;
-use crate::score::{Arrangement, Score};
+use crate::score::{Arrangement, Score, Workspace};
 
 /// One table in this many gets a false alarm.
 const ERROR_RATE: f64 = 0.001;
@@ -29,7 +28,7 @@ pub(super) struct ResidualDependence {
 }
 
 /// The squared z-score on the sample that one of this many tests must pass.
-fn alarm_level(score: &Likelihood, child: usize, tests: usize) -> f64 {
+fn alarm_level(score: &dyn Score, child: usize, tests: usize) -> f64 {
     let (rows, evidence) = (score.design(child).sample().len() as f64, score.design(child).effective_rows());
     (critical_value(ERROR_RATE, tests as f64) * (rows / evidence).max(1.0)).max(LEAST_CORRELATION.powi(2) * rows)
 }
@@ -52,15 +51,15 @@ impl Columns {
 }
 
 impl ResidualDependence {
-    pub fn new(score: &Likelihood, graph: &Arrangement, allowed: &Allowed) -> Self {
+    pub fn new(&Workspace { score, allowed, .. }: &Workspace, study: &Study, graph: &Arrangement) -> Self {
         let (families, width) = (&graph.families, graph.families.len());
         // Only those on the same rows compare, and only many-valued variables have a spread of their own.
         let is_compared =
-            |&v: &usize| !allowed.is_given(v) && !score.study().was_set(v) && score.residuals(&families[v]).len() == 1;
+            |&v: &usize| !allowed.is_given(v) && !study.was_set(v) && score.residuals(&families[v]).len() == 1;
         let compared: Vec<usize> = (0..width).filter(is_compared).collect();
         let residuals = |v: usize| &score.residuals(&families[v])[0];
         let values = Columns::new(parallel::map(&compared, |&v| residuals(v).values.clone()));
-        let has_spread = |v: usize| f32::from(score.levels(v).is_none());
+        let has_spread = |v: usize| f32::from(score.design(v).ties(v).is_none());
         let sizes = Columns::new(parallel::map(&compared, |&v| {
             residuals(v).sizes().iter().map(|size| size * has_spread(v)).collect()
         }));
@@ -77,7 +76,7 @@ impl ResidualDependence {
                         // Children of one parent may share the spread that it gives them.
                         let are_siblings = families[a].parents().iter().any(|&parent| families[b].has(parent));
                         let squared_z = of_values[(j, k)].max(if are_siblings { 0.0 } else { of_sizes[(j, k)] });
-                        own.push((squared_z / score.study().excess_inflation(a, b), b, a));
+                        own.push((squared_z / study.excess_inflation(a, b), b, a));
                     }
                 }
                 own.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -3,11 +3,23 @@
 use super::hidden_cause::confounded_pairs;
 use super::residuals::ResidualDependence;
 use super::shared_cause::{self, SharedCause};
-use crate::data::Diagnostic;
+use crate::data::{Diagnostic, Study};
 use crate::error::Result;
 use crate::model::{Likelihood, SupportTerms};
+use crate::numeric::link::Link;
 use crate::numeric::parallel;
 use crate::score::{Arrangement, Formula, Score, Workspace};
+
+/// The probability that an edge is there, with its terms unless the knowledge requires it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Support {
+    pub probability: f64,
+    pub terms: Option<SupportTerms>,
+}
+
+impl Support {
+    pub const GIVEN: Self = Self { probability: 1.0, terms: None };
+}
 
 /// Where a graph does not fit. The default has found nothing.
 #[derive(Default)]
@@ -18,15 +30,15 @@ pub(crate) struct Misfit {
 }
 
 /// How far a parent lowers −2 log likelihood of a formula's child, beyond what its curve's freedom would.
-fn gain(score: &Likelihood, formula: &Formula, parent: usize) -> Result<f64> {
+fn gain(score: &dyn Score, formula: &Formula, parent: usize) -> Result<f64> {
     let fall = score.fit(&formula.without(parent))?.cost - score.fit(formula)?.cost;
     Ok((fall + score.design(formula.child).edge_cost()).max(1.0))
 }
 
 impl Misfit {
     /// From the residuals alone.
-    pub fn of_residuals(workspace: &Workspace, score: &Likelihood, graph: &Arrangement) -> Self {
-        Self { residuals: ResidualDependence::new(score, graph, workspace.allowed), ..Self::default() }
+    pub fn of_residuals(workspace: &Workspace, study: &Study, graph: &Arrangement) -> Self {
+        Self { residuals: ResidualDependence::new(workspace, study, graph), ..Self::default() }
     }
 
     /// With the hidden causes that compete with the edges.
@@ -39,7 +51,7 @@ impl Misfit {
             gain(score, &graph.families[to].formula, from).map(|gain| (from, to, gain.sqrt()))
         })?;
         let mut shared = shared_cause::find(score, graph, allowed, &weighted)?;
-        let residuals = ResidualDependence::new(score, graph, allowed);
+        let residuals = ResidualDependence::new(workspace, score.study(), graph);
         shared.retain(|cause| cause.is_worth_naming(graph, &residuals.counts));
         edges.retain(|&(from, to)| !shared.iter().any(|cause| cause.wins_over(from, to)));
         let confounded = confounded_pairs(workspace, score, graph, edges)?;
@@ -71,30 +83,37 @@ impl Misfit {
         diagnostics
     }
 
-    pub(super) fn terms(
+    /// `neighbours` are those of the edge's cause.
+    pub(super) fn support(
         &self,
-        score: &Likelihood,
+        workspace: &Workspace,
+        study: &Study,
         graph: &Arrangement,
-        neighbours: &[Vec<usize>],
+        neighbours: &[usize],
         (from, to): (usize, usize),
-    ) -> Result<SupportTerms> {
+    ) -> Result<Support> {
+        if workspace.allowed.required(to).contains(&from) {
+            return Ok(Support::GIVEN);
+        }
+        let score = workspace.score;
         let (family, design) = (&graph.families[to], score.design(to));
         let own = gain(score, &family.formula, from)?;
         let alone = gain(score, &Formula::new(to, vec![from]).on_scale(family.formula.transformation), from)?;
         let of_ends = |of: &dyn Fn(usize) -> Option<f64>| of(from).unwrap_or(0.0) + of(to).unwrap_or(0.0);
         let is_shared = self.shared.iter().any(|cause| cause.wins_over(from, to));
-        let in_edges = own / score.study().excess_inflation(from, to) / design.edge_cost();
-        Ok(SupportTerms {
+        let in_edges = own / study.excess_inflation(from, to) / design.edge_cost();
+        let terms = SupportTerms {
             z_score: in_edges.max(1.0).ln(),
             explained: -family.variance.max(1e-3).ln(),
             indirect: (alone / own).max(1.0).ln(),
-            triangles: (neighbours[from].iter().filter(|&&other| graph.are_adjacent(other, to)).count() as f64).ln_1p(),
+            triangles: (neighbours.iter().filter(|&&other| graph.are_adjacent(other, to)).count() as f64).ln_1p(),
             residual_pairs: of_ends(&|v| self.residuals.counts.get(v).map(|&count| count as f64)).ln_1p(),
             residual_dependence: (of_ends(&|v| self.residuals.mean_squares.get(v).copied()) / 2.0).max(1.0).ln(),
             hidden_cause: f64::from(
                 is_shared || self.confounded.binary_search_by_key(&(to, from), |edge| (edge.1, edge.0)).is_ok(),
             ),
         }
-        .rounded())
+        .rounded();
+        Ok(Support { probability: Link::Logit.mean(terms.log_odds()), terms: Some(terms) })
     }
 }

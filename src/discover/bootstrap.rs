@@ -61,7 +61,7 @@ fn directed(
     }
     let (graph, settled) =
         (finding.graph.refitted(&workspace)?, finding.directions_from_variances(&workspace, prepared));
-    let directions = Orienter::new(&workspace, score, &graph, &Misfit::default()).orient(settled, true)?;
+    let directions = Orienter::new(&workspace, score, &graph, &Misfit::default()).orient(settled)?;
     let tossed = |((from, to), direction): ((usize, usize), Direction)| {
         if direction.log_odds < TIE && rng.random() { (to, from) } else { (from, to) }
     };

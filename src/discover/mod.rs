@@ -19,6 +19,8 @@ pub(crate) use imputation::MultipleImputation;
 pub(crate) use series::Dynamics;
 pub(crate) use table_fit::TableFit;
 
+use crate::confidence::direction::with_support;
+use crate::confidence::support::Misfit;
 use crate::data::{AsTable, Study};
 use crate::error::Result;
 use crate::layering::Npvar;
@@ -179,7 +181,9 @@ impl Npvar {
             let prepared =
                 Prepared { whole: frame.clone(), frame, study: Study::default(), clusters: None, allowed, diagnostics };
             let finding = Finding::asserted(workspace, self.peel(workspace)?)?;
-            let directions = finding.directions_from_variances(workspace, &prepared);
+            let settled = finding.directions_from_variances(workspace, &prepared);
+            let misfit = Misfit::of_residuals(workspace, &prepared.study, &finding.graph);
+            let directions = with_support(workspace, &prepared.study, &finding.graph, &misfit, settled)?;
             finding.model(
                 workspace,
                 Arc::new(prepared),

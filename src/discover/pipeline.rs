@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use super::learn::{Learned, Learner};
 use super::{Discover, TableFit, bootstrap, series};
-use crate::confidence::direction::Orienter;
+use crate::confidence::direction::{Orienter, with_support};
 use crate::confidence::support::Misfit;
 use crate::data::{AsTable, DataTable};
 use crate::error::Result;
 use crate::model::{CausalModel, Settings};
 use crate::options::Noise;
 use crate::prepare::Prepared;
+use crate::score::Workspace;
 
 impl Discover {
     /// Learns the graph and its mechanisms.
@@ -36,17 +37,19 @@ impl Discover {
         let Learned { finding, score, searched } = learner.learn(&prepared.frame)?;
         let judged = searched.as_ref().unwrap_or(&score);
         let (on_all_rows, workspace) = (learner.workspace(&score), learner.workspace(judged));
-        let graph = finding.graph.refitted(&workspace)?;
 
         // Look for what the graph leaves unexplained, and weigh each edge and its direction.
-        let is_asserted = options.noise == Noise::Equal;
-        let misfit = if is_asserted {
-            Misfit::of_residuals(&workspace, judged, &graph)
-        } else {
-            Misfit::new(&workspace, judged, &graph)?
-        };
         let settled = finding.directions_from_variances(&on_all_rows, &prepared);
-        let mut directions = Orienter::new(&workspace, judged, &graph, &misfit).orient(settled, !is_asserted)?;
+        let (mut directions, misfit) = if options.noise == Noise::Equal {
+            let least_squares = score.least_squares();
+            let (workspace, graph) = (Workspace { score: &least_squares, ..on_all_rows.clone() }, &finding.graph);
+            let misfit = Misfit::of_residuals(&workspace, &prepared.study, graph);
+            (with_support(&workspace, &prepared.study, graph, &misfit, settled)?, misfit)
+        } else {
+            let graph = finding.graph.refitted(&workspace)?;
+            let misfit = Misfit::new(&workspace, judged, &graph)?;
+            (Orienter::new(&workspace, judged, &graph, &misfit).orient(settled)?, misfit)
+        };
 
         // Learn it all again on halves of the rows. No direction is surer than it is there.
         let mut shares = bootstrap::Shares::new();

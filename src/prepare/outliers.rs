@@ -75,11 +75,15 @@ fn out_of_line(frame: &Frame, known: &[Outlier]) -> Vec<(usize, Outlier)> {
     let by_column = parallel::map(&residuals, |own| outlying_cells(&widened(own), 1.0, 1.0));
     let mut cells = Vec::new();
     for (&v, own) in numbers.iter().zip(by_column) {
-        // More than a few beyond the bulk are a long tail, or a part of the table that a plane does not fit.
+        // More than a few beyond the bulk are a long tail, or a part of the table that a plane does not fit. An outlier
+        // is also twice as far out as any of those that fall short of the fence.
         let is_few = own.len() as f64 <= (rows.len() as f64).ln();
-        cells.extend(
-            own.into_iter().filter(|cell| is_few && cell.1 > RESIDUAL_FENCE).map(|(i, far)| (v, (rows[i], far))),
-        );
+        let fence = own
+            .iter()
+            .map(|cell| cell.1)
+            .filter(|&far| far < RESIDUAL_FENCE)
+            .fold(RESIDUAL_FENCE, |fence, far| fence.max(2.0 * far));
+        cells.extend(own.into_iter().filter(|cell| is_few && cell.1 > fence).map(|(i, far)| (v, (rows[i], far))));
     }
     cells.sort_by(|a, b| a.1.0.cmp(&b.1.0).then(b.1.1.total_cmp(&a.1.1)));
     cells.dedup_by_key(|cell| cell.1.0);

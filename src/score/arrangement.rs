@@ -81,6 +81,13 @@ impl Arrangement {
         children
     }
 
+    /// Each variable's children and parents.
+    pub fn neighbours(&self) -> Vec<Vec<usize>> {
+        let mut neighbours = self.children();
+        self.edges().for_each(|(parent, child)| neighbours[child].push(parent));
+        neighbours
+    }
+
     pub fn are_adjacent(&self, a: usize, b: usize) -> bool {
         self.families[a].has(b) || self.families[b].has(a)
     }

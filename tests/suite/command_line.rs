@@ -153,7 +153,7 @@ impl Folder {
 #[test]
 fn the_format_follows_the_output_s_name_and_compare_reads_each() {
     let folder = Folder::new();
-    for (name, start) in [("g.svg", "<svg"), ("g.CSV", "from,to"), ("g.html", "<!DOCTYPE"), ("g.txt", "Noise")] {
+    for (name, start) in [("g.svg", "<svg"), ("g.CSV", "from,to"), ("g.html", "<!DOCTYPE"), ("g.txt", "from  to")] {
         folder.output(&format!("discover table.csv -o {name}"));
         assert!(folder.read(name).starts_with(start), "{name}");
     }

@@ -34,7 +34,7 @@ fn an_invalid_table_is_refused_with_the_place() {
     assert_eq!(message(with(f64::NAN)), "row 5 of column \"x2\" is NaN; every value must be finite");
     assert!(message(with(f64::NEG_INFINITY)).contains("row 5 of column \"x2\" is -inf"));
     assert!(message(gaussian(30, 2, 1).insert_column(1, 7.0)).starts_with("column \"x1\" has the same value"));
-    assert!(message(DMatrix::zeros(20, 10_001)).contains("more than 10000 columns"));
+    assert!(message(DMatrix::zeros(20, 25_001)).contains("more than 25000 columns"));
     assert!(matches!(
         Dataset::new(["a", "a"], gaussian(30, 2, 1)),
         Err(Error::RepeatedName { first: 0, second: 1, .. })

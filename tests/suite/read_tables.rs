@@ -194,7 +194,7 @@ fn input_past_a_limit_is_refused_without_reading_on() {
     ));
 
     let wide =
-        (0..10_001).map(|j| format!("c{j},")).collect::<String>() + "\n" + &("1,".repeat(10_001) + "\n").repeat(30);
+        (0..25_001).map(|j| format!("c{j},")).collect::<String>() + "\n" + &("1,".repeat(25_001) + "\n").repeat(30);
     assert!(matches!(read(wide), Err(ReadError::Invalid(Error::TooLarge { what: "columns", .. }))));
 }
 

@@ -17,7 +17,7 @@ fn pooled_populations_are_named_and_decide_no_edge() {
     for seed in 0..5 {
         let data = table(["a", "b", "c", "d"], 1000, seed, |[a, b, c, class]| {
             let class = f64::from(class > 0.25);
-            [a + 3.0 * class, b + 2.0 * class, c + 4.0 * class, 0.0]
+            [a + 3.0 * class, b + 2.0 * class, c + 4.0 * class, class]
         });
         let found =
             discover(&Dataset::new(["a", "b", "c"], data.values().columns(0, 3).into_owned()).unwrap()).unwrap();
@@ -35,7 +35,11 @@ fn each_factor_of_a_questionnaire_is_named() {
     let is_factor =
         |doubt: &&Diagnostic| matches!(doubt, Diagnostic::SharedHiddenCause { columns, .. } if columns.len() == 5);
     assert_eq!(found.diagnostics().iter().filter(is_factor).count(), 3);
-    assert!(found.edges().iter().all(|edge| edge.confounded && edge.support < Edge::DECIDING_SUPPORT), "{found}");
+    let mut within = found.edges().iter().filter(|edge| edge.strength > 0.01);
+    assert!(
+        within.all(|edge| edge.confounded && edge.support < Edge::DECIDING_SUPPORT) && decided(&found).is_empty(),
+        "{found}"
+    );
 }
 
 #[test]

@@ -26,7 +26,8 @@ pub(super) struct HeldOut<'a> {
 
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Baseline {
-    tails: Tails,
+    /// Of the z-scores, and of the residuals over their root mean square.
+    tails: [Tails; 2],
     /// The root mean squares of the z-scores and of the residuals.
     noise: f64,
     pub residual: f64,
@@ -48,10 +49,13 @@ impl Baseline {
             // Its own mean and the other half's both have an error.
             !half.is_empty() && mean(&clipped).abs() > DRIFT.max(DRIFT_Z * (2.0 / half.len() as f64).sqrt())
         };
+        let residuals: Vec<f64> = all.iter().map(|own| own.residual).collect();
+        let residual = root_mean_square(&residuals);
+        let residuals = Scale { mean: 0.0, deviation: residual }.standardise_all(&residuals);
         let mut baseline = Self {
-            tails: Tails::new(z_scores(&all)),
+            tails: [z_scores(&all), residuals].map(Tails::new),
             noise: root_mean_square(&z_scores(&all)).max(1.0),
-            residual: root_mean_square(&all.iter().map(|own| own.residual).collect::<Vec<_>>()),
+            residual,
             drifts: !halves[0].law.has_classes() && deviations.iter().all(is_off),
             signals: Vec::new(),
         };
@@ -61,7 +65,7 @@ impl Baseline {
         let mut surprises = vec![Vec::new(); halves.len()];
         for (h, HeldOut { law, cells }) in halves.iter().enumerate() {
             for (&(row, cell), &deviation) in cells.iter().zip(&deviations[h]) {
-                let surprise = baseline.surprise(law, deviation.z);
+                let surprise = baseline.surprise(law, deviation);
                 baseline.read(law, row..row + 1, cell, surprise, |k, reading| readings[k][h].push(reading));
                 surprises[h].push(surprise);
             }
@@ -73,7 +77,7 @@ impl Baseline {
 
     #[cfg(feature = "serde")]
     pub fn is_valid(&self, centres: usize) -> bool {
-        self.tails.is_valid()
+        self.tails.iter().all(Tails::is_valid)
             && self.noise >= 1.0
             && self.residual >= 0.0
             && self.signals.len() == 1 + centres
@@ -85,11 +89,15 @@ impl Baseline {
         z / self.noise
     }
 
-    /// Minus the logarithm of a z-score's p-value.
-    pub fn surprise(&self, law: &Conditional, z: f64) -> f64 {
-        let by_rank = self.tails.surprise(z);
-        // Ties can make any other value look far out, so a discrete one must be rare by its own law too.
-        if law.given.has_density() { by_rank } else { by_rank.min(-(2.0 * normal_tail(z.abs())).ln()) }
+    /// Minus the logarithm of a p-value.
+    pub fn surprise(&self, law: &Conditional, Deviation { z, residual }: Deviation) -> f64 {
+        let of_z = self.tails[0].surprise(z);
+        if !law.given.has_density() {
+            // Ties can make any other value look far out, so a discrete one must be rare by its own law too.
+            return of_z.min(-(2.0 * normal_tail(z.abs())).ln());
+        }
+        // A transformed scale can make a huge residual look mild. As a second test, that must be e times as rare.
+        of_z.max(self.tails[1].surprise(Scale { mean: 0.0, deviation: self.residual }.standardise(residual)) - 1.0)
     }
 
     /// Hands over each signal's reading in one row, with its number. A cell that is NaN has only a surprise.
@@ -124,7 +132,7 @@ impl Baseline {
             let bounds = if below == above { [exact; 2] } else { [signal(above).min(exact), signal(below).max(exact)] };
             let expected =
                 if law.has_classes() { centre } else { in_noises(0.0, centre.max(own.range.0).min(own.range.1)) };
-            take(1 + class, Reading { value: exact, bounds, expected });
+            take(1 + class, Reading { value: exact, bounds, expected: law.misfit() * expected });
         }
     }
 

@@ -65,7 +65,7 @@ impl<'a> Batch<'a> {
     fn conditional(&self, number: usize) -> Result<Conditional<'a>> {
         let (mechanism, draws) = (self.scorer.mechanisms.numbered(number), self.starts[self.starts.len() - 1]);
         let parents: Vec<&[f64]> = mechanism.causes.iter().map(|&u| &self.values[u * draws..][..draws]).collect();
-        Conditional::new(mechanism, &parents, draws)
+        Conditional::new(mechanism, &parents, draws, &self.scorer.calibration.pasts)
     }
 
     pub fn law(&self, number: usize) -> Option<&Conditional<'a>> {
@@ -117,7 +117,7 @@ impl<'a> Batch<'a> {
             return Some(Finding::alone(f64::MAX, FARTHEST.powi(6)));
         }
         let (deviation, level) = (law.deviation(self.draws(row), cell), &calibration.levels[v]);
-        let surprise = baseline.surprise(law, deviation.z);
+        let surprise = baseline.surprise(law, deviation);
         if law.mechanism.kind() != crate::data::Kind::Number {
             return Some(Finding::new(surprise, deviation.z, deviation.z));
         }

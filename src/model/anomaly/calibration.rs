@@ -95,12 +95,17 @@ impl Level {
 struct Half<'a> {
     score: Likelihood<'a>,
     marginals: Vec<Marginal>,
+    pasts: Vec<Past>,
 }
 
 impl<'a> Half<'a> {
     fn new(frame: Frame, ordinary: &OrdinaryRows<'a>) -> Self {
         let marginals = parallel::map(0..frame.width(), |v| Marginal::new(&frame, v));
-        Self { score: Likelihood::new(&frame, ordinary.study, ordinary.penalty), marginals }
+        Self {
+            score: Likelihood::new(&frame, ordinary.study, ordinary.penalty),
+            marginals,
+            pasts: ordinary.pasts.clone(),
+        }
     }
 
     fn fit(&self, formula: &Formula) -> Result<Mechanism> {
@@ -125,7 +130,7 @@ impl<'a> Half<'a> {
         // Rare categories share a class, and only the table tells them apart.
         let cells = if frame.classes(child).is_some() { frame.recorded(child) } else { frame.raw(child).into_owned() };
         let parents: Vec<_> = mechanism.causes.iter().map(|&v| frame.raw(v)).collect();
-        let law = Conditional::new(mechanism, &parents, frame.height())?;
+        let law = Conditional::new(mechanism, &parents, frame.height(), &self.pasts)?;
         Ok(HeldOut { law, cells: rows.into_iter().map(|row| (row, cells[row])).collect() })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::past::Past;
 use crate::error::Result;
 use crate::model::{Given, Mechanism};
 use crate::numeric::special::normal_quantile;
@@ -14,6 +15,11 @@ const STEEPEST: f64 = 2.0;
 /// No mechanism is taken to be right to within less than this share of its variable's standard deviation. What an
 /// exact formula leaves is the error of its splines, and no noise.
 const RESOLUTION: f64 = 0.01;
+
+/// A fitted effect may be wrong by this share of how far the parents have moved what is expected. In a series, most of that
+/// is its own memory, which is known better.
+const MISFIT: f64 = 0.1;
+const MISFIT_OF_MEMORY: f64 = 0.02;
 
 /// The least and the greatest that a mean or a probability could be.
 pub(super) type Bounds = [f64; 2];
@@ -34,11 +40,17 @@ pub(super) struct Conditional<'a> {
     /// For each draw in which a parent lies outside the data, or that an exact product gives, the bounds of each of its
     /// centres. It is empty if there is none.
     bounds: Vec<Vec<Bounds>>,
+    /// The places of the parents that are its own past. A lasting fault takes those outside the data, so they excuse nothing.
+    own_past: Vec<usize>,
 }
 
 impl<'a> Conditional<'a> {
-    pub fn new(mechanism: &'a Mechanism, parents: &[impl AsRef<[f64]>], draws: usize) -> Result<Self> {
-        let mut law = Self { mechanism, given: mechanism.given(parents, draws)?, bounds: Vec::new() };
+    pub fn new(mechanism: &'a Mechanism, parents: &[impl AsRef<[f64]>], draws: usize, pasts: &[Past]) -> Result<Self> {
+        let is_own_past = |&k: &usize| {
+            pasts.iter().any(|past| past.series == mechanism.child && past.variable == mechanism.causes[k])
+        };
+        let own_past = (0..parents.len()).filter(is_own_past).collect();
+        let mut law = Self { mechanism, given: mechanism.given(parents, draws)?, bounds: Vec::new(), own_past };
         let has_outlying_parent =
             |&draw: &usize| (0..parents.len()).any(|k| law.is_outlying(k, parents[k].as_ref()[draw]));
         let outlying: Vec<usize> = (0..draws).filter(has_outlying_parent).collect();
@@ -62,7 +74,9 @@ impl<'a> Conditional<'a> {
 
     fn is_outlying(&self, k: usize, value: f64) -> bool {
         let (low, high) = self.mechanism.summary.parents[k].bulk;
-        (value < low || value > high) && self.mechanism.schema.classes(self.mechanism.causes[k]).is_none()
+        (value < low || value > high)
+            && !self.own_past.contains(&k)
+            && self.mechanism.schema.classes(self.mechanism.causes[k]).is_none()
     }
 
     /// A parent excuses its child only as far as its own fitted effect goes. From the edge of the data, that effect may
@@ -125,6 +139,11 @@ impl<'a> Conditional<'a> {
             (false, true) => given.value(draw, 0.0),
             (false, false) => given.mean(draw),
         }
+    }
+
+    /// The share by which its fitted effects may be wrong.
+    pub fn misfit(&self) -> f64 {
+        if self.own_past.is_empty() { MISFIT } else { MISFIT_OF_MEMORY }
     }
 
     pub fn has_classes(&self) -> bool {

@@ -31,7 +31,8 @@ pub(super) fn reorientations(
 ) -> (Vec<Reorientation>, Vec<(usize, Vec<usize>)>) {
     let width = parents.len();
     let mut turns: Vec<Vec<Undecided>> = (0..width).map(|source| turned_from(source, width, undecided)).collect();
-    let against = |turned: &[Undecided]| turned.iter().map(|edge| edge.2).sum::<f64>();
+    // The edges of a chain turn together, so their odds do not multiply.
+    let against = |turned: &[Undecided]| turned.iter().map(|edge| edge.2).fold(0.0, f64::max);
     turns.retain(|turned| !turned.is_empty());
     turns.sort_by(|a, b| (against(a) + a.len() as f64).total_cmp(&(against(b) + b.len() as f64)));
 

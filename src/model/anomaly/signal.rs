@@ -9,8 +9,6 @@ use crate::numeric::stats::{Scale, mean, mean_square};
 
 /// The ordinary rows are cut into this many stretches, whose means show the signal's memory.
 pub(super) const STRETCHES: usize = 20;
-/// A fitted effect may be wrong by this share of how far the parents have moved what is expected.
-const MISFIT: f64 = 0.1;
 
 /// A signal in one row.
 #[derive(Clone, Copy)]
@@ -18,7 +16,7 @@ pub(super) struct Reading {
     pub value: f64,
     /// What it would be at either end of what parents outside the data could explain.
     pub bounds: Bounds,
-    /// What the parents led one to expect, on the signal's scale.
+    /// What the parents led one to expect, on the signal's scale, times the share by which that may be wrong.
     pub expected: f64,
 }
 
@@ -103,7 +101,7 @@ impl Signal {
 
     /// How far the mean of `rows` readings has moved, less what the parents excuse.
     pub fn shift(&self, sums: &Sums, rows: f64) -> f64 {
-        let misfit = MISFIT * (sums.expected / rows - self.expected).abs();
+        let misfit = (sums.expected / rows - self.expected).abs();
         let [least, most] = sums.bounds.map(|sum| sum / rows - self.mean);
         (least - misfit).max(0.0) + (most + misfit).min(0.0)
     }
