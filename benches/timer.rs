@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use npvar::io::TableReader;
-use npvar::{Dataset, Knn, LocalPolynomial, NadarayaWatson, Regressor};
+use npvar::{Dataset, Knn, LocalPolynomial, NadarayaWatson, Npvar, Regressor};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
@@ -20,6 +20,10 @@ fn main() -> Outcome {
         ["discover", file] => {
             let data = TableReader::new().read_path(file)?;
             timed(|| Ok(npvar::discover(&data)?)).map(drop)
+        }
+        ["fit", file] => {
+            let data = TableReader::new().read_path(file)?;
+            timed(|| Ok(Npvar::default().fit(&data)?)).map(drop)
         }
         ["constant", folder, bandwidth] => regress(NadarayaWatson::default().bandwidth(bandwidth.parse()?), folder),
         ["linear", folder, bandwidth] => {

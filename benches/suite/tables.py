@@ -32,7 +32,7 @@ LARGE = [
     ("discover", "raw-answers2", 2000, 30),
     ("discover", "raw-answers4", 2000, 30),
     ("discover", "raw-gaps", 100_000, 20),
-    ("discover", "std-agp", 1000, 2000),
+    ("discover", "std-agp", 500, 2000),
     ("discover", "raw-hub", 1000, 200),
     ("discover", "raw-factor", 10_000, 50),
     ("discover", "raw-factor", 1000, 1000),

@@ -198,22 +198,3 @@ fn a_hostile_file_gives_an_error_or_numbers() {
         assert!(answered > cases / 10 && answered < cases * 9 / 10, "{answered} of {cases}");
     }
 }
-
-#[test]
-fn zz_write_fixture() {
-    let model = assorted_model(400);
-    let rows = assorted(40, 2);
-    let mut answers = serde_json::Map::new();
-    let round = |values: Vec<Option<f64>>| {
-        json!(values.into_iter().map(|v| v.map(|v| (v * 1e6).round() / 1e6)).collect::<Vec<_>>())
-    };
-    for name in model.variables() {
-        answers.insert(name.clone(), round(model.predict(&rows, name).unwrap()));
-    }
-    answers.insert(
-        "surprises".into(),
-        round(model.explain(&rows).unwrap().rows.iter().map(|row| Some(row.causes[0].surprise)).collect()),
-    );
-    std::fs::write("tests/suite/stored/model-v1.json", saved(&model)).unwrap();
-    std::fs::write("tests/suite/stored/model-v1-answers.json", Value::Object(answers).to_string() + "\n").unwrap();
-}
