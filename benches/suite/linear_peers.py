@@ -18,9 +18,10 @@ import andrey
 import flopsearch
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
 from score import make_case, measure, read_edges
 from tables import command, header, row
-from threadpoolctl import threadpool_limits
 
 Marks = NDArray[np.bool_]
 # The scenario, its rows and columns, and the seeds.

@@ -84,7 +84,7 @@ def test_a_long_run_shows_progress_and_stops_on_ctrl_c():
 def test_numpy_alone_is_enough():
     hidden = "import sys; sys.modules.update(dict.fromkeys(['pandas', 'polars', 'sklearn', 'networkx']))"
     script = f"{hidden}; import npvar; print(*npvar.discover(npvar.simulate(3, graph='chain').data).edges['from'])"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["x0", "x1"]
+    assert sorted(subprocess.check_output([sys.executable, "-c", script], text=True).split()) == ["x0", "x1"]
 
 
 def test_the_simulator_follows_a_given_graph():

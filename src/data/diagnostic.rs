@@ -180,6 +180,11 @@ impl Spell for Diagnostic {
 impl Diagnostic {
     /// The warnings to show for these diagnostics: one for each, but a single one for all `RedundantColumns`.
     pub fn warnings(diagnostics: &[Self], spelling: Spelling) -> Vec<String> {
+        Self::texts(diagnostics, spelling, false)
+    }
+
+    /// Their lists are cut short unless they are to be `whole`.
+    pub(crate) fn texts(diagnostics: &[Self], spelling: Spelling, whole: bool) -> Vec<String> {
         let (mut warnings, mut formulas, mut first) = (Vec::new(), Vec::new(), None);
         for diagnostic in diagnostics {
             if let Self::RedundantColumns { columns, .. } = diagnostic {
@@ -189,14 +194,14 @@ impl Diagnostic {
                 }
                 first = Some(warnings.len());
             }
-            warnings.push(diagnostic.spelled(spelling));
+            warnings.push(diagnostic.text(spelling, whole));
         }
         if let Some(place) = first.filter(|_| formulas.len() > 1) {
             let mut seen = BTreeSet::new();
             let columns: Vec<&String> = formulas.iter().copied().flatten().filter(|&name| seen.insert(name)).collect();
             warnings[place] = format!(
                 "The columns {} determine each other exactly, by {} formulas that the JSON result lists. {REDUNDANCY_ADVICE}",
-                listed(columns.iter().map(|name| format!("{name:?}")), false),
+                listed(columns.iter().map(|name| format!("{name:?}")), whole),
                 formulas.len()
             );
         }

@@ -179,11 +179,9 @@ impl<'a> Page<'a> {
 
     /// Each warning, and its whole text if a list in it was cut short.
     fn warnings(&self) -> Vec<(String, Option<String>)> {
-        let warning = |diagnostic: &Diagnostic| {
-            let [brief, whole] = [false, true].map(|whole| diagnostic.text(self.report.spelling, whole));
-            (brief.clone(), (whole != brief).then_some(whole))
-        };
-        self.found.diagnostics().iter().map(warning).collect()
+        let [brief, whole] =
+            [false, true].map(|whole| Diagnostic::texts(self.found.diagnostics(), self.report.spelling, whole));
+        brief.into_iter().zip(whole).map(|(brief, whole)| (brief.clone(), (whole != brief).then_some(whole))).collect()
     }
 
     /// Each variable's causes, its effects, and those joined to it with no decided direction.

@@ -3,7 +3,7 @@
 use npvar::model::Explanation;
 use npvar::{CausalModel, Column, DataTable, Dataset, Discover};
 
-use crate::common::{dag, gaussian, table, uniform, with_column};
+use crate::common::{columns, dag, gaussian, table, uniform, with_column};
 
 /// The names of the mechanisms that have changed, and of the candidates, each sorted.
 fn blamed(found: &Explanation) -> [Vec<&str>; 2] {
@@ -100,6 +100,16 @@ fn a_short_history_raises_no_more_false_alarms_than_promised() {
     let unusual = |seed| true_line(&line(60, seed, [0.0; 4])).explain(&line(500, 99, [0.0; 4])).unwrap().unusual_count;
     let total: usize = (0..10).map(unusual).sum();
     assert!((10..300).contains(&total), "{total} of 5000");
+}
+
+#[test]
+fn a_parent_that_is_missing_does_not_make_its_child_look_changed() {
+    let (model, rows) = (true_line(&line(1000, 1, [0.0; 4])), line(600, 2, [0.0; 4]));
+    let mut with_missing = columns(&rows);
+    with_missing[0].1 =
+        Column::numbers(rows.column("a").unwrap().iter().enumerate().map(|(row, &a)| (row % 3 > 0).then_some(a)));
+    let found = model.explain(&DataTable::from_columns(with_missing).unwrap()).unwrap();
+    assert!(blamed(&found).concat().is_empty() && found.unusual_count < 45, "{found}");
 }
 
 #[test]

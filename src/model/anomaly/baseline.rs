@@ -90,14 +90,15 @@ impl Baseline {
     }
 
     /// Minus the logarithm of a p-value.
-    pub fn surprise(&self, law: &Conditional, Deviation { z, residual }: Deviation) -> f64 {
+    pub fn surprise(&self, law: &Conditional, Deviation { z, residual, doubt }: Deviation) -> f64 {
         let of_z = self.tails[0].surprise(z);
         if !law.given.has_density() {
             // Ties can make any other value look far out, so a discrete one must be rare by its own law too.
             return of_z.min(-(2.0 * normal_tail(z.abs())).ln());
         }
         // A transformed scale can make a huge residual look mild. As a second test, that must be e times as rare.
-        of_z.max(self.tails[1].surprise(Scale { mean: 0.0, deviation: self.residual }.standardise(residual)) - 1.0)
+        let residual = Scale { mean: 0.0, deviation: self.residual.hypot(doubt) }.standardise(residual);
+        of_z.max(self.tails[1].surprise(residual) - 1.0)
     }
 
     /// Hands over each signal's reading in one row, with its number. A cell that is NaN has only a surprise.

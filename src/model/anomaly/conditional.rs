@@ -31,6 +31,8 @@ pub(super) struct Deviation {
     pub z: f64,
     /// What `z` is in the variable's own units.
     pub residual: f64,
+    /// The standard deviation of that over the draws of parents that are missing.
+    pub doubt: f64,
 }
 
 /// One variable's law in some rows. A row whose missing values are imputed stands several times, once for each draw.
@@ -182,7 +184,7 @@ impl<'a> Conditional<'a> {
             let p_value = over(draws.clone(), |draw| self.mid_p_value(draw, cell)).mean;
             let gain = over(draws, |draw| self.centre(draw, value as usize).1[1]).mean;
             let z = -z_score((p_value + gain / 2.0).min(1.0) / 2.0);
-            return Deviation { z, residual: z };
+            return Deviation { z, residual: z, doubt: 0.0 };
         }
         let excused = |draw: usize| {
             let (centre, [below, above]) = self.centre(draw, 0);
@@ -196,7 +198,11 @@ impl<'a> Conditional<'a> {
             let (left, centre) = excused(draw);
             left - centre
         });
-        Deviation { z: if z.abs() < unexcused_z.abs() { z } else { unexcused_z }, residual: residual.mean }
+        Deviation {
+            z: if z.abs() < unexcused_z.abs() { z } else { unexcused_z },
+            residual: residual.mean,
+            doubt: residual.deviation,
+        }
     }
 
     /// The z-score of a value that may differ by draw. What the draws leave in doubt counts as further noise.
