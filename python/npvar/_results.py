@@ -163,7 +163,7 @@ class Effect(_Answer):
     @property
     def survival(self) -> Any:
         """For a duration, a data frame of the first contrast's survival curves: time, arm, estimate, low and high."""
-        points = next(iter(self.to_dict()["contrasts"]), {}).get("survival_curves", [])
+        points = [point for contrast in self.to_dict()["contrasts"][:1] for point in contrast.get("survival_curves", [])]
         records = [point[arm] | {"time": point["time"], "arm": arm} for arm in ("from", "to") for point in points]
         return records_to_frame(records, ["time", "arm", "estimate", "low", "high"], self._library)
 

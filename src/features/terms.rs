@@ -16,8 +16,6 @@ use crate::numeric::simd::{add_scaled, dot, vectorised};
 pub(crate) const LEAST_VARIANCE: f64 = 1e-8;
 /// Backfitting is too slow to be trusted once the parents' lines have less than this share of their variance to themselves.
 const LEAST_OWN_SHARE: f64 = 0.6;
-/// Choosing the curves' smoothness jointly takes the cube of their number, and beyond this many, most of a search's time.
-const MOST_CHOSEN_JOINTLY: usize = 6;
 /// Pivots are held above these, which lie far below what one row gives and what any number of rows leave.
 const LEAST_INFORMATION: f64 = 1e-6;
 const LEAST_COVARIANCE: f64 = 1e-30;
@@ -74,7 +72,7 @@ impl Design {
         let fitted = self.solve(&drafts, &lines);
 
         let own_share = || (lines.log_determinant / slopes.len() as f64).exp() / n;
-        if (2..=MOST_CHOSEN_JOINTLY).contains(&slopes.len())
+        if slopes.len() > 1
             && fitted.terms.iter().any(|term| term.coefficients.len() > 1)
             && own_share() < LEAST_OWN_SHARE
         {

@@ -66,7 +66,7 @@ pub(crate) fn search(
     let (mut best, mut rng) = (start.clone(), ChaCha8Rng::seed_from_u64(seed));
     best.interactions = Interactions::None;
     let mut allowed = associations.shortlisted(workspace, Some(&best));
-    let effort = if is_flat && allowed.is_none() { IF_FLAT } else { 1 };
+    let effort = if is_flat && workspace.frame.width() <= FIRST_VARIABLES { IF_FLAT } else { 1 };
     best = OrderSearch::new(workspace, &allowed, effort).phase(best, STEPS / 4, OrderSearch::descend_all)?;
     if allowed.is_some() {
         // On a wide table, the first descent shows which pairs the shortlist lacks.

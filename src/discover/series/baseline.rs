@@ -215,12 +215,14 @@ impl<'a> Baseline<'a> {
 
         // The sums over the rows from a step on give the shift's cross-products with each column.
         let mut sums = vec![0.0; size + 1];
+        let ends = [&[0, self.timeline.span()], &self.shifts[..]].concat();
         let mut best = None;
         let mut greatest = (critical_value(ERROR_RATE, tests as f64 * n) + n.ln()).max(LEAST_SHIFT * n);
         for (count, pair) in (1..).zip(latest_first.windows(2)) {
             (0..=size).for_each(|j| sums[j] += design[(pair[0], j)]);
-            let ends = [0, self.timeline.span()].into_iter().chain(self.shifts.iter().copied());
-            if step(pair[0]) == step(pair[1]) || ends.map(|end| end.abs_diff(step(pair[0]))).min() < Some(LEAST_SPELL) {
+            if step(pair[0]) == step(pair[1])
+                || ends.iter().map(|end| end.abs_diff(step(pair[0]))).min() < Some(LEAST_SPELL)
+            {
                 continue;
             }
             let mut shared = sums[..size].to_vec();
