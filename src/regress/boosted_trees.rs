@@ -43,12 +43,12 @@ fn binned(cuts: &[Cuts], predictors: &[Vec<f64>]) -> Vec<Binned> {
 }
 
 fn trees_for(columns: &[&Binned], target: &[f64]) -> Vec<Tree> {
-    let booster = |fold: usize| {
-        let (held_out, fitted): (Vec<usize>, Vec<usize>) = (0..target.len()).partition(|row| row % FORESTS == fold);
-        Booster::new(&fitted, &held_out, fold as u64, |rows| vec![0.0; rows.len()])
-    };
     let problem = Problem { columns, target, weights: &vec![1.0; target.len()], link: Link::Identity };
-    let Ok(forests) = boost::<std::convert::Infallible>(&problem, (0..FORESTS).map(booster).collect(), || Ok(()));
+    let booster = |fold: usize| {
+        let parted = (0..target.len()).partition(|row| row % FORESTS != fold);
+        Booster::new(&problem, parted, fold as u64, |rows| vec![0.0; rows.len()])
+    };
+    let Ok(forests) = boost::<std::convert::Infallible>((0..FORESTS).map(booster).collect(), || Ok(()));
     forests.concat()
 }
 
@@ -60,12 +60,11 @@ struct Forests {
 
 impl StandardFit for Forests {
     fn predict(&self, predictors: &[Vec<f64>]) -> Vec<Vec<f64>> {
-        let (binned, rows) = (binned(&self.cuts, predictors), Vec::from_iter(0..predictors[0].len()));
-        let columns: Vec<&Binned> = binned.iter().collect();
+        let columns = binned(&self.cuts, predictors);
         let mut predictions = Vec::new();
         for trees in &self.trees {
-            let mut sums = vec![0.0; rows.len()];
-            trees.iter().for_each(|tree| tree.add_to(&mut sums, &columns, &rows));
+            let mut sums = vec![0.0; predictors[0].len()];
+            trees.iter().for_each(|tree| tree.add_to(&mut sums, &columns));
             predictions.push(sums.into_iter().map(|sum| sum / FORESTS as f64).collect());
         }
         predictions

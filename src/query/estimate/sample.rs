@@ -16,7 +16,7 @@ use crate::progress::Watch;
 use crate::query::Question;
 use crate::query::estimand::Estimand;
 use crate::query::identify::Plan;
-use crate::query::nuisance::{Covariate, FOLDS, Predictors};
+use crate::query::nuisance::{Covariate, Predictors, fold_count};
 use crate::regress::Regressor;
 
 /// Which rows an estimate uses, and which of them depend on each other.
@@ -217,8 +217,8 @@ impl<'a> Sample<'a> {
             rows.units.iter().zip(&sample.covariate(column).values).for_each(|(&unit, &value)| keys[unit] = value);
             units.sort_by(|&a, &b| keys[a].total_cmp(&keys[b]));
         }
-        let places = positions(&units);
-        sample.folds = rows.units.iter().map(|&unit| places[unit] % FOLDS).collect();
+        let (places, count) = (positions(&units), fold_count(rows.unit_count));
+        sample.folds = rows.units.iter().map(|&unit| places[unit] % count).collect();
         sample
     }
 
@@ -274,7 +274,7 @@ impl<'a> Sample<'a> {
         columns: Vec<&'s Covariate>,
         regressor: Option<&'s dyn Regressor>,
     ) -> Predictors<'s> {
-        let Rows { weights, watch, .. } = self.rows;
-        Predictors { columns, has_cause: false, weights, folds: &self.folds, regressor, watch }
+        let (Rows { weights, watch, .. }, fold_count) = (self.rows, fold_count(self.rows.unit_count));
+        Predictors { columns, has_cause: false, weights, folds: &self.folds, fold_count, regressor, watch }
     }
 }

@@ -5,7 +5,7 @@
 
 use nalgebra::DMatrix;
 
-use super::{Covariate, FOLDS, Task};
+use super::{Covariate, Task};
 use crate::error::Result;
 use crate::numeric::cholesky::Cholesky;
 use crate::numeric::dense::{column, gram};
@@ -16,7 +16,7 @@ use crate::numeric::stats::{picked, range};
 
 /// Updates of the penalties. The rows' weights are found again in every second one.
 const UPDATES: usize = 10;
-/// The steps that take a fold's rows out of the fit. One is exact for least squares alone.
+/// The steps that take a fold's rows out of the fit, unless one is exact.
 const STEPS: usize = 4;
 /// The penalty on the intercept and the cause, and the least on any term. It keeps separated shares finite.
 const LEAST_PENALTY: f64 = 1e-3;
@@ -71,10 +71,11 @@ impl Additive {
             design.step(&mut fit, &factor, &penalties);
             design.update(&mut penalties, &fit, &factor);
         }
-        Ok(parallel::map(0..FOLDS, |fold| {
+        let is_exact = link == Link::Identity && penalties.of_levels.iter().all(Option::is_none);
+        Ok(parallel::map(0..task.fold_count, |fold| {
             let (mut fit, factor) = (fit.clone(), design.factor(&products, Some(fold), &penalties));
             design.of_fold[fold].iter().for_each(|&i| fit.weights[i] = 0.0);
-            (0..STEPS).for_each(|_| design.step(&mut fit, &factor, &penalties));
+            (0..if is_exact { 1 } else { STEPS }).for_each(|_| design.step(&mut fit, &factor, &penalties));
             fit.model
         }))
     }
@@ -140,8 +141,9 @@ impl<'a> Design<'a> {
                 terms.push(Term { group, roughness, values: picked(function, rows) });
             }
         }
-        let of_fold =
-            (0..FOLDS).map(|fold| (0..rows.len()).filter(|&i| task.folds[rows[i]] == fold).collect()).collect();
+        let of_fold = (0..task.fold_count)
+            .map(|fold| (0..rows.len()).filter(|&i| task.folds[rows[i]] == fold).collect())
+            .collect();
         Self { columns: &task.columns, rows, link, target: picked(task.target, rows), terms, of_fold }
     }
 
@@ -166,7 +168,7 @@ impl<'a> Design<'a> {
 
     fn factor(&self, products: &[DMatrix<f64>], left_out: Option<usize>, penalties: &Penalties) -> Cholesky {
         let mut sum = DMatrix::zeros(self.terms.len(), self.terms.len());
-        (0..FOLDS).filter(|&fold| Some(fold) != left_out).for_each(|fold| sum += &products[fold]);
+        (0..products.len()).filter(|&fold| Some(fold) != left_out).for_each(|fold| sum += &products[fold]);
         self.terms.iter().enumerate().for_each(|(k, term)| sum[(k, k)] += penalties.of(term));
         Cholesky::new(sum, LEAST_PENALTY)
     }

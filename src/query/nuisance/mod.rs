@@ -16,12 +16,18 @@ use crate::numeric::stats::spread_rows;
 use crate::progress::Watch;
 use crate::regress::Regressor;
 
-/// Each row is predicted from the other four fifths.
-pub(super) const FOLDS: usize = 5;
+/// Each row is predicted from the other four fifths, or from a smaller share that still has `AMPLE_UNITS`.
+const MOST_FOLDS: usize = 5;
+const AMPLE_UNITS: usize = 10_000;
 /// A regression has at most this many columns, and its numbers get curves as long as the terms stay within it.
 pub(super) const MOST_TERMS: usize = 250;
 /// A regression is fitted on at most this many rows. Its errors are corrected on all.
 const MOST_ROWS: usize = 40_000;
+
+/// The folds for so many independent units.
+pub(super) fn fold_count(units: usize) -> usize {
+    (2..MOST_FOLDS).find(|folds| units - units / folds >= AMPLE_UNITS).unwrap_or(MOST_FOLDS)
+}
 
 /// The predictors of a regression, and how it is to be fitted.
 pub(super) struct Predictors<'a> {
@@ -31,6 +37,7 @@ pub(super) struct Predictors<'a> {
     /// Their mean is 1.
     pub weights: &'a [f64],
     pub folds: &'a [usize],
+    pub fold_count: usize,
     /// The user's, in place of our own.
     pub regressor: Option<&'a dyn Regressor>,
     pub watch: &'a Watch,

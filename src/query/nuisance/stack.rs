@@ -5,7 +5,7 @@ use std::sync::Arc;
 use nalgebra::DMatrix;
 
 use super::additive::Additive;
-use super::{Covariate, FOLDS, Predictors, Task};
+use super::{Covariate, Predictors, Task};
 use crate::error::Result;
 use crate::numeric::link::Link;
 use crate::numeric::parallel;
@@ -38,8 +38,9 @@ impl Model {
     fn means(&self, columns: &[&Covariate], rows: &[usize]) -> Result<Vec<f64>> {
         match self {
             Self::Ours { additive, trees, link, scale } => {
-                let (mut scores, binned) = (additive.scores(columns, rows), binned(columns));
-                trees.iter().for_each(|tree| tree.add_to(&mut scores, &binned, rows));
+                let mut scores = additive.scores(columns, rows);
+                let binned: Vec<Binned> = columns.iter().map(|column| column.binned.picked(rows)).collect();
+                trees.iter().for_each(|tree| tree.add_to(&mut scores, &binned));
                 Ok(scores.into_iter().map(|score| scale.restore(link.mean(score))).collect())
             }
             Self::Users(_) if rows.is_empty() => Ok(Vec::new()),
@@ -52,10 +53,6 @@ impl Model {
             .to_vec()),
         }
     }
-}
-
-fn binned<'a>(columns: &[&'a Covariate]) -> Vec<&'a Binned> {
-    columns.iter().map(|column| &column.binned).collect()
 }
 
 fn plain(columns: &[&Covariate], rows: &[usize]) -> DMatrix<f64> {
@@ -71,6 +68,7 @@ type Mixture = Vec<(f64, Candidate)>;
 pub(crate) struct Regression<'a> {
     columns: Vec<&'a Covariate>,
     folds: &'a [usize],
+    fold_count: usize,
     /// The values of the cause that have a mixture of their own.
     arms: Vec<(f64, Mixture)>,
     general: Mixture,
@@ -91,6 +89,7 @@ impl<'a> Regression<'a> {
         let mut regression = Self {
             columns: predictors.columns.clone(),
             folds: predictors.folds,
+            fold_count: predictors.fold_count,
             arms: Vec::new(),
             general: Vec::new(),
             bounds,
@@ -129,8 +128,12 @@ impl<'a> Regression<'a> {
         let cause = self.columns[0].changed(action);
         let columns = [&[&cause], &self.columns[1..]].concat();
         let mut means = vec![0.0; self.folds.len()];
-        for fold in 0..FOLDS {
-            add_scaled(&mut means, 1.0 / FOLDS as f64, &self.predict(&columns, &vec![fold; self.folds.len()])?);
+        for fold in 0..self.fold_count {
+            add_scaled(
+                &mut means,
+                1.0 / self.fold_count as f64,
+                &self.predict(&columns, &vec![fold; self.folds.len()])?,
+            );
         }
         Ok(means)
     }
@@ -187,11 +190,11 @@ impl<'a> Regression<'a> {
 
 fn held_out(candidate: &[Model], columns: &[&Covariate], folds: &[usize], rows: &[usize]) -> Result<Vec<f64>> {
     let places = |fold: usize| (0..rows.len()).filter(move |&i| folds[rows[i]] == fold);
-    let by_fold = parallel::try_map(0..FOLDS, |fold| {
+    let by_fold = parallel::try_map(0..candidate.len(), |fold| {
         candidate[fold].means(columns, &places(fold).map(|i| rows[i]).collect::<Vec<_>>())
     })?;
     let mut means = vec![0.0; rows.len()];
-    (0..FOLDS).flat_map(places).zip(by_fold.concat()).for_each(|(i, mean)| means[i] = mean);
+    (0..candidate.len()).flat_map(places).zip(by_fold.concat()).for_each(|(i, mean)| means[i] = mean);
     Ok(means)
 }
 
@@ -227,23 +230,24 @@ fn ours(task: &Task, rows: &[usize], link: Link, parts: Parts) -> Result<Candida
     };
     let (target, start) = (scale.standardise_all(task.target), link.score(scale.standardise(seen.mean)));
     let additive = match parts {
-        Parts::Trees => vec![Additive::constant(start); FOLDS],
+        Parts::Trees => vec![Additive::constant(start); task.fold_count],
         _ => Additive::fit(&Task { target: &target, ..*task }, link, rows, start)?,
     };
-    let mut trees = vec![Vec::new(); FOLDS];
+    let mut trees = vec![Vec::new(); task.fold_count];
     if parts != Parts::Additive {
+        let columns: Vec<&Binned> = task.columns.iter().map(|column| &column.binned).collect();
+        let problem = Problem { columns: &columns, target: &target, weights: task.weights, link };
         let booster = |fold: usize| {
-            let (fitted, held_out) = task.parted(rows, fold);
-            Booster::new(&fitted, &held_out, fold as u64, |rows| additive[fold].scores(&task.columns, rows))
+            let start = |rows: &[usize]| additive[fold].scores(&task.columns, rows);
+            Booster::new(&problem, task.parted(rows, fold), fold as u64, start)
         };
-        let problem = Problem { columns: &binned(&task.columns), target: &target, weights: task.weights, link };
-        trees = boost(&problem, parallel::map(0..FOLDS, booster), || task.watch.check())?;
+        trees = boost(parallel::map(0..task.fold_count, booster), || task.watch.check())?;
     }
     Ok(additive.into_iter().zip(trees).map(|(additive, trees)| Model::Ours { additive, trees, link, scale }).collect())
 }
 
 fn users(task: &Task, rows: &[usize], regressor: &dyn Regressor) -> Result<Candidate> {
-    let models = parallel::try_map(0..FOLDS, |fold| {
+    let models = parallel::try_map(0..task.fold_count, |fold| {
         task.watch.check()?;
         let fitted = task.parted(rows, fold).0;
         let target = DMatrix::from_vec(fitted.len(), 1, picked(task.target, &fitted));
