@@ -4,7 +4,8 @@
 
 A table counts if NAME.tiers.txt or NAME.edges.csv stands beside it. Tiers judge only directions, and `sources.csv`, in the
 folder above, gives each such table's credit; those that it lacks are one source. Graphs whose names differ only in a last
-number are one source too. Simulated tables are in every fit, with less weight. The terms of a direction depend on the
+number are one source too. Simulated tables are in every fit, with less weight. For the shipped weights they are those of
+`benches/suite/generate.py FOLDER --seeds 101 102 103`. The terms of a direction depend on the
 support, so run it again after a change to those weights.
 """
 
@@ -22,7 +23,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-SUPPORT = ["z_score", "explained", "indirect", "triangles", "residual_pairs", "residual_dependence", "hidden_cause"]
+SUPPORT = ["z_score", "explained", "indirect", "residual_pairs", "residual_dependence"]
+HIDDEN_CAUSE = -3.3  # held; support.rs says why
 PRIOR = ["fewer_values", "heap", "even_levels", "fewer_gaps"]
 DIRECTION = [*PRIOR, "lead", "collider", "exact_lead", "exact_collider"]
 MOST_PRIOR, DECIDING_CONFIDENCE, DECIDING_SUPPORT = 1.7, 0.85, 0.7
@@ -36,7 +38,7 @@ class Case(NamedTuple):
     kind: str
     source: str
     terms: list[float]
-    held: float  # the term whose weight is held at 1
+    held: float  # the part of the log odds that is not fitted
     is_true: bool
 
 
@@ -58,7 +60,9 @@ def cases_of(program: str, table: Path, is_simulated: bool) -> tuple[list[Case],
         ends, evidence = (edge["from"], edge["to"]), edge.get("evidence")
         is_there = ends in truth or ends[::-1] in truth
         if kind != "tiers":
-            supports.append(Case(kind, source, [1, *(edge["support_terms"][term] for term in SUPPORT)], 0, is_there))
+            terms = edge["support_terms"]
+            held = HIDDEN_CAUSE * terms["hidden_cause"]
+            supports.append(Case(kind, source, [1, *(terms[term] for term in SUPPORT)], held, is_there))
         if evidence and is_there:
             directions.append(Case(kind, source, [evidence[term] for term in DIRECTION], evidence["exact_graph"], ends in truth))
     return supports, directions

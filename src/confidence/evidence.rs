@@ -69,8 +69,7 @@ impl<'a> EdgeTester<'a> {
         if let Some(known) = self.supports.get(&edge) {
             return Ok(*known);
         }
-        let support =
-            self.misfit.support(self.workspace, self.score.study(), self.graph, &self.neighbours[edge.0], edge)?;
+        let support = self.misfit.support(self.workspace, self.score.study(), self.graph, edge)?;
         Ok(*self.supports.insert(edge, support))
     }
 

@@ -31,6 +31,11 @@ fn units(count: usize, subject: Option<&String>) -> String {
 }
 
 impl Status {
+    /// Its name, as a table prints it.
+    pub(crate) fn words(self) -> String {
+        self.to_string().replace('_', " ")
+    }
+
     /// Why there is no answer, as a clause.
     pub(crate) fn clause(self) -> &'static str {
         match self {

@@ -47,7 +47,7 @@ impl Drivers {
                 effect.map(|effect| short(effect.estimate)).unwrap_or_default(),
                 effect.map(|effect| span((effect.low, effect.high))).unwrap_or_default(),
                 range.map(span).unwrap_or_default(),
-                status.to_string(),
+                status.words(),
             ]);
         }
         without_empty_columns(rows)

@@ -40,7 +40,7 @@ impl ImpulseResponse {
                 [step.lag.to_string()]
                     .into_iter()
                     .chain(cells)
-                    .chain([step.effect.rows.to_string(), step.effect.status.to_string()])
+                    .chain([step.effect.rows.to_string(), step.effect.status.words()])
                     .collect()
             };
             let cells = |Contrast { to, label, estimate, low, high, .. }: &Contrast| {

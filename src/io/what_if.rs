@@ -86,12 +86,12 @@ impl WhatIf {
             if let Some(Interval { estimate, low, high }) = *after {
                 let [before, estimate, low, high] = to_precision([*before, estimate, low, high], high - low);
                 row.extend(match status {
-                    Status::Undecided => [before, "?".to_owned(), format!("{low} to {high}"), status.to_string()],
+                    Status::Undecided => [before, "?".to_owned(), format!("{low} to {high}"), status.words()],
                     Status::NoOverlap => [before, estimate, String::new(), "extrapolated".to_owned()],
-                    _ => [before, estimate, format!("{low} to {high}"), status.to_string()],
+                    _ => [before, estimate, format!("{low} to {high}"), status.words()],
                 });
             } else {
-                row.extend([short(*before), String::new(), String::new(), status.to_string()]);
+                row.extend([short(*before), String::new(), String::new(), status.words()]);
             }
             rows.push(row);
         }
