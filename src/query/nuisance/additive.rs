@@ -1,10 +1,11 @@
-//! A generalised additive model with random effects.
+//! A generalised additive model with random effects, and with the products of those pairs of numbers that clearly interact.
 //!
 //! Each curve's penalty maximises the marginal likelihood, by the update of Wood and Fasiolo (2017). The
 //! penalties are chosen on all rows, and each fold's coefficients are then found without its own.
 
 use nalgebra::DMatrix;
 
+use super::interactions::clear_pairs;
 use super::{Covariate, Task};
 use crate::error::Result;
 use crate::numeric::cholesky::Cholesky;
@@ -16,6 +17,8 @@ use crate::numeric::stats::{picked, range};
 
 /// Updates of the penalties. The rows' weights are found again in every second one.
 const UPDATES: usize = 10;
+/// The update before which interactions are sought, in what the curves leave.
+const SCREENING: usize = 5;
 /// The steps that take a fold's rows out of the fit, unless one is exact.
 const STEPS: usize = 4;
 /// The penalty on the intercept and the cause, and the least on any term. It keeps separated shares finite.
@@ -31,15 +34,16 @@ const LONGEST_STEP: f64 = 4.0;
 
 #[derive(Clone)]
 pub(super) struct Additive {
-    /// The intercept, and then one for each function of each column.
+    /// The intercept, one for each function of each column, and then one for each pair.
     coefficients: Vec<f64>,
+    pairs: Vec<[usize; 2]>,
     /// For each column, the effect of each of its levels, or none.
     effects: Vec<Vec<f64>>,
 }
 
 impl Additive {
     pub fn constant(score: f64) -> Self {
-        Self { coefficients: vec![score], effects: Vec::new() }
+        Self { coefficients: vec![score], pairs: Vec::new(), effects: Vec::new() }
     }
 
     pub fn scores(&self, columns: &[&Covariate], rows: &[usize]) -> Vec<f64> {
@@ -47,6 +51,12 @@ impl Additive {
         for (function, coefficient) in columns.iter().flat_map(|column| &column.functions).zip(&self.coefficients[1..])
         {
             scores.iter_mut().zip(rows).for_each(|(score, &row)| *score += coefficient * function[row]);
+        }
+        for (pair, coefficient) in
+            self.pairs.iter().zip(&self.coefficients[self.coefficients.len() - self.pairs.len()..])
+        {
+            let [a, b] = pair.map(|j| &columns[j].functions[0]);
+            scores.iter_mut().zip(rows).for_each(|(score, &row)| *score += coefficient * a[row] * b[row]);
         }
         for (column, effects) in columns.iter().zip(&self.effects).filter(|(_, effects)| !effects.is_empty()) {
             scores.iter_mut().zip(rows).for_each(|(score, &row)| *score += effects[column.levels[row]]);
@@ -56,15 +66,20 @@ impl Additive {
 
     /// One model for each fold, from these rows. `start` is the score of their mean.
     pub fn fit(task: &Task, link: Link, rows: &[usize], start: f64) -> Result<Vec<Self>> {
-        let design = Design::new(task, link, rows);
-        let model = Self { coefficients: vec![0.0; design.terms.len()], effects: vec![Vec::new(); task.columns.len()] };
+        let mut design = Design::new(task, link, rows);
+        let model = Self {
+            coefficients: vec![0.0; design.terms.len()],
+            pairs: Vec::new(),
+            effects: vec![Vec::new(); task.columns.len()],
+        };
         let mut fit = Fit { model, scores: vec![start; rows.len()], weights: picked(task.weights, rows) };
         fit.model.coefficients[0] = start;
         let mut penalties = Penalties::new(task.columns.len());
         let mut products = Vec::new();
         for update in 0..UPDATES {
             task.watch.check()?;
-            if update == 0 || (link != Link::Identity && update % 2 == 1) {
+            let has_grown = update == SCREENING && design.add_interactions(&mut fit);
+            if update == 0 || has_grown || (link != Link::Identity && update % 2 == 1) {
                 products = design.products(&fit);
             }
             let factor = design.factor(&products, None, &penalties);
@@ -145,6 +160,16 @@ impl<'a> Design<'a> {
             .map(|fold| (0..rows.len()).filter(|&i| task.folds[rows[i]] == fold).collect())
             .collect();
         Self { columns: &task.columns, rows, link, target: picked(task.target, rows), terms, of_fold }
+    }
+
+    /// Adds a term for each pair that interacts, and says whether there are any.
+    fn add_interactions(&mut self, fit: &mut Fit) -> bool {
+        for (pair, values) in clear_pairs(self.columns, self.rows, &self.errors(fit).0) {
+            self.terms.push(Term { group: LINES, roughness: 1.0, values });
+            fit.model.coefficients.push(0.0);
+            fit.model.pairs.push(pair);
+        }
+        !fit.model.pairs.is_empty()
     }
 
     /// Each row's error and its variance, both times its weight.

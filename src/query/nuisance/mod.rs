@@ -5,6 +5,7 @@
 
 mod additive;
 mod covariate;
+mod interactions;
 mod linear;
 mod stack;
 
