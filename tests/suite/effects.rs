@@ -70,6 +70,21 @@ fn weak_confounders_that_the_graph_lacks_are_adjusted_for() {
 }
 
 #[test]
+fn a_product_of_two_confounders_leaves_no_bias() {
+    let mut errors = 0.0;
+    for seed in 0..8 {
+        let data = table(["a", "b", "t", "y"], 1500, seed, |[a, b, t, y]| {
+            let t = coin(0.4 * a * b, t);
+            [a, b, t, t + 2.0 * a * b + 0.5 * y]
+        });
+        let contrast = &effect(&data, &dag("abty", "a>t b>t a>y b>y t>y"), asked()).contrasts[0];
+        assert!(contrast.standard_error < 0.035, "{contrast:?}");
+        errors += contrast.estimate - 1.0;
+    }
+    assert!((errors / 8.0).abs() < 0.03, "{errors}");
+}
+
+#[test]
 fn gaps_that_follow_from_what_was_seen_leave_no_bias() {
     let data = table(["z", "t", "y"], 4000, 1, |[z, t, y]| [z, coin(z, t), coin(z, t) + z + y]);
     for (name, by) in [("z", "y"), ("t", "y"), ("y", "z")] {

@@ -41,3 +41,27 @@ fn z_score(a: &[f64], b: &[f64]) -> f64 {
         || dot(a, b).abs() / sum_by(a, b, |a, b| (a * b).powi(2)).max(f64::MIN_POSITIVE).sqrt(),
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::ChaCha8Rng;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn only_a_pair_that_interacts_is_taken() {
+        let mut rng = ChaCha8Rng::seed_from_u64(1);
+        let mut draw = || -> Vec<f64> { (0..500).map(|_| rng.random_range(-1.0..1.0)).collect() };
+        let columns: Vec<Covariate> = (0..5).map(|_| Covariate::new(draw(), false, 5)).collect();
+        let (columns, rows) = (Vec::from_iter(&columns), Vec::from_iter(0..500));
+        let pairs = |errors: &[f64]| Vec::from_iter(clear_pairs(&columns, &rows, errors).into_iter().map(|own| own.0));
+
+        let mut errors = draw();
+        assert!(pairs(&errors).is_empty());
+        let with_a_far_row = [&[1e6], &errors[1..]].concat();
+        assert!(pairs(&with_a_far_row).is_empty());
+        crate::numeric::simd::add_scaled(&mut errors, 1.0, &product(&columns[1].values, &columns[3].values));
+        assert_eq!(pairs(&errors), [[3, 1]]);
+    }
+}
