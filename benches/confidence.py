@@ -4,9 +4,12 @@
 
 A table counts if NAME.tiers.txt or NAME.edges.csv stands beside it. Tiers judge only directions, and `sources.csv`, in the
 folder above, gives each such table's credit; those that it lacks are one source. Graphs whose names differ only in a last
-number are one source too. Simulated tables are in every fit, with less weight. For the shipped weights they are those of
-`benches/suite/generate.py FOLDER --seeds 101 102 103`. The terms of a direction depend on the
-support, so run it again after a change to those weights.
+number are one source too. Simulated tables are in every fit, with less weight. The manual's figures use those of
+`benches/suite/generate.py FOLDER --seeds 101 102 103`. The terms of a direction depend on the support, so run it again after a
+change to those weights.
+
+The fit moves with the simulated tables. With those it gives `hidden_cause` less weight than is shipped, which decides false edges
+between pooled populations, and the prior more, which can decide that a two-valued effect is the cause.
 """
 
 import argparse
@@ -23,8 +26,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-SUPPORT = ["z_score", "explained", "indirect", "residual_pairs", "residual_dependence"]
-HIDDEN_CAUSE = -3.3  # held; support.rs says why
+SUPPORT = ["z_score", "explained", "indirect", "triangles", "residual_pairs", "residual_dependence", "hidden_cause"]
 PRIOR = ["fewer_values", "heap", "even_levels", "fewer_gaps"]
 DIRECTION = [*PRIOR, "lead", "collider", "exact_lead", "exact_collider"]
 MOST_PRIOR, DECIDING_CONFIDENCE, DECIDING_SUPPORT = 1.7, 0.85, 0.7
@@ -38,7 +40,7 @@ class Case(NamedTuple):
     kind: str
     source: str
     terms: list[float]
-    held: float  # the part of the log odds that is not fitted
+    held: float  # the term whose weight is held at 1
     is_true: bool
 
 
@@ -60,9 +62,7 @@ def cases_of(program: str, table: Path, is_simulated: bool) -> tuple[list[Case],
         ends, evidence = (edge["from"], edge["to"]), edge.get("evidence")
         is_there = ends in truth or ends[::-1] in truth
         if kind != "tiers":
-            terms = edge["support_terms"]
-            held = HIDDEN_CAUSE * terms["hidden_cause"]
-            supports.append(Case(kind, source, [1, *(terms[term] for term in SUPPORT)], held, is_there))
+            supports.append(Case(kind, source, [1, *(edge["support_terms"][term] for term in SUPPORT)], 0, is_there))
         if evidence and is_there:
             directions.append(Case(kind, source, [evidence[term] for term in DIRECTION], evidence["exact_graph"], ends in truth))
     return supports, directions

@@ -127,9 +127,10 @@ pub(crate) fn with_support(
     misfit: &Misfit,
     mut directions: Directions,
 ) -> Result<Directions> {
+    let neighbours = graph.neighbours();
     parallel::try_map(directions.iter_mut(), |(&edge, direction)| {
         workspace.watch.check()?;
-        misfit.support(workspace, study, graph, edge).map(|support| direction.support = support)
+        misfit.support(workspace, study, graph, &neighbours[edge.0], edge).map(|support| direction.support = support)
     })?;
     Ok(directions)
 }

@@ -69,7 +69,8 @@ impl<'a> EdgeTester<'a> {
         if let Some(known) = self.supports.get(&edge) {
             return Ok(*known);
         }
-        let support = self.misfit.support(self.workspace, self.score.study(), self.graph, edge)?;
+        let support =
+            self.misfit.support(self.workspace, self.score.study(), self.graph, &self.neighbours[edge.0], edge)?;
         Ok(*self.supports.insert(edge, support))
     }
 

@@ -83,11 +83,13 @@ impl Misfit {
         diagnostics
     }
 
+    /// `neighbours` are those of the edge's cause.
     pub(super) fn support(
         &self,
         workspace: &Workspace,
         study: &Study,
         graph: &Arrangement,
+        neighbours: &[usize],
         (from, to): (usize, usize),
     ) -> Result<Support> {
         if workspace.allowed.required(to).contains(&from) {
@@ -104,6 +106,7 @@ impl Misfit {
             z_score: in_edges.max(1.0).ln(),
             explained: -family.variance.max(1e-3).ln(),
             indirect: (alone / own).max(1.0).ln(),
+            triangles: (neighbours.iter().filter(|&&other| graph.are_adjacent(other, to)).count() as f64).ln_1p(),
             residual_pairs: of_ends(&|v| self.residuals.counts.get(v).map(|&count| count as f64)).ln_1p(),
             residual_dependence: (of_ends(&|v| self.residuals.mean_squares.get(v).copied()) / 2.0).max(1.0).ln(),
             hidden_cause: f64::from(

@@ -31,14 +31,14 @@ pub struct Evidence {
 /// `benches/confidence.py` fits them. That of `exact_graph` is held at 1, below what decides an edge, since a chain
 /// that fits worse with one edge turned may fit as well with all turned.
 const WEIGHTS: Evidence = Evidence {
-    fewer_values: 0.47,
-    heap: 1.04,
-    even_levels: 0.84,
-    fewer_gaps: 1.13,
-    lead: 0.25,
-    collider: 1.27,
-    exact_lead: 1.23,
-    exact_collider: 0.19,
+    fewer_values: 0.35,
+    heap: 0.87,
+    even_levels: 0.79,
+    fewer_gaps: 1.06,
+    lead: 0.48,
+    collider: 1.3,
+    exact_lead: 1.02,
+    exact_collider: 0.36,
     exact_graph: 1.0,
 };
 

@@ -15,7 +15,9 @@ pub struct SupportTerms {
     pub explained: f64,
     /// The logarithm of how many times as much the cause explains alone as beside the other causes.
     pub indirect: f64,
-    /// The logarithm of 1 plus the variables with whose residuals those of its ends clearly correlate.
+    /// The logarithm of 1 plus the neighbours that its ends share.
+    pub triangles: f64,
+    /// The same for the variables with whose residuals those of its ends clearly correlate.
     pub residual_pairs: f64,
     /// The logarithm of the mean squared z-score of all such correlations.
     pub residual_dependence: f64,
@@ -23,15 +25,14 @@ pub struct SupportTerms {
     pub hidden_cause: f64,
 }
 
-/// `benches/confidence.py` fits all but the last. Few known graphs have hidden classes, and the weight that they give
-/// leaves the false edges between two pooled populations decided.
-const INTERCEPT: f64 = 1.0;
-const WEIGHTS: [f64; 6] = [0.6, 0.22, -0.63, -1.36, -0.91, -3.3];
+/// `benches/confidence.py` fits them.
+const INTERCEPT: f64 = 1.15;
+const WEIGHTS: [f64; 7] = [0.57, 0.27, -0.52, -0.33, -1.17, -1.23, -3.3];
 
 impl SupportTerms {
     fn all(&mut self) -> [&mut f64; WEIGHTS.len()] {
-        let Self { z_score, explained, indirect, residual_pairs, residual_dependence, hidden_cause } = self;
-        [z_score, explained, indirect, residual_pairs, residual_dependence, hidden_cause]
+        let Self { z_score, explained, indirect, triangles, residual_pairs, residual_dependence, hidden_cause } = self;
+        [z_score, explained, indirect, triangles, residual_pairs, residual_dependence, hidden_cause]
     }
 
     pub(crate) fn rounded(mut self) -> Self {
