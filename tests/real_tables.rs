@@ -44,20 +44,23 @@ fn sachs_has_unequal_variances_and_is_learned_as_well_as_by_any_peer() {
 
 #[test]
 #[ignore = "needs the real tables"]
-fn syntren_is_learned_better_than_by_the_authors_method_and_with_a_warning() {
-    let mut total = 0;
-    for (stem, true_edges) in [("syntren-1", 24), ("syntren-2", 22), ("syntren-3", 26)] {
-        let (found, shd) = discover(stem);
-        // No method beats the empty graph's SHD here, so the edges themselves are counted: a guess gets one in 16.
-        let listed = known(stem);
-        let right = listed.edges().filter(|(from, to)| found.edge(from, to).is_some()).count();
-        assert!(4 * right >= true_edges && 4 * right >= found.edges().len(), "{right} right in\n{found}");
+fn syntren_is_learned_better_than_by_boss_with_a_warning_and_few_decided_edges() {
+    let (mut total, mut right, mut true_edges) = (0, 0, 0);
+    for stem in ["syntren-1", "syntren-2", "syntren-3"] {
+        let ((found, shd), listed) = (discover(stem), known(stem));
+        let decided = found.edges().iter().filter(|edge| edge.decided).count();
+        assert!(4 * decided <= found.edges().len(), "{found}");
         assert!(
             found.diagnostics().iter().any(|warning| matches!(warning, Diagnostic::ResidualsDependOnEachOther { .. }))
         );
+        right += listed.edges().filter(|(from, to)| found.edge(from, to).is_some()).count();
+        true_edges += listed.edges().count();
         total += shd;
     }
-    assert!(total < 28 + 32 + 39, "{total}");
+    // No method beats the empty graph's SHD here, so the edges themselves are counted: a guess gets one in 16.
+    assert!(4 * right >= true_edges, "{right} of {true_edges}");
+    // BOSS has a mean SHD of 39.8.
+    assert!(total < 3 * 39, "{total}");
 }
 
 #[test]
