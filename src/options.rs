@@ -19,7 +19,7 @@ const MOST_PENALTY: f64 = 1e6;
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Noise {
-    /// Equal if the residual variances agree under that and it costs less, and otherwise free.
+    /// Equal if the residual variances agree under that and it scores better, and otherwise free.
     #[default]
     Auto,
     /// They are equal in the data's units, as NPVAR assumes.

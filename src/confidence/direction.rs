@@ -194,7 +194,7 @@ impl<'a> Orienter<'a> {
         Cpdag::new(self.graph.order.len(), arrows, |a, b, c| self.chain(a, b, c))
     }
 
-    /// The log odds that a − b − c is no collider. A firm lead for that is just enough to decide.
+    /// The log odds that a − b − c is no collider. A firm score difference for that is just enough to decide.
     fn chain(&self, a: usize, b: usize, c: usize) -> f64 {
         let test = || self.tester.opened_by(a, b, c).map_or(0.0, |opened| -opened / FIRM * deciding_log_odds());
         *self.chains.get_or(&[a, b, c], test)

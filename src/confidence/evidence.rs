@@ -1,7 +1,7 @@
 //! What the table says of one edge's direction.
 //!
-//! On a real table every model is a little wrong, and a lead in cost grows with the rows whichever way it points.
-//! So a lead counts by its size for each row, and by its total only as far as the models can be exact.
+//! On a real table every model is a little wrong, and a score difference grows with the rows whichever way it points.
+//! So it counts by its size for each row, and by its total only as far as the models can be exact.
 
 use super::support::{Misfit, Support};
 use super::traits::{Traits, exactness};
@@ -20,10 +20,10 @@ use crate::search::neighbourhoods;
 const FEWEST_VALUES: usize = 6;
 /// Where the models are exact, the evidence needs less help: the prior loses this share of its weight.
 const PRIOR_LOST: f64 = 0.75;
-/// For each row, the lead and the collider's evidence beyond which more counts for less.
-const LEAD_PER_ROW: f64 = 0.05;
+/// For each row, the score difference and the collider's evidence beyond which more counts for less.
+const DIFFERENCE_PER_ROW: f64 = 0.05;
 const COLLIDER_PER_ROW: f64 = 0.02;
-/// However inexact the models, the whole graph's lead keeps this share of its weight, so that it breaks ties.
+/// However inexact the models, the whole graph's score difference keeps this share of its weight, so that it breaks ties.
 const LEAST_EXACT: f64 = 0.3;
 
 /// Even in `size` up to about `knee`, and then its logarithm.
@@ -89,16 +89,16 @@ impl<'a> EdgeTester<'a> {
         let is_experiment = study.was_set(from) || study.was_set(to);
         // Any table of two sets of categories can be written either way round.
         let can_differ = is_experiment || !self.score.is_categorical(from) || !self.score.is_categorical(to);
-        let (mut lead, mut robust, mut reason) = (0.0, 0.0, Reason::Experiment);
+        let (mut difference, mut robust, mut reason) = (0.0, 0.0, Reason::Experiment);
         if can_differ {
             let contest = Reversal::alone(self.workspace, self.graph, edge)?;
-            lead = contest.lead();
-            robust = if lead.abs() > 1.0 {
-                self.as_normal_scores(&contest)?.clamp(lead.min(0.0), lead.max(0.0))
+            difference = contest.score_difference();
+            robust = if difference.abs() > 1.0 {
+                self.as_normal_scores(&contest)?.clamp(difference.min(0.0), difference.max(0.0))
             } else {
-                lead
+                difference
             };
-            reason = if is_experiment { reason } else { self.curve_or_noise(&contest, lead)? };
+            reason = if is_experiment { reason } else { self.curve_or_noise(&contest, difference)? };
         }
         let (support, mut opened, mut of_collider) = (self.support(edge)?.probability, 0.0, 1.0);
         for &other in self.graph.families[to]
@@ -114,7 +114,7 @@ impl<'a> EdgeTester<'a> {
             }
         }
         // If both ends have the same other parents, turning the edge in the graph is the contest above once more.
-        // It then counts in full only for a firm lead.
+        // It then counts in full only for a firm score difference.
         let is_covered = self.graph.families[to].formula.without(from).parents == self.graph.families[from].parents();
         let in_graph = match is_covered {
             true => robust * DECISIVE / FIRM,
@@ -124,7 +124,7 @@ impl<'a> EdgeTester<'a> {
                     (Workspace { allowed, ..self.workspace.clone() }, self.spares.copy(self.graph));
                 let reversal = Reversal::in_graph(&workspace, self.graph, &mut turned, edge)?;
                 self.spares.keep(turned);
-                reversal.map_or(DECISIVE, |reversal| reversal.lead())
+                reversal.map_or(DECISIVE, |reversal| reversal.score_difference())
             }
         };
 
@@ -141,7 +141,7 @@ impl<'a> EdgeTester<'a> {
             heap: rounded(prior * (f64::from(effect.has_point_mass) - f64::from(cause.has_point_mass))),
             even_levels: rounded(prior * (f64::from(cause.is_even) - f64::from(effect.is_even))),
             fewer_gaps: rounded(prior * f64::from(cause.observed.cmp(&effect.observed) as i8)),
-            lead: rounded(fit * damped(lead / inflation / rows, LEAD_PER_ROW)),
+            lead: rounded(fit * damped(difference / inflation / rows, DIFFERENCE_PER_ROW)),
             collider: rounded(collider * damped(opened / inflation / rows, COLLIDER_PER_ROW)),
             exact_lead: rounded(exact * fit * damped(robust / inflation, DECISIVE)),
             exact_collider: rounded(exact * collider * damped(opened / inflation, DECISIVE)),
@@ -161,26 +161,30 @@ impl<'a> EdgeTester<'a> {
         expected > RARE as f64 && !a.of_row.iter().zip(&b.of_row).any(|(&a, &b)| a == 1 && b == 1)
     }
 
-    /// The lead with the columns as normal scores, which takes away what their own shapes gave.
+    /// The score difference with the columns as normal scores, which takes away what their own shapes gave.
     fn as_normal_scores(&self, contest: &Reversal) -> Result<f64> {
-        contest.lead_by(|Family { formula, .. }| {
+        contest.score_difference_by(|Family { formula, .. }| {
             let changes = |v: &usize| self.score.design(formula.child).transforms(*v, Transformation::NormalScores);
             let is_new = formula.parents.iter().chain([&formula.child]).any(changes);
             Ok(self
                 .score
                 .fit(&formula.on_scale(if is_new { Transformation::NormalScores } else { Transformation::Recorded }))?
-                .cost)
+                .score)
         })
     }
 
-    /// A curve gives the lead if most of it is left when all noise is taken to be normal, on the effect's scale.
-    fn curve_or_noise(&self, contest: &Reversal, lead: f64) -> Result<Reason> {
+    /// A curve gives the score difference if most of it is left when all noise is taken to be normal, on the effect's scale.
+    fn curve_or_noise(&self, contest: &Reversal, difference: f64) -> Result<Reason> {
         let with_normal_noise = |Family { formula, .. }: &Family| {
             let family = self.score.fit(&formula.on_scale(contest.ours[1].formula.transformation))?;
-            Ok(family.least_squares_cost(self.score.design(formula.child)))
+            Ok(family.least_squares_score(self.score.design(formula.child)))
         };
-        let may_be_curve = lead > DECISIVE && !self.score.is_categorical(contest.ours[0].child());
-        Ok(if may_be_curve && contest.lead_by(with_normal_noise)? > lead / 2.0 { Reason::Curve } else { Reason::Noise })
+        let may_be_curve = difference > DECISIVE && !self.score.is_categorical(contest.ours[0].child());
+        Ok(if may_be_curve && contest.score_difference_by(with_normal_noise)? > difference / 2.0 {
+            Reason::Curve
+        } else {
+            Reason::Noise
+        })
     }
 
     /// How much more two variables that no edge joins tell of each other once the one between them
@@ -188,10 +192,10 @@ impl<'a> EdgeTester<'a> {
     pub fn opened_by(&self, a: usize, middle: usize, b: usize) -> Result<f64> {
         let (earlier, later) = if self.graph.position(a) < self.graph.position(b) { (a, b) } else { (b, a) };
         let without = self.graph.families[later].formula.without(middle).with_terms_only();
-        // A parent that tells nothing still costs its coefficients, which is no evidence.
+        // A parent that tells nothing is still penalised for its coefficients, which is no evidence.
         let told = |formula: &Formula| -> Result<f64> {
-            let gain = self.score.fit(formula)?.cost - self.score.fit(&formula.with(&[earlier]))?.cost;
-            Ok((gain + self.score.design(later).edge_cost()).max(0.0))
+            let gain = self.score.fit(formula)?.score - self.score.fit(&formula.with(&[earlier]))?.score;
+            Ok((gain + self.score.design(later).edge_and_slope_penalty()).max(0.0))
         };
         Ok(told(&without.with(&[middle]))? - told(&without)?)
     }

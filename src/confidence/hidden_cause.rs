@@ -39,7 +39,7 @@ pub(super) fn confounded_pairs(
             (f64::from(covariance) / own.values.len() as f64).powi(2) / (own.mean_square * left.mean_square)
         });
         let gain = -design.effective_rows() * (1.0 - explained.sum::<f64>()).max(LEAST_VARIANCE).ln();
-        Ok(gain > GOOD_PART * (without.cost - families[to].cost + design.edge_cost()))
+        Ok(gain > GOOD_PART * (without.score - families[to].score + design.edge_and_slope_penalty()))
     })?;
     let mut likely = likely.into_iter();
     edges.retain(|_| likely.next() == Some(true));
@@ -62,10 +62,10 @@ pub(super) fn confounded_pairs(
             .partners(from)
             .fold(formula.without(from).with(&[residual]), |hidden, partner| hidden.with_pair(residual, partner));
         let (direct, hidden) = (workspace.refit(formula)?, workspace.refit(&hidden)?);
-        // Where its parents explain little, the residual is nearly the cause itself, and a small lead is a coin toss.
-        let lead = (direct.cost - hidden.cost) / score.study().excess_inflation(from, to);
+        // Where its parents explain little, the residual is nearly the cause itself, and a small score difference is a coin toss.
+        let difference = (direct.score - hidden.score) / score.study().excess_inflation(from, to);
         let differs = families[from].parents().iter().any(|&parent| !hidden.has(parent));
-        Ok((hidden.has(residual) && differs && lead > DECISIVE).then_some((from, to)))
+        Ok((hidden.has(residual) && differs && difference > DECISIVE).then_some((from, to)))
     })?;
     Ok(marked.into_iter().flatten().collect())
 }

@@ -87,15 +87,15 @@ impl Rivals<'_> {
         let design = self.score.design(members[0]);
         let fits = members.iter().map(|&v| design.fit(&self.outside(v, members, scale)));
         let standardised = |left: Residuals| left.values.iter().map(|r| r / left.mean_square.sqrt() as f32).collect();
-        let (columns, costs): (_, Vec<f64>) =
-            fits.map(|fit| (standardised(design.residuals(&fit)), design.gaussian_cost(&fit))).unzip();
-        (columns, costs.iter().sum())
+        let (columns, scores): (_, Vec<f64>) =
+            fits.map(|fit| (standardised(design.residuals(&fit)), design.gaussian_score(&fit))).unzip();
+        (columns, scores.iter().sum())
     }
 
     /// Those of a group of which a hidden cause explains enough for an edge.
     fn reached(&self, group: &[usize], explained: impl Iterator<Item = f64>) -> Vec<usize> {
         let design = self.score.design(group[0]);
-        let least = design.edge_cost() / design.effective_rows();
+        let least = design.edge_and_slope_penalty() / design.effective_rows();
         group.iter().zip(explained).filter(|&(_, share)| share > least).map(|(&v, _)| v).collect()
     }
 
@@ -107,11 +107,12 @@ impl Rivals<'_> {
         let members =
             Some(self.reached(group, loadings.iter().map(|own| own * own))).filter(|own| own.len() >= LEAST_MEMBERS)?;
         let (columns, apart) = self.left_by_outside(&members, scale);
-        let gain =
-            design.effective_rows() * one_factor(&slices(&columns)).1 - members.len() as f64 * design.edge_cost();
+        let gain = design.effective_rows() * one_factor(&slices(&columns)).1
+            - members.len() as f64 * design.edge_and_slope_penalty();
         let with_edges = |&v: &usize| {
-            design
-                .gaussian_cost(&design.fit(&Formula::new(v, self.graph.families[v].parents().to_vec()).on_scale(scale)))
+            design.gaussian_score(
+                &design.fit(&Formula::new(v, self.graph.families[v].parents().to_vec()).on_scale(scale)),
+            )
         };
         let gain_of_edges = apart - members.iter().map(with_edges).sum::<f64>();
         Some(SharedCause::new(members, None, gain, gain_of_edges))
@@ -127,9 +128,9 @@ impl Rivals<'_> {
             (self.score.design(group[0]), self.left_by_outside(&group, Transformation::Recorded));
         let (rows, mut alone) = (design.effective_rows(), 0.0);
         for &v in &group {
-            alone += self.score.fit(&self.outside(v, &group, self.graph.families[v].formula.transformation))?.cost;
+            alone += self.score.fit(&self.outside(v, &group, self.graph.families[v].formula.transformation))?.score;
         }
-        let with_edges: f64 = group.iter().map(|&v| self.graph.families[v].cost).sum();
+        let with_edges: f64 = group.iter().map(|&v| self.graph.families[v].score).sum();
         let mut best = (f64::NEG_INFINITY, 0, Vec::new());
         for classes in CLASSES {
             let (explained, gain) = hidden_classes(&slices(&columns), classes);

@@ -31,8 +31,8 @@ pub(crate) struct Misfit {
 
 /// How far a parent lowers −2 log likelihood of a formula's child, beyond what its curve's freedom would.
 fn gain(score: &dyn Score, formula: &Formula, parent: usize) -> Result<f64> {
-    let fall = score.fit(&formula.without(parent))?.cost - score.fit(formula)?.cost;
-    Ok((fall + score.design(formula.child).edge_cost()).max(1.0))
+    let fall = score.fit(&formula.without(parent))?.score - score.fit(formula)?.score;
+    Ok((fall + score.design(formula.child).edge_and_slope_penalty()).max(1.0))
 }
 
 impl Misfit {
@@ -101,7 +101,7 @@ impl Misfit {
         let alone = gain(score, &Formula::new(to, vec![from]).on_scale(family.formula.transformation), from)?;
         let of_ends = |of: &dyn Fn(usize) -> Option<f64>| of(from).unwrap_or(0.0) + of(to).unwrap_or(0.0);
         let is_shared = self.shared.iter().any(|cause| cause.wins_over(from, to));
-        let in_edges = own / study.excess_inflation(from, to) / design.edge_cost();
+        let in_edges = own / study.excess_inflation(from, to) / design.edge_and_slope_penalty();
         let terms = SupportTerms {
             z_score: in_edges.max(1.0).ln(),
             explained: -family.variance.max(1e-3).ln(),

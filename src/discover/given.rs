@@ -14,7 +14,7 @@ use crate::data::{AsTable, DataTable, Diagnostic};
 use crate::error::Result;
 use crate::graph::{Allowed, Link, MixedGraph, directed};
 use crate::model::gibbs::rounds_to_leave;
-use crate::model::{CausalModel, Discovery, NoiseReason, Reason};
+use crate::model::{CausalModel, Discovery, NoiseReason, Origin, Reason};
 use crate::prepare::{Prepared, Unrolling};
 use crate::progress::{Stage, Watch};
 use crate::score::Interactions;
@@ -100,7 +100,7 @@ impl Discover {
             &workspace,
             Arc::clone(&prepared),
             &directions,
-            self.settings("given", frame.height()),
+            self.settings(Origin::Given, frame.height()),
             &self.options,
         )?;
         model.record.layering.diagnostics.clone_from(&prepared.diagnostics);

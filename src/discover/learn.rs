@@ -167,12 +167,12 @@ impl<'a> Learner<'a> {
             });
         };
         // The variances agree, but that may be a coincidence. It stands unless free ones fit better
-        // by more than they cost.
+        // by more than their penalty.
         let families = peeling.families.clone().unwrap_or_default();
         let equal = Arrangement::new(peeling.order().collect(), families, Interactions::None).refitted(&workspace)?;
         let equal = search::improved(&workspace, &equal, Interactions::Pairs)?;
         let free = search::search(&workspace, &associations, &equal, is_flat, self.seed)?;
-        if free.cost >= equal.cost - peeling.spread.saving {
+        if free.score >= equal.score - peeling.spread.saving {
             return Ok(Finding { graph: equal, peeling: Some(peeling), reason });
         }
         // NPVAR may only have got a close call wrong. The variances then agree along the better graph too.

@@ -24,7 +24,7 @@ use crate::confidence::support::Misfit;
 use crate::data::{AsTable, Study};
 use crate::error::Result;
 use crate::layering::Npvar;
-use crate::model::{CausalModel, Settings};
+use crate::model::{CausalModel, Origin, Settings};
 use crate::options::{Noise, Options, common_setters};
 use crate::prepare::Prepared;
 
@@ -111,7 +111,7 @@ impl Discover {
 
     /// Names a categorical column that says which variables an experiment set in each row, or has a
     /// missing value. Several names are separated by commas, semicolons, `|`, `+` or spaces. Those rows do
-    /// not count toward a set variable's own cost, and they decide directions.
+    /// not count toward a set variable's own score, and they decide directions.
     pub fn intervened(mut self, column: impl Into<String>) -> Self {
         self.options.intervened = Some(column.into());
         self
@@ -177,7 +177,7 @@ impl Npvar {
         ];
         self.in_workspace(data, |workspace, diagnostics| {
             let (frame, allowed) = (workspace.frame.clone(), workspace.allowed.clone());
-            let settings = Settings::new("fit", frame.height(), &self.options, described);
+            let settings = Settings::new(Origin::Fit, frame.height(), &self.options, described);
             let prepared =
                 Prepared { whole: frame.clone(), frame, study: Study::default(), clusters: None, allowed, diagnostics };
             let finding = Finding::asserted(workspace, self.peel(workspace)?)?;

@@ -21,12 +21,12 @@ pub(super) fn keep_observed_edges(
             return Ok(f64::INFINITY);
         }
         let without = score.fit(&family.formula.without(parent))?;
-        let spare = without.cost - family.cost - most_from_imputation(score, family, &without, parent);
+        let spare = without.score - family.score - most_from_imputation(score, family, &without, parent);
         if spare > 0.0 {
             return Ok(spare);
         }
         let rough = rough_gain(score, family, &without, parent);
-        if rough < CLEAR_GAIN * score.design(family.child()).edge_cost() {
+        if rough < CLEAR_GAIN * score.design(family.child()).edge_and_slope_penalty() {
             score.observed_gain(family, parent)
         } else {
             Ok(rough)
@@ -41,7 +41,7 @@ pub(super) fn keep_observed_edges(
 fn most_from_imputation(score: &Likelihood, with: &Family, without: &Family, parent: usize) -> f64 {
     let (design, frame) = (score.design(with.child()), score.frame());
     let share = 1.0 - frame.rows_with(&[parent, with.child()]).len() as f64 / frame.height() as f64;
-    let expected = share * (without.cost - with.cost + design.edge_cost()).max(0.0);
+    let expected = share * (without.score - with.score + design.edge_and_slope_penalty()).max(0.0);
     2.0 * expected + 3.0 * (4.0 * expected).sqrt()
 }
 

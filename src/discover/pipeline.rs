@@ -8,7 +8,7 @@ use crate::confidence::direction::{Orienter, with_support};
 use crate::confidence::support::Misfit;
 use crate::data::{AsTable, DataTable};
 use crate::error::Result;
-use crate::model::{CausalModel, Settings};
+use crate::model::{CausalModel, Origin, Settings};
 use crate::options::Noise;
 use crate::prepare::Prepared;
 use crate::score::Workspace;
@@ -62,7 +62,7 @@ impl Discover {
             bootstrap::hold(&mut directions, &shares);
         }
         let (finding, settings) =
-            (finding.pointing(&on_all_rows, &directions)?, self.settings("discover", prepared.frame.height()));
+            (finding.pointing(&on_all_rows, &directions)?, self.settings(Origin::Discover, prepared.frame.height()));
         let mut model = finding.model(&on_all_rows, Arc::clone(&prepared), &directions, settings, options)?;
         model.record.layering.diagnostics.extend(misfit.diagnostics(judged));
         if options.bootstrap > 0 {
@@ -71,7 +71,7 @@ impl Discover {
         Ok(model)
     }
 
-    pub(super) fn settings(&self, method: &str, rows: usize) -> Settings {
+    pub(super) fn settings(&self, method: Origin, rows: usize) -> Settings {
         let options = &self.options;
         let mut described = vec![
             ("noise", options.noise.to_string()),

@@ -89,7 +89,7 @@ pub(crate) struct Design {
     /// Numbered likewise, its line's correlation with that of each variable.
     correlations: Vec<LazyNumbers>,
     pub(super) levels: SmoothnessLevels,
-    price: f64,
+    edge_penalty: f64,
     pairs: Memo<(usize, usize), Pair>,
     pair_functions: Memo<(usize, usize), Vec<Vec<f32>>>,
     blocks: Memo<(Term, Term), DMatrix<f64>>,
@@ -103,7 +103,7 @@ impl Design {
             entries: (0..3 * frame.width()).map(|_| OnceLock::new()).collect(),
             correlations: (0..3 * frame.width()).map(|_| LazyNumbers::default()).collect(),
             levels: SmoothnessLevels::new(evidence, settings.degrees_of_freedom),
-            price: settings.penalty * edge_threshold(evidence, frame.width()) - evidence.ln(),
+            edge_penalty: settings.penalty * edge_threshold(evidence, frame.width()) - evidence.ln(),
             pairs: Memo::new(CACHE_BYTES / (4 * block_bytes)),
             pair_functions: Memo::new(CACHE_BYTES / (4 * pair::DENSE_FUNCTIONS * sample.len().max(1))),
             blocks: Memo::new(cache_bytes(frame.width()) / block_bytes),
@@ -140,12 +140,12 @@ impl Design {
 
     /// What a parent must gain, in −2 log likelihood, besides paying for its coefficients.
     pub fn edge_penalty(&self) -> f64 {
-        self.price
+        self.edge_penalty
     }
 
-    /// The penalty, with the cost of one slope: what the plainest edge must gain.
-    pub fn edge_cost(&self) -> f64 {
-        self.price + self.evidence.ln()
+    /// The edge penalty, with that of one slope: what the plainest edge must gain.
+    pub fn edge_and_slope_penalty(&self) -> f64 {
+        self.edge_penalty + self.evidence.ln()
     }
 
     /// What an interaction must gain. It stops growing at the sample's size, so any real one is found in the end.
@@ -239,7 +239,7 @@ impl Design {
         Some(Arc::new(DesignEntry { column: ColumnBasis::new(input, &values, self.sample.len()), blocks }))
     }
 
-    /// How far a transformation's Jacobian lowers a variable's cost, less what fitting it costs.
+    /// How far a transformation's Jacobian lowers a variable's score, less the penalty for fitting it.
     pub fn jacobian(&self, variable: usize, transformation: Transformation) -> f64 {
         let Input::Number(_, Some(monotone)) = &self.variable(variable, transformation).input else { return 0.0 };
         self.weighed(2.0 * self.sample.len() as f64 * monotone.log_jacobian(), monotone.parameters) - monotone.penalty
@@ -372,7 +372,7 @@ fn cache_bytes(width: usize) -> usize {
 }
 
 /// The fall in −2 log likelihood at which a straight line becomes an edge. It is what chance gives
-/// among all pairs of so many variables, or the BIC's charge if that is more, plus the least effect.
+/// among all pairs of so many variables, or the BIC's penalty if that is more, plus the least effect.
 fn edge_threshold(rows: f64, variables: usize) -> f64 {
     let pairs = (variables.max(LEAST_COLUMNS) as f64).powi(2) / 2.0;
     critical_value(FALSE_EDGE_RATE, pairs).max(rows.ln()) + LEAST_EFFECT * rows / (1.0 + (rows / HALVING_ROWS).sqrt())

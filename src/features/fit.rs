@@ -74,8 +74,10 @@ impl Design {
                 let bumps = Bumps::new(&predictors, joint_rank(n, parents), LENGTH_SCALES[scale]);
                 let solution = bumps.fit_weighted(&predictors, &[values], &RIDGES, self.settings.weight).remove(0);
                 let choice = 2.0 * ((LENGTH_SCALES.len() * RIDGES.len()) as f64).ln();
-                let complexity =
-                    solution.complexity + choice + self.least_interaction() + parents as f64 * self.levels.line_cost();
+                let complexity = solution.complexity
+                    + choice
+                    + self.least_interaction()
+                    + parents as f64 * self.levels.slope_penalty();
                 (Form::Joint(bumps, solution.coefficients), solution.unexplained, complexity)
             }
         };
@@ -91,12 +93,12 @@ impl Design {
     }
 
     /// −2 log marginal likelihood under Gaussian noise, up to a constant.
-    pub fn gaussian_cost(&self, fit: &Fit) -> f64 {
+    pub fn gaussian_score(&self, fit: &Fit) -> f64 {
         self.effective_rows() * fit.variance.ln() + fit.complexity
     }
 
     /// The least variance that a fit can be known to leave, since its child and its parents are
-    /// each recorded only to within an interval. It makes an exact formula cost the same whichever
+    /// each recorded only to within an interval. It makes an exact formula score the same whichever
     /// of its variables is the child.
     pub fn least_variance(&self, fit: &Fit) -> f64 {
         let is_curved = matches!(&fit.form, Form::Terms(terms) if terms.iter().any(|term| term.coefficients.len() > 1));

@@ -11,7 +11,7 @@ use crate::numeric::simd::vectorised;
 const MOST_JOINT_PARENTS: usize = 8;
 /// The rows that outnumber its bumps.
 const LEAST_JOINT_ROWS: f64 = 100.0;
-/// A term that gains this many times its cost stays. The ratio is found with the other terms' smoothness fixed, and they
+/// A term that gains this many times its penalty stays. The ratio is found with the other terms' smoothness fixed, and they
 /// may make up for a sixth of it.
 const CLEAR_GAIN: f64 = 1.2;
 /// A pair term of so few parents is quick to fit. If it is left out, a wrong order can fit better than the right one.
@@ -117,7 +117,10 @@ impl Design {
         // A parent is worth the best of its terms; a pair must pay for both of its parents too.
         let ratio = |fitted: &FittedTerm| {
             let shares = |other: &&FittedTerm| matches!((fitted.term, other.term), (Term::Main(j), Term::Pair(a, b)) if j == a || j == b);
-            terms.iter().filter(shares).fold(fitted.gain_per_cost, |ratio, pair| ratio.max(pair.gain_per_cost / 2.0))
+            terms
+                .iter()
+                .filter(shares)
+                .fold(fitted.gain_per_penalty, |ratio, pair| ratio.max(pair.gain_per_penalty / 2.0))
         };
         let mut doubtful: Vec<(f64, usize)> =
             terms.iter().map(ratio).zip(0..).filter(|&(ratio, _)| ratio < CLEAR_GAIN).collect();
@@ -207,13 +210,13 @@ impl Design {
         proposals
     }
 
-    /// The fit of a target on exactly these parents, with whichever interactions lower its cost.
+    /// The fit of a target on exactly these parents, with whichever interactions lower its score.
     pub fn fit_with_interactions(&self, formula: &Formula, target: usize) -> Fit {
         let mut fit = self.fit_target(formula, target);
         loop {
             let proposals = self.interactions(&fit.formula, &[self.residuals(&fit)], Candidates::NONE, true);
             let mut fits = proposals.iter().map(|proposal| self.fit_target(&proposal.formula, target));
-            match fits.find(|other| self.gaussian_cost(other) < self.gaussian_cost(&fit)) {
+            match fits.find(|other| self.gaussian_score(other) < self.gaussian_score(&fit)) {
                 Some(better) => fit = better,
                 None => return fit,
             }

@@ -69,7 +69,7 @@ impl Design {
         Collinearity { formula, factor: Cholesky::new(matrix, LEAST_PIVOT) }
     }
 
-    /// A hopeful estimate of how far a candidate would lower the cost of a formula that left these
+    /// A hopeful estimate of how far a candidate would lower the score of a formula that left these
     /// residuals, one for each of the child's targets.
     pub fn score_test(
         &self,
@@ -108,7 +108,7 @@ impl Design {
                 - self.edge_penalty();
         }
         let lines: f64 =
-            scores.chunks(size).map(|scores| BENEFIT_OF_DOUBT * scores[0] / own - self.levels.line_cost()).sum();
+            scores.chunks(size).map(|scores| BENEFIT_OF_DOUBT * scores[0] / own - self.levels.slope_penalty()).sum();
         lines + self.levels.best(hopeful.filter(|&(k, _)| k > 0)).1 - self.edge_penalty()
     }
 
@@ -151,7 +151,7 @@ impl Design {
         products
     }
 
-    /// A hopeful estimate of how far a product would lower the cost, after paying for itself and
+    /// A hopeful estimate of how far a product would lower the score, after paying for itself and
     /// for those of its variables that are not yet parents. Its exact fit is far dearer than a
     /// curve's, and seldom shares much with the parents, so it gets less benefit of the doubt.
     pub(super) fn expected_product_gain(&self, product: &Product, formula: &Formula, targets: usize) -> f64 {
@@ -160,10 +160,12 @@ impl Design {
             let column = self.variable(v, formula.transformation);
             if column.has_classes() { column.smooth_functions.len() } else { 1 }
         });
-        let line_cost = self.levels.line_cost();
-        let cost = |coefficients: usize| self.edge_penalty() + line_cost * (targets * coefficients) as f64;
+        let slope_penalty = self.levels.slope_penalty();
+        let penalty = |coefficients: usize| self.edge_penalty() + slope_penalty * (targets * coefficients) as f64;
         let new_parents = product.variables.iter().zip([a, b]).filter(|&(&v, _)| !formula.has(v));
-        BENEFIT_OF_DOUBT.cbrt() * product.gain - cost(a * b) - new_parents.map(|(_, size)| cost(size)).sum::<f64>()
+        BENEFIT_OF_DOUBT.cbrt() * product.gain
+            - penalty(a * b)
+            - new_parents.map(|(_, size)| penalty(size)).sum::<f64>()
     }
 }
 

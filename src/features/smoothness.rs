@@ -23,11 +23,11 @@ const GRID: [(f64, &[f64]); 5] = [
 pub(crate) struct Level(usize);
 
 impl Level {
-    /// The functions of no roughness, each at the BIC's charge. For a curve that is its line.
+    /// The functions of no roughness, each at the BIC's penalty. For a curve that is its line.
     pub const PLAIN: Self = Self(0);
 
-    /// The cost of choosing any other level: twice the log of the few that really differ.
-    pub(super) fn choice_cost(self) -> f64 {
+    /// The penalty for choosing any other level: twice the log of the few that really differ.
+    pub(super) fn choice_penalty(self) -> f64 {
         if self == Self::PLAIN { 0.0 } else { 3.0 }
     }
 }
@@ -39,8 +39,8 @@ pub(super) struct SmoothnessLevels {
     /// The share of its least-squares size that a coefficient keeps.
     share: Vec<[f64; LEVELS]>,
     /// What one function adds to −2 log marginal likelihood.
-    cost: Vec<[f64; LEVELS]>,
-    /// Minus the cost of choosing each level, which is infinite if the degrees of freedom are fixed.
+    penalty: Vec<[f64; LEVELS]>,
+    /// Minus the penalty for choosing each level, which is infinite if the degrees of freedom are fixed.
     before_any_function: [f64; LEVELS],
     fixed: bool,
 }
@@ -58,14 +58,14 @@ impl SmoothnessLevels {
                 }
             }
         }
-        // A precision of 1 is the prior behind the BIC. It barely shrinks, and costs log n.
+        // A precision of 1 is the prior behind the BIC. It barely shrinks, and its penalty is log n.
         precision.iter_mut().take(degrees_of_freedom.unwrap_or(1)).for_each(|precision| precision[0] = 1.0);
         let table = |entry: fn(f64, f64) -> f64| precision.iter().map(|row| row.map(|p| entry(n, p))).collect();
-        let (share, cost) = (table(|n, p| n / (n + p)), table(|n, p| (n / p).ln_1p()));
+        let (share, penalty) = (table(|n, p| n / (n + p)), table(|n, p| (n / p).ln_1p()));
         let fixed = degrees_of_freedom.is_some();
-        let mut before_any_function = [if fixed { f64::NEG_INFINITY } else { -Level(1).choice_cost() }; LEVELS];
+        let mut before_any_function = [if fixed { f64::NEG_INFINITY } else { -Level(1).choice_penalty() }; LEVELS];
         before_any_function[0] = 0.0;
-        Self { rows: n, precision, share, cost, before_any_function, fixed }
+        Self { rows: n, precision, share, penalty, before_any_function, fixed }
     }
 
     pub fn precision(&self, level: Level, roughness: usize) -> f64 {
@@ -76,12 +76,12 @@ impl SmoothnessLevels {
         self.share[roughness][level.0]
     }
 
-    pub fn cost(&self, level: Level, roughness: usize) -> f64 {
-        self.cost[roughness][level.0]
+    pub fn penalty(&self, level: Level, roughness: usize) -> f64 {
+        self.penalty[roughness][level.0]
     }
 
-    /// The cost of a coefficient with no prior, such as a line's slope.
-    pub fn line_cost(&self) -> f64 {
+    /// The penalty for a coefficient with no prior, such as a line's slope.
+    pub fn slope_penalty(&self) -> f64 {
         self.rows.ln()
     }
 
@@ -112,7 +112,7 @@ impl SmoothnessLevels {
                 let mut gains = self.before_any_function;
                 for (roughness, score) in functions {
                     gains = plus_scaled(gains, score, &self.share[roughness]);
-                    gains = plus_scaled(gains, -1.0, &self.cost[roughness]);
+                    gains = plus_scaled(gains, -1.0, &self.penalty[roughness]);
                 }
                 let gains = std::hint::black_box(gains);
                 let mut quarter = [f64::NEG_INFINITY; LEVELS / 4];

@@ -82,7 +82,7 @@ impl Design {
             let with_prior = &precisions[start + usize::from(has_line)..];
             log_precisions += with_prior.chunks(16).map(|some| some.iter().product::<f64>().ln()).sum::<f64>();
             spans.push(start..precisions.len());
-            choices += self.choice_cost(term, level);
+            choices += self.choice_penalty(term, level);
         }
 
         let mut matrix = DMatrix::zeros(precisions.len(), precisions.len());
@@ -103,8 +103,8 @@ impl Design {
                 }
             }
         }
-        // Lines have no prior: each costs log n, as in the BIC. Linear models that are equivalent
-        // then cost the same.
+        // Lines have no prior: each has a penalty of log n, as in the BIC. Linear models that are equivalent
+        // then score the same.
         let (factor, mut freedom) = (Cholesky::new(matrix, lines.precision), lines.count as f64 * n.ln());
         if lines.count < precisions.len() {
             freedom += factor.log_determinant() - lines.log_determinant - log_precisions;
@@ -112,9 +112,9 @@ impl Design {
         System { precisions, spans, factor, freedom, choices }
     }
 
-    /// What it costs to have chosen this level, and this pair if the term is one.
-    pub(super) fn choice_cost(&self, term: Term, level: Level) -> f64 {
-        level.choice_cost() + if matches!(term, Term::Pair(..)) { self.edge_penalty().max(0.0) } else { 0.0 }
+    /// The penalty for having chosen this level, and this pair if the term is one.
+    pub(super) fn choice_penalty(&self, term: Term, level: Level) -> f64 {
+        level.choice_penalty() + if matches!(term, Term::Pair(..)) { self.edge_penalty().max(0.0) } else { 0.0 }
     }
 
     /// The best level for functions given as (roughness, squared z-score).

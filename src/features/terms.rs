@@ -23,8 +23,8 @@ const LEAST_COVARIANCE: f64 = 1e-30;
 pub(super) struct FittedTerm {
     pub term: Term,
     pub coefficients: Vec<f64>,
-    /// The least that the term explains beyond the others, over what it costs. Above 1 it is worth it.
-    pub gain_per_cost: f64,
+    /// The least that the term explains beyond the others, over its penalty. Above 1 it is worth it.
+    pub gain_per_penalty: f64,
 }
 
 pub(super) struct Terms {
@@ -77,9 +77,9 @@ impl Design {
             && own_share() < LEAST_OWN_SHARE
         {
             self.choose_levels_jointly(&mut drafts, &lines);
-            let (other, cost) =
+            let (other, score) =
                 (self.solve(&drafts, &lines), |terms: &Terms| n * terms.unexplained.ln() + terms.complexity);
-            if cost(&other) < cost(&fitted) {
+            if score(&other) < score(&fitted) {
                 return other;
             }
         }
@@ -183,22 +183,24 @@ impl Design {
     /// The exact fit at the chosen levels.
     fn solve(&self, drafts: &[Draft], lines: &Lines) -> Terms {
         let (n, (system, all, unexplained)) = (self.effective_rows(), self.solve_system(drafts, lines));
-        let line_cost = self.edge_penalty() + self.levels.line_cost();
+        let slope_penalty = self.edge_penalty() + self.levels.slope_penalty();
         let mut terms = Vec::with_capacity(drafts.len());
         for ((draft, span), loss) in drafts.iter().zip(&system.spans).zip(system.explained_alone(&all, n)) {
             let (coefficients, precisions) = (all[span.clone()].to_vec(), &system.precisions[span.clone()]);
-            let freedom: f64 =
-                draft.roughness[draft.lines..precisions.len()].iter().map(|&k| self.levels.cost(draft.level, k)).sum();
+            let freedom: f64 = draft.roughness[draft.lines..precisions.len()]
+                .iter()
+                .map(|&k| self.levels.penalty(draft.level, k))
+                .sum();
             let own = if matches!(draft.term, Term::Main(_)) {
-                self.edge_penalty() + draft.lines as f64 * self.levels.line_cost()
+                self.edge_penalty() + draft.lines as f64 * self.levels.slope_penalty()
             } else {
                 0.0
             };
-            let cost = (self.choice_cost(draft.term, draft.level) + freedom + own).max(line_cost);
+            let penalty = (self.choice_penalty(draft.term, draft.level) + freedom + own).max(slope_penalty);
             terms.push(FittedTerm {
                 term: draft.term,
                 coefficients,
-                gain_per_cost: n * (loss / unexplained).ln_1p() / cost,
+                gain_per_penalty: n * (loss / unexplained).ln_1p() / penalty,
             });
         }
         Terms { terms, unexplained, complexity: system.freedom + system.choices }

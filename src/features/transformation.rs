@@ -109,7 +109,7 @@ fn interpolate(xs: &[f64], ys: &[f64], x: f64) -> (f64, f64) {
 
 impl Monotone {
     /// The transformation of a sorted sample in standard units, if it makes the column more nearly
-    /// normal by more than it costs. `zero` is the recorded 0, in those units.
+    /// normal by more than its penalty. `zero` is the recorded 0, in those units.
     pub fn new(transformation: Transformation, sorted: &[f64], zero: f64) -> Option<Self> {
         let (n, knots) = (sorted.len() as f64, Knots::new(sorted));
         if knots.values.len() < 4 {
@@ -225,7 +225,7 @@ impl Knots {
     /// positive column makes products exact, so it is taken unless the `rows` show it to be worse.
     fn best_bounds(&self, zero: f64, rows: f64) -> Option<(f64, f64)> {
         let range = (self.values[0], self.values[self.values.len() - 1]);
-        let cost = |&(low, high): &(f64, f64)| {
+        let score = |&(low, high): &(f64, f64)| {
             let map = Map::Logarithm { bounds: (low, high), range };
             let is_plain = low.is_infinite() && high.is_infinite();
             let images: Vec<f64> = self.values.iter().map(|&x| if is_plain { x } else { map.at(x) }).collect();
@@ -237,9 +237,9 @@ impl Knots {
             }
             // A bound must pay for itself, at 4 for each row that the outermost share stands for.
             let bounds = f64::from(u8::from(low.is_finite()) + u8::from(high.is_finite()));
-            let cost = (square - mean * mean).ln() - 2.0 * self.log_slope(&images)
+            let score = (square - mean * mean).ln() - 2.0 * self.log_slope(&images)
                 + bounds * 8.0 * self.shares[0].min(1.0 - self.shares[images.len() - 1]);
-            if cost.is_finite() { cost } else { f64::INFINITY }
+            if score.is_finite() { score } else { f64::INFINITY }
         };
         // A bound lies from half the outermost gap between knots to a few ranges beyond the data.
         let distances = |gap: f64| {
@@ -258,14 +258,14 @@ impl Knots {
             if high == before.1 {
                 tried.extend(distances(range.1 - self.values[last - 1]).map(|distance| (low, range.1 + distance)));
             }
-            let best = least_by(tried, cost)?;
+            let best = least_by(tried, score)?;
             if best == (low, high) {
                 break;
             }
             (before, (low, high)) = ((low, high), best);
         }
         let plain = (zero, f64::INFINITY);
-        let is_plain = zero < range.0 && rows * (cost(&plain) - cost(&(low, high))) < 2.0 * rows.ln();
+        let is_plain = zero < range.0 && rows * (score(&plain) - score(&(low, high))) < 2.0 * rows.ln();
         (low.is_finite() || high.is_finite()).then_some(if is_plain { plain } else { (low, high) })
     }
 }

@@ -98,7 +98,7 @@ fn a_scale_that_is_not_fitted_would_gain_little() {
         let design = Design::new(Frame::of_values(columns.iter().map(|x| (&x[..], false))), FitSettings::default());
         let (formula, scale) = (Formula::new(0, vec![1, 2]), Transformation::Logarithm);
         let (fit, other) = (design.fit(&formula), design.fit(&formula.on_scale(scale)));
-        let gain = design.gaussian_cost(&fit) - design.gaussian_cost(&other);
+        let gain = design.gaussian_score(&fit) - design.gaussian_score(&other);
         assert!(design.may_suit(&fit, scale) || gain < 6.0, "{gain} at {seed}");
         skipped += usize::from(!design.may_suit(&fit, scale));
         clearly_better += usize::from(gain >= 6.0);

@@ -47,7 +47,7 @@ pub(crate) struct Spread {
     pub ratio: f64,
     /// Whether chance and misfit fail to explain it.
     pub unequal: bool,
-    /// How much less the variances cost if they are one, than if their logarithms scatter freely
+    /// How much better the variances score if they are one, than if their logarithms scatter freely
     /// with a standard deviation of 1. Each variable that agrees adds 3 or 4.
     pub saving: f64,
 }

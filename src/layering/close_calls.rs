@@ -37,7 +37,7 @@ pub(super) fn settle(workspace: &Workspace, arrangement: &mut Arrangement) -> Re
     }
 }
 
-/// The arrangement with an edge reversed, and how far that raises the cost under equal variances.
+/// The arrangement with an edge reversed, and how far that raises the score under equal variances.
 /// `None` unless the edge is a close call whose direction the knowledge leaves open.
 fn rival(
     workspace: &Workspace,
@@ -64,9 +64,9 @@ fn rival(
     let Some(reversal) = Reversal::in_graph(workspace, arrangement, &mut turned, edge)? else { return Ok(None) };
     // The noise may have its best spread and shape. Without that, the reverse of an edge whose spread
     // changes would fit better, since there the spread shows as a curve.
-    let cost = |family: &Family| {
+    let score = |family: &Family| {
         let z = (workspace.variance(family) / noise_variance).ln() / workspace.relative_error(family);
-        Ok(family.cost - workspace.noise_gain(family) + z * z)
+        Ok(family.score - workspace.noise_gain(family) + z * z)
     };
-    Ok(Some((turned, reversal.lead_by(cost)?)))
+    Ok(Some((turned, reversal.score_difference_by(score)?)))
 }

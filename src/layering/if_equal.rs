@@ -12,7 +12,7 @@ impl Npvar {
         while !estimator.remaining.is_empty() {
             self.peel_one_layer(workspace, &mut estimator)?;
             noises.extend(estimator.placed[noises.len()..].iter().map(|&v| estimator.noise(v)));
-            // Settling close calls may yet mend a small excess, and never one that costs more than it saves.
+            // Settling close calls may yet mend a small excess, and never one whose penalty is more than it saves.
             let spread = Spread::of(&noises);
             if spread.unequal && spread.saving < 0.0 {
                 return workspace.watch.advance(estimator.remaining.len()).map(|()| Err(spread.ratio));

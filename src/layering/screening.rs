@@ -18,7 +18,7 @@ const OF_EXPECTED_GAIN: f64 = 0.75;
 struct Screened {
     /// How many of the placed variables have been screened for them.
     screened: usize,
-    /// How far the best of those would lower the cost.
+    /// How far the best of those would lower the score.
     gain: Option<f64>,
 }
 
@@ -99,7 +99,7 @@ impl<'a> Screening<'a> {
         for (&v, likely) in remaining.iter().zip(likely) {
             for (candidate, gain) in likely {
                 self.waiting[v].candidates.push(candidate);
-                self.waiting[v].share += OF_EXPECTED_GAIN * (gain + score.design(v).edge_cost()) / rows;
+                self.waiting[v].share += OF_EXPECTED_GAIN * (gain + score.design(v).edge_and_slope_penalty()) / rows;
             }
         }
     }

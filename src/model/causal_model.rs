@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::anomaly::Calibration;
-use super::{AnomalyScorer, Discovery, Explainer, Explanation, Mechanisms};
+use super::{AnomalyScorer, Discovery, Explainer, Explanation, Mechanisms, Origin};
 use crate::data::{AsTable, Kind, LeftOut};
 use crate::error::{Error, Result, Setting};
 use crate::graph::MixedGraph;
@@ -56,7 +56,7 @@ impl CausalModel {
 
     /// Whether the graph was the user's, and was not learned.
     pub fn is_given(&self) -> bool {
-        self.settings().method == "given"
+        self.settings().method == Origin::Given
     }
 
     /// Sees the progress of the questions that are asked of it, and may cancel them.

@@ -29,5 +29,5 @@ pub use mechanisms::Mechanisms;
 
 pub use crate::layering::{Layer, Layering};
 pub use crate::result::{
-    Discovery, Edge, Evidence, Frequency, NoiseReason, Reason, Removed, Series, Settings, Sign, SupportTerms,
+    Discovery, Edge, Evidence, Frequency, NoiseReason, Origin, Reason, Removed, Series, Settings, Sign, SupportTerms,
 };

@@ -176,7 +176,7 @@ impl Bumps {
             let unexplained = (gram[(row, row)] - factor.solve(&mut coefficients)).max(1e-12 * n);
             Solution { coefficients, unexplained, complexity: *complexity }
         };
-        let best = |target| least_by(factors.iter().map(|factor| solve(target, factor)), |s| s.cost(n));
+        let best = |target| least_by(factors.iter().map(|factor| solve(target, factor)), |s| s.score(n));
         (0..targets.len()).filter_map(best).collect()
     }
 }
@@ -194,7 +194,7 @@ pub struct Solution {
 
 impl Solution {
     /// −2 log marginal likelihood on `n` rows, up to a constant.
-    pub fn cost(&self, n: f64) -> f64 {
+    pub fn score(&self, n: f64) -> f64 {
         n * (self.unexplained / n).ln() + self.complexity
     }
 }

@@ -86,10 +86,10 @@ fn explained(frame: &Frame, fixed: &[usize], levels: &[f64], first_rows: &[usize
         Frame::of_values(columns.iter().map(|(values, has_classes)| (&values[..], *has_classes))),
         FitSettings::default(),
     );
-    let (cost, mut formula) =
-        (|formula: &Formula| design.gaussian_cost(&design.fit(formula)), Formula::new(fixed.len(), Vec::new()));
+    let (score, mut formula) =
+        (|formula: &Formula| design.gaussian_score(&design.fit(formula)), Formula::new(fixed.len(), Vec::new()));
     while let Some(larger) =
-        least_by((0..fixed.len()).map(|k| formula.with(&[k])), cost).filter(|larger| cost(larger) < cost(&formula))
+        least_by((0..fixed.len()).map(|k| formula.with(&[k])), score).filter(|larger| score(larger) < score(&formula))
     {
         formula = larger;
     }

@@ -199,7 +199,7 @@ impl<'a> Audit<'a> {
             .any(|&(a, b, link)| link != Link::Confounded && ((a, b) == (from, to) || (b, a) == (from, to)))
     }
 
-    /// Makes the changes that lower the cost, the best first, until none does.
+    /// Makes the changes that lower the score, the best first, until none does.
     fn add_and_turn(&mut self) -> Result<()> {
         loop {
             let (children, all) = (self.graph.children(), 0..self.graph.families.len());
@@ -264,17 +264,17 @@ impl<'a> Audit<'a> {
                 self.workspace.best_form(&family.formula.with(&[parent]), Interactions::Pairs)?
             };
             if self.gain(&alone, parent)? > 0.0 || self.gain(&whole, parent)? > 0.0 {
-                singles.push((parent, if alone.cost < family.cost { alone } else { whole.clone() }));
+                singles.push((parent, if alone.score < family.score { alone } else { whole.clone() }));
             }
         }
         let fewest = singles.iter().map(|(_, larger)| larger.parents().len()).min();
         let best = least_by(
             singles.into_iter().filter(|(_, larger)| Some(larger.parents().len()) == fewest),
-            |(_, larger)| larger.cost,
+            |(_, larger)| larger.score,
         );
         Ok(best.map(|(parent, larger)| EdgeChange {
             edge: (parent, child),
-            gain: family.cost - larger.cost,
+            gain: family.score - larger.score,
             families: vec![larger],
             reason: None,
         }))
@@ -287,7 +287,7 @@ impl<'a> Audit<'a> {
             return Ok(None);
         }
         let reversal = Reversal::in_place(self.workspace, &self.graph, (from, to))?;
-        let (gain, families) = (-reversal.lead(), reversal.rival);
+        let (gain, families) = (-reversal.score_difference(), reversal.rival);
         let Some(turned) = (gain > DECISIVE).then(|| self.with(&families)).flatten() else {
             return Ok(None);
         };
@@ -304,17 +304,17 @@ impl<'a> Audit<'a> {
         Ok(Some(EdgeChange { edge: (from, to), gain, families, reason }))
     }
 
-    /// How far a parent lowers the cost. Imputed values do not count.
+    /// How far a parent lowers the score. Imputed values do not count.
     fn gain(&self, family: &Family, parent: usize) -> Result<f64> {
         if [parent, family.child()].iter().any(|&v| self.workspace.frame.has_missing(v)) {
             return self.score.observed_gain(family, parent);
         }
-        Ok(self.workspace.best_form(&family.formula.without(parent), Interactions::None)?.cost - family.cost)
+        Ok(self.workspace.best_form(&family.formula.without(parent), Interactions::None)?.score - family.score)
     }
 
     fn unsupported(&self, family: Arc<Family>) -> Result<Vec<Objection>> {
         let child = family.child();
-        let least_gain = (critical_value(LEVEL, 1.0) - self.score.design(child).edge_cost()).min(0.0);
+        let least_gain = (critical_value(LEVEL, 1.0) - self.score.design(child).edge_and_slope_penalty()).min(0.0);
         let margin = |family: &Family, parent: usize| match self.is_drawn(parent, child) {
             true => Ok(self.gain(family, parent)? - least_gain),
             false => Ok(f64::INFINITY),

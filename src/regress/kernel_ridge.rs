@@ -74,7 +74,7 @@ impl KernelRidge {
                 bumps.fit(&training.predictors, &training.targets, &ridges).into_iter().enumerate()
             {
                 match best.get_mut(target) {
-                    Some(held) if solution.cost(n) < held.1.cost(n) => *held = (bumps.clone(), solution),
+                    Some(held) if solution.score(n) < held.1.score(n) => *held = (bumps.clone(), solution),
                     Some(_) => {}
                     None => best.push((bumps.clone(), solution)),
                 }

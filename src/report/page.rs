@@ -229,7 +229,7 @@ impl<'a> Page<'a> {
             settings.knowledge.to_string().trim_end().to_owned()
         };
         let common = [
-            ("method", settings.method.clone()),
+            ("method", settings.method.to_string()),
             ("seed", settings.seed.to_string()),
             ("knowledge", knowledge),
             ("npvar version", settings.version.clone()),

@@ -34,7 +34,7 @@ pub enum NoiseReason {
         /// The greatest over the least, as far as the order was followed.
         ratio: f64,
     },
-    /// They agree, but free ones fit better in another order, by more than they cost.
+    /// They agree, but free ones fit better in another order, by more than their penalty.
     FreeFitsBetter,
     /// Categories or experiments leave the variables no common unit of variance.
     NoCommonUnit,
@@ -58,13 +58,27 @@ impl fmt::Display for NoiseReason {
     }
 }
 
+/// Where a graph came from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum Origin {
+    /// NPVAR learned it.
+    Fit,
+    /// `discover` learned it.
+    Discover,
+    /// The user gave it.
+    Given,
+}
+
 /// What it takes to reproduce a result, besides the table.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Settings {
-    /// `fit`, `discover`, or `given` for a graph of the user's.
-    pub method: String,
+    /// Where the graph came from.
+    pub method: Origin,
     /// The version of this crate.
     pub version: String,
     /// The rows that were used.
@@ -78,9 +92,9 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub(crate) fn new(method: &str, rows: usize, options: &Options, described: Vec<(&str, String)>) -> Self {
+    pub(crate) fn new(method: Origin, rows: usize, options: &Options, described: Vec<(&str, String)>) -> Self {
         Self {
-            method: method.to_owned(),
+            method,
             version: env!("CARGO_PKG_VERSION").to_owned(),
             rows,
             seed: options.seed,

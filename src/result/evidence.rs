@@ -20,7 +20,7 @@ pub struct Evidence {
     pub lead: f64,
     /// The cause and another are related once the effect is known, for each row.
     pub collider: f64,
-    /// The lead over all rows, as far as it survives a change of scale.
+    /// The score difference over all rows, as far as it survives a change of scale.
     pub exact_lead: f64,
     /// The collider's evidence over all rows.
     pub exact_collider: f64,
@@ -46,7 +46,7 @@ const WEIGHTS: Evidence = Evidence {
 const MOST_PRIOR: f64 = 1.7;
 
 impl Evidence {
-    /// The log odds from the traits, from the lead, from a collider, and from the rest of the graph.
+    /// The log odds from the traits, from the score difference, from a collider, and from the rest of the graph.
     pub(crate) fn parts(&self) -> [f64; 4] {
         let prior = WEIGHTS.fewer_values * self.fewer_values
             + WEIGHTS.heap * self.heap

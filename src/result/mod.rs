@@ -7,7 +7,7 @@ mod reason;
 mod series;
 mod support;
 
-pub use discovery::{Discovery, NoiseReason, Settings};
+pub use discovery::{Discovery, NoiseReason, Origin, Settings};
 pub use edge::{Edge, Frequency, Sign};
 pub use evidence::Evidence;
 pub(crate) use evidence::rounded;

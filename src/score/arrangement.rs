@@ -20,8 +20,8 @@ pub(crate) struct Arrangement {
     positions: Vec<usize>,
     /// By variable. Each has its parents from those before it.
     pub families: Vec<Arc<Family>>,
-    /// The sum of their costs.
-    pub cost: f64,
+    /// The sum of their scores.
+    pub score: f64,
     /// Those that a family may take on when it changes.
     pub interactions: Interactions,
     /// The work of all the changes so far; see [`Workspace::improve_counting`].
@@ -31,8 +31,8 @@ pub(crate) struct Arrangement {
 impl Arrangement {
     /// These families, as they are.
     pub fn new(order: Vec<usize>, families: Vec<Arc<Family>>, interactions: Interactions) -> Self {
-        let cost = families.iter().map(|family| family.cost).sum();
-        Self { positions: positions(&order), order, families, cost, interactions, work: 0 }
+        let score = families.iter().map(|family| family.score).sum();
+        Self { positions: positions(&order), order, families, score, interactions, work: 0 }
     }
 
     /// These families in some order of theirs, or else a cycle.
@@ -46,7 +46,7 @@ impl Arrangement {
         let families = parallel::try_map(&self.families, |family| {
             let same = workspace.score.fit(&family.formula)?;
             let of_terms = workspace.score.fit(&family.formula.with_terms_only());
-            of_terms.map(|of_terms| if of_terms.cost < same.cost { of_terms } else { same })
+            of_terms.map(|of_terms| if of_terms.score < same.score { of_terms } else { same })
         })?;
         Ok(Self::new(self.order.clone(), families, self.interactions))
     }
@@ -98,7 +98,7 @@ impl Arrangement {
     }
 
     pub fn beats(&self, other: &Self) -> bool {
-        self.cost < other.cost - LEAST_GAIN
+        self.score < other.score - LEAST_GAIN
     }
 
     /// The variables at some places that a search pairs with `v`, in order.
@@ -186,7 +186,7 @@ impl Arrangement {
     fn replace(&mut self, improved: Option<Improved>) {
         let Some((family, work)) = improved else { return };
         let held = &mut self.families[family.child()];
-        (self.cost, self.work) = (self.cost + (family.cost - held.cost), self.work + work);
+        (self.score, self.work) = (self.score + (family.score - held.score), self.work + work);
         *held = family;
     }
 }
@@ -206,7 +206,7 @@ impl Spares {
         }
         copy.order.clone_from(&original.order);
         copy.positions.clone_from(&original.positions);
-        Arrangement { cost: original.cost, interactions: original.interactions, work: original.work, ..copy }
+        Arrangement { score: original.score, interactions: original.interactions, work: original.work, ..copy }
     }
 
     pub fn keep(&self, spare: Arrangement) {

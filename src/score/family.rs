@@ -23,15 +23,15 @@ pub(crate) trait Parameters: Any + Send + Sync {
 pub(crate) struct Family {
     pub formula: Formula,
     /// −2 log likelihood, less a constant of the variable's, plus a penalty for the model's freedom.
-    /// Lower is better, it does not depend on units, and the costs of a graph's families add up.
-    pub cost: f64,
+    /// Lower is better, it does not depend on units, and the scores of a graph's families add up.
+    pub score: f64,
     /// The share of the variable's variance that is left, on the scale on which it is modelled.
     pub variance: f64,
     /// Whether the fit smooths over several parents at once, and so follows the truth less closely.
     pub is_joint: bool,
     /// What each candidate is expected to gain. A search asks for the same ones many times.
     pub expected_gains: LazyNumbers,
-    /// The smaller formulas that may cost less, the likeliest first, unless the fit is by least squares.
+    /// The smaller formulas that may score better, the likeliest first, unless the fit is by least squares.
     pub doubtful: Vec<Formula>,
     /// About how long the fit takes, on the scale of [`Formula::work`]. It does not depend on the machine.
     pub work: usize,
@@ -43,14 +43,14 @@ pub(crate) struct Family {
 
 impl Family {
     /// Every parent is in doubt, until the caller says otherwise.
-    pub fn new(formula: Formula, cost: f64, variance: f64, estimate: impl Parameters + 'static) -> Self {
+    pub fn new(formula: Formula, score: f64, variance: f64, estimate: impl Parameters + 'static) -> Self {
         let in_doubt = if estimate.least_squares().is_some() { &[] } else { &formula.parents[..] };
         Self {
             doubtful: in_doubt.iter().map(|&parent| formula.without(parent)).collect(),
             is_joint: !formula.is_additive(),
             work: formula.work(),
             formula,
-            cost,
+            score,
             variance,
             expected_gains: LazyNumbers::default(),
             estimate: Box::new(estimate),
@@ -59,23 +59,26 @@ impl Family {
         }
     }
 
-    pub fn of_least_squares(cost: f64, fit: Fit) -> Self {
-        Self { work: fit.formula.work() * fit.excess_work(), ..Self::new(fit.formula.clone(), cost, fit.variance, fit) }
+    pub fn of_least_squares(score: f64, fit: Fit) -> Self {
+        Self {
+            work: fit.formula.work() * fit.excess_work(),
+            ..Self::new(fit.formula.clone(), score, fit.variance, fit)
+        }
     }
 
     /// From a regressor's errors on rows that it was not fitted on.
-    pub fn of_held_out(formula: Formula, cost: f64, variance: f64, errors: Residuals) -> Self {
+    pub fn of_held_out(formula: Formula, score: f64, variance: f64, errors: Residuals) -> Self {
         let is_joint = formula.parents.len() > 1;
-        Self { is_joint, ..Self::new(formula, cost, variance, NoFit) }.with_residuals(vec![errors])
+        Self { is_joint, ..Self::new(formula, score, variance, NoFit) }.with_residuals(vec![errors])
     }
 
     pub fn with_residuals(self, residuals: Vec<Residuals>) -> Self {
         Self { residuals: residuals.into(), ..self }
     }
 
-    /// Whichever costs less. Candidates are screened by the first one's residuals in either case.
+    /// Whichever scores better. Candidates are screened by the first one's residuals in either case.
     pub fn or_cheaper(self, other: Self) -> Self {
-        match other.cost < self.cost {
+        match other.score < self.score {
             true => Self { for_screens: Some(self.estimate), residuals: self.residuals, work: self.work, ..other },
             false => self,
         }
@@ -101,9 +104,9 @@ impl Family {
         self.residuals.take();
     }
 
-    /// The cost under normal noise of one spread, on the formula's own scale.
-    pub fn least_squares_cost(&self, design: &Design) -> f64 {
-        self.least_squares().map_or(self.cost, |fit| design.gaussian_cost(fit))
+    /// The score under normal noise of one spread, on the formula's own scale.
+    pub fn least_squares_score(&self, design: &Design) -> f64 {
+        self.least_squares().map_or(self.score, |fit| design.gaussian_score(fit))
     }
 
     /// Whether two fits of one score are of the same formula.

@@ -1,4 +1,4 @@
-//! The greedy choice of parents: add, remove, rescale or combine them while the cost falls.
+//! The greedy choice of parents: add, remove, rescale or combine them while the score falls.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use super::{Candidates, Family, Formula, Move, Proposal, Workspace};
 use crate::error::Result;
 use crate::numeric::parallel;
 
-/// A change must lower the cost by more than rounding could. Equivalent linear models tie, and
+/// A change must lower the score by more than rounding could. Equivalent linear models tie, and
 /// without this the choice among them would depend on the columns' units.
 pub(crate) const LEAST_GAIN: f64 = 0.05;
 /// Once this many of the likeliest additions have failed, the rest would too.
@@ -97,7 +97,7 @@ impl<'a> Descent<'a> {
 
     fn consider(&mut self, family: Arc<Family>) {
         let current = &self.request.family;
-        if family.cost >= current.cost - LEAST_GAIN {
+        if family.score >= current.score - LEAST_GAIN {
             self.needed.extend(current.parents().iter().filter(|&&parent| !family.has(parent)));
             return;
         }
@@ -110,7 +110,7 @@ impl<'a> Descent<'a> {
 }
 
 impl Workspace<'_> {
-    /// The family at which no proposed change lowers the cost.
+    /// The family at which no proposed change lowers the score.
     pub fn improve(&self, request: Request, interactions: Interactions) -> Result<Arc<Family>> {
         Ok(self.improve_counting(request, interactions)?.0)
     }

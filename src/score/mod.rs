@@ -1,4 +1,4 @@
-//! The cost of a variable given parents, and the greedy choice of those parents.
+//! The score of a variable given parents, and the greedy choice of those parents.
 //!
 //! Two scores implement [`Score`]. `regressor` serves NPVAR, and the `Likelihood` of `model` serves `discover`.
 
@@ -24,11 +24,11 @@ use crate::error::Result;
 use crate::features::Design;
 pub(crate) use crate::features::{Candidates, Formula, Proposal, Residuals};
 
-/// The lead, in cost, that settles a choice between two models: odds of 20 to 1.
+/// The score difference that settles a choice between two models: odds of 20 to 1.
 pub(crate) const DECISIVE: f64 = 6.0;
 
-/// The lead that settles a direction: odds of 10,000 to 1, since the graph was picked from many for
-/// its lead, and no model is quite right.
+/// The one that settles a direction: odds of 10,000 to 1, since the graph was picked from many for
+/// its score, and no model is quite right.
 pub(crate) const FIRM: f64 = 18.4;
 
 /// A kind of change to a family.
@@ -43,7 +43,7 @@ pub(crate) enum Move {
     },
 }
 
-/// The cost of a variable given parents. A fit depends on its [`Formula`] alone.
+/// The score of a variable given parents. A fit depends on its [`Formula`] alone.
 ///
 /// Whatever chooses parents, compares orders or tests a direction asks only this. A score must
 /// give its rows and its fit; the rest follows from those.
@@ -63,7 +63,7 @@ pub(crate) trait Score: Sync {
         family.residuals(self.design(family.child()))
     }
 
-    /// The fresh candidates that seem to lower the cost, with about how far, the likeliest first.
+    /// The fresh candidates that seem to lower the score, with about how far, the likeliest first.
     fn likely_parents(&self, family: &Family, candidates: Candidates) -> Vec<(usize, f64)> {
         screen(self, family, candidates, |_| f64::NEG_INFINITY)
     }

@@ -46,7 +46,7 @@ impl NoiseShape {
 
 /// The best noise for some residuals.
 pub(crate) struct NoiseFit {
-    /// The fall in the cost, after paying for the spread and the shape.
+    /// The fall in the score, after paying for the spread and the shape.
     pub gain: f64,
     /// In units of `deviation` times the spread.
     pub shape: NoiseShape,
@@ -57,8 +57,9 @@ pub(crate) struct NoiseFit {
 
 /// A residual is not known more closely than to within `least_variance`.
 pub(crate) fn fit(design: &Design, formula: &Formula, residuals: &Residuals, least_variance: f64) -> NoiseFit {
-    let (n, parameter_cost) = (residuals.values.len() as f64, design.effective_rows().ln());
-    let weighed = |per_row: f64, parameters: f64| design.weighed(n * per_row, parameters) - parameters * parameter_cost;
+    let (n, parameter_penalty) = (residuals.values.len() as f64, design.effective_rows().ln());
+    let weighed =
+        |per_row: f64, parameters: f64| design.weighed(n * per_row, parameters) - parameters * parameter_penalty;
     let (nearest, deviation) =
         ((0.5 * least_variance / residuals.mean_square).sqrt() as f32, residuals.mean_square.sqrt());
     vectorised(
@@ -188,7 +189,7 @@ fn orthonormal(mut function: Vec<f32>, others: &[Vec<f32>]) -> Vec<f32> {
 }
 
 /// The best shape in units of the residuals' standard deviation, and its gain over a normal one. `weighed`
-/// takes a gain in −2 log likelihood for each row, and the parameters that it took, to a fall in the cost.
+/// takes a gain in −2 log likelihood for each row, and the parameters that it took, to a fall in the score.
 #[inline(always)]
 fn best_shape(residuals: &Residuals, nearest: f32, weighed: impl Fn(f64, f64) -> f64) -> (f64, NoiseShape) {
     let (r, per_deviation) = (&residuals.values, residuals.mean_square.sqrt().recip() as f32);

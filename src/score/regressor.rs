@@ -1,4 +1,4 @@
-//! The score of NPVAR: a set of parents costs what the regressor's error on them says.
+//! The score of NPVAR: the regressor's error on a set of parents, with a penalty for each.
 //!
 //! A regression is dear, so the current residuals are first tested against each candidate and each
 //! product of two. Only what passes is fitted, and targets with the same predictors are fitted together.
@@ -15,7 +15,7 @@ use crate::numeric::stats::mean_square;
 use crate::progress::Watch;
 use crate::regress::{Columns, CrossProducts, Regressor, Subset, SubsetErrors, SubsetFit, Subsets};
 
-/// What held-out error charges for a predictor by itself, where the marginal likelihood charges log n.
+/// The penalty that held-out error implies for a predictor, where the marginal likelihood's is log n.
 const HELD_OUT_PENALTY: f64 = 3.0;
 
 pub(crate) struct RegressorScore<'a> {
@@ -45,7 +45,7 @@ impl<'a> RegressorScore<'a> {
         for (&Subset(formula), SubsetFit(judged)) in subsets.iter().zip(fits) {
             let family = match judged {
                 SubsetErrors::HeldOut(errors) => self.of_errors(formula, &errors)?,
-                SubsetErrors::FromCrossProducts(fit) => Family::of_least_squares(self.design.gaussian_cost(&fit), fit),
+                SubsetErrors::FromCrossProducts(fit) => Family::of_least_squares(self.design.gaussian_score(&fit), fit),
             };
             families.push(self.families.insert(formula.clone(), family));
         }
@@ -62,9 +62,10 @@ impl<'a> RegressorScore<'a> {
             });
         }
         let variance = variance.max(LEAST_VARIANCE);
-        let cost = n * variance.ln() + formula.parents.len() as f64 * (design.edge_cost() - HELD_OUT_PENALTY);
+        let score =
+            n * variance.ln() + formula.parents.len() as f64 * (design.edge_and_slope_penalty() - HELD_OUT_PENALTY);
         let on_sample = Residuals::new(design.sample().iter().map(|&row| errors[row] as f32).collect());
-        Ok(Family::of_held_out(formula.clone(), cost, variance, on_sample))
+        Ok(Family::of_held_out(formula.clone(), score, variance, on_sample))
     }
 
     fn fit_all(&self, formulas: &[Formula]) -> Result<Vec<Arc<Family>>> {

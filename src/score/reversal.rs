@@ -47,15 +47,15 @@ impl Reversal {
         Ok(Self { ours: vec![cause.clone(), effect.clone()], rival })
     }
 
-    /// How much less ours costs.
-    pub fn lead(&self) -> f64 {
-        let total = |families: &[Arc<Family>]| families.iter().map(|family| family.cost).sum::<f64>();
+    /// How far ours scores below the rival.
+    pub fn score_difference(&self) -> f64 {
+        let total = |families: &[Arc<Family>]| families.iter().map(|family| family.score).sum::<f64>();
         total(&self.rival) - total(&self.ours)
     }
 
-    /// [`Reversal::lead`] by another cost.
-    pub fn lead_by(&self, cost: impl Fn(&Family) -> Result<f64>) -> Result<f64> {
-        let total = |families: &[Arc<Family>]| families.iter().map(|family| cost(family)).sum::<Result<f64>>();
+    /// [`Reversal::score_difference`] by another score.
+    pub fn score_difference_by(&self, score: impl Fn(&Family) -> Result<f64>) -> Result<f64> {
+        let total = |families: &[Arc<Family>]| families.iter().map(|family| score(family)).sum::<Result<f64>>();
         Ok(total(&self.rival)? - total(&self.ours)?)
     }
 }

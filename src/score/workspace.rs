@@ -71,7 +71,7 @@ impl Workspace<'_> {
         family.least_squares().map_or(0.0, of_residuals)
     }
 
-    /// How far the cost of a Gaussian family would fall if its noise had its best spread and shape.
+    /// How far the score of a Gaussian family would fall if its noise had its best spread and shape.
     pub fn noise_gain(&self, family: &Family) -> f64 {
         let design = self.score.design(family.child());
         self.score

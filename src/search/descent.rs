@@ -13,7 +13,7 @@ use crate::score::{Arrangement, Family, LEAST_GAIN};
 /// other's way.
 const ONE_IN: usize = 16;
 const MOST_TOGETHER: usize = 32;
-/// For each row, the rise in cost that no later place on a slide makes good.
+/// For each row, the rise in score that no later place on a slide makes good.
 const HOPELESS_SLIDE: f64 = 0.3;
 /// A slide that has taken this much work gives up sooner. The budget is better spent on other variables.
 const CHEAP_SLIDE: usize = 300;
@@ -108,7 +108,7 @@ impl OrderSearch<'_> {
     fn is_hopeless(&self, v: usize, rise: f64, work: usize) -> bool {
         let design = self.workspace.score.design(v);
         let per_row = if work < CHEAP_SLIDE { HOPELESS_SLIDE } else { HOPELESS_DEAR_SLIDE };
-        rise >= (per_row * design.effective_rows()).max(HOPELESS_EDGES * design.edge_cost())
+        rise >= (per_row * design.effective_rows()).max(HOPELESS_EDGES * design.edge_and_slope_penalty())
     }
 
     /// The variables that `v` meets on its way, and that an edge could join it to or the knowledge could put it beside.
@@ -132,17 +132,17 @@ pub(super) struct Slide {
     pub own: Arc<Family>,
     /// The new families of those that it passed.
     pub others: Vec<Arc<Family>>,
-    /// That of the arrangement's cost.
+    /// That of the arrangement's score.
     pub rise: f64,
 }
 
 impl Slide {
     fn take(&mut self, start: &Arrangement, family: Arc<Family>) {
         if family.child() == self.own.child() {
-            self.rise += family.cost - self.own.cost;
+            self.rise += family.score - self.own.score;
             self.own = family;
         } else if !Arc::ptr_eq(&family, &start.families[family.child()]) {
-            self.rise += family.cost - start.families[family.child()].cost;
+            self.rise += family.score - start.families[family.child()].score;
             self.others.push(family);
         }
     }

@@ -1,6 +1,6 @@
-//! Better orders, by a cost that ignores units.
+//! Better orders, by a score that ignores units.
 //!
-//! An order costs the sum of its families' costs. One variable at a time moves to its best place
+//! An order's score is the sum of its families' scores. One variable at a time moves to its best place
 //! until none moves, as in FLOP (Wienöbst, Henckel and Weichwald, 2025). Iterated local search then
 //! gets the order out of local optima: it reverses an edge, and descends again. If that finds any,
 //! there may be more, and it also starts again from random orders.
@@ -34,13 +34,13 @@ const RESTARTS: usize = 4;
 /// one. Sparse graphs need far fewer.
 const WORK_PER_VARIABLE: usize = 30_000;
 const FIRST_VARIABLES: usize = 100;
-/// A flat score takes this many times the work, since only colliders show the way, and a fit of categories is charged more.
+/// A flat score takes this many times the work, since only colliders show the way, and a fit of categories counts as more work.
 const IF_FLAT: usize = 8;
 /// In the first guess, being explained by others makes a variable late by this much less than explaining them makes it early.
 const OF_BEING_EXPLAINED: f64 = 0.8;
 /// Most reversals fail, so this many more of them than of moves are tried on the same order.
 const MORE_REVERSALS: usize = 3;
-/// For each row, the rise in cost after a reversal that no descent makes good.
+/// For each row, the rise in score after a reversal that no descent makes good.
 const HOPELESS_REVERSAL: f64 = 0.1;
 
 struct OrderSearch<'a> {
@@ -54,7 +54,7 @@ struct OrderSearch<'a> {
     spares: Spares,
 }
 
-/// The best order found from a start, with each variable's family. The cost `is_flat` if no curve or noise
+/// The best order found from a start, with each variable's family. The score `is_flat` if no curve or noise
 /// can direct most edges. One move then seldom shows the way, and random starts are always tried.
 pub(crate) fn search(
     workspace: &Workspace,
@@ -73,7 +73,7 @@ pub(crate) fn search(
         best = improved(workspace, &best, Interactions::None)?;
         allowed = associations.shortlisted(workspace, Some(&best));
     }
-    let (mut search, first_cost) = (OrderSearch::new(workspace, &allowed, effort), best.cost);
+    let (mut search, first_score) = (OrderSearch::new(workspace, &allowed, effort), best.score);
     let has_settled = best.work < start.work + search.budget;
     best = search.phase(best, STEPS / 4, |search, first| {
         let first = if allowed.is_some() { search.descend_all(first)? } else { first };
@@ -81,7 +81,7 @@ pub(crate) fn search(
     })?;
     // On a wide table, a second start would be no better everywhere. Nor would it where one descent takes a whole budget.
     let restarts =
-        if allowed.is_none() && has_settled && (is_flat || best.cost < first_cost - DECISIVE) { RESTARTS } else { 0 };
+        if allowed.is_none() && has_settled && (is_flat || best.score < first_score - DECISIVE) { RESTARTS } else { 0 };
     best = search.phase(best, STEPS / 4, |search, best| search.restart(best, restarts, &mut rng))?;
 
     // Interactions are dear, so they come in last, and only their neighbourhoods move again.
@@ -90,7 +90,7 @@ pub(crate) fn search(
         let may_move = |&v: &usize| shows_interaction(workspace, &with_pairs.families[v]);
         let unsettled = around(&with_pairs, (0..additive.order.len()).filter(may_move));
         let moved = search.descend(with_pairs, unsettled)?;
-        if moved.cost < additive.cost - FIRM { search.perturb_each_edge(moved) } else { Ok(moved) }
+        if moved.score < additive.score - FIRM { search.perturb_each_edge(moved) } else { Ok(moved) }
     })
 }
 
@@ -185,7 +185,7 @@ impl<'a> OrderSearch<'a> {
             other.work = best.work;
             other = self.descend_all(other)?;
             best.work = other.work;
-            if (other.cost - best.cost).abs() < DECISIVE {
+            if (other.score - best.score).abs() < DECISIVE {
                 break;
             }
             best = if other.beats(&best) { self.perturb_each_edge(other)? } else { best };
@@ -211,7 +211,7 @@ impl<'a> OrderSearch<'a> {
             let better: Vec<_> =
                 batch.into_iter().zip(tries).filter_map(|(edge, tried)| Some((edge, tried.0?))).collect();
             let mut again: Vec<(usize, usize)> = better.iter().map(|(edge, _)| *edge).collect();
-            if let Some((_, next)) = least_by(better, |(_, tried)| tried.cost) {
+            if let Some((_, next)) = least_by(better, |(_, tried)| tried.score) {
                 for child in next.changed_from(&best) {
                     again.extend(next.families[child].parents().iter().map(|&parent| (parent, child)));
                 }
@@ -229,8 +229,8 @@ impl<'a> OrderSearch<'a> {
             return Ok((None, 0));
         }
         let mut turned = self.spares.copy(best);
-        let hopeless = best.cost + HOPELESS_REVERSAL * self.workspace.score.design(to).effective_rows();
-        if turned.reverse(&self.workspace, (from, to))? && turned.cost <= hopeless {
+        let hopeless = best.score + HOPELESS_REVERSAL * self.workspace.score.design(to).effective_rows();
+        if turned.reverse(&self.workspace, (from, to))? && turned.score <= hopeless {
             // The edge's ends go last, or they would only move straight back.
             let mut unsettled = around(&turned, turned.changed_from(best));
             unsettled.sort_by_key(|&v| v == from || v == to);
@@ -248,5 +248,5 @@ impl<'a> OrderSearch<'a> {
 /// Whether a family has an interaction, or heteroscedastic noise. That is how one looks from the wrong side.
 fn shows_interaction(workspace: &Workspace, family: &Family) -> bool {
     let design = workspace.score.design(family.child());
-    family.is_joint || design.effective_rows() * workspace.heteroscedasticity(family) > design.edge_cost()
+    family.is_joint || design.effective_rows() * workspace.heteroscedasticity(family) > design.edge_and_slope_penalty()
 }

@@ -22,18 +22,19 @@ fn failures(holds: impl Fn(&Workspace) -> bool) -> usize {
     (0..20).filter(fails).count()
 }
 
-/// The least cost of a child over every set of these candidates.
-fn least_cost(workspace: &Workspace, child: usize, candidates: &[usize]) -> f64 {
+/// The least score of a child over every set of these candidates.
+fn least_score(workspace: &Workspace, child: usize, candidates: &[usize]) -> f64 {
     let subset = |bits: usize| (0..candidates.len()).filter(|k| bits >> k & 1 == 1).map(|k| candidates[k]).collect();
-    let cost = |bits: usize| workspace.best_form(&Formula::new(child, subset(bits)), Interactions::None).unwrap().cost;
-    (0..1 << candidates.len()).map(cost).fold(f64::INFINITY, f64::min)
+    let score =
+        |bits: usize| workspace.best_form(&Formula::new(child, subset(bits)), Interactions::None).unwrap().score;
+    (0..1 << candidates.len()).map(score).fold(f64::INFINITY, f64::min)
 }
 
-/// The least cost of these variables over every order: each in turn is the last.
-fn least_cost_of_orders(workspace: &Workspace, variables: &[usize]) -> f64 {
+/// The least score of these variables over every order: each in turn is the last.
+fn least_score_of_orders(workspace: &Workspace, variables: &[usize]) -> f64 {
     let with_last = |&last: &usize| {
         let before: Vec<usize> = variables.iter().copied().filter(|&v| v != last).collect();
-        least_cost_of_orders(workspace, &before) + least_cost(workspace, last, &before)
+        least_score_of_orders(workspace, &before) + least_score(workspace, last, &before)
     };
     variables.iter().map(with_last).reduce(f64::min).unwrap_or(0.0)
 }
@@ -45,7 +46,7 @@ fn the_greedy_choice_matches_every_parent_set() {
             let others: Vec<usize> = (0..WIDTH).filter(|&v| v != child).collect();
             let chosen =
                 workspace.improve(Request::anew(workspace.bare(child).unwrap(), &others), Interactions::None).unwrap();
-            chosen.cost < least_cost(workspace, child, &others) + 6.0
+            chosen.score < least_score(workspace, child, &others) + 6.0
         })
     });
     assert!(failures <= 2, "{failures}");
@@ -57,13 +58,13 @@ fn the_search_matches_every_order() {
         let associations = Associations::screen(workspace).unwrap();
         let found =
             search(workspace, &associations, &first_guess(workspace, &associations).unwrap(), false, 0).unwrap();
-        found.cost < least_cost_of_orders(workspace, &[0, 1, 2, 3, 4]) + 6.0
+        found.score < least_score_of_orders(workspace, &[0, 1, 2, 3, 4]) + 6.0
     });
     assert!(failures <= 1, "{failures}");
 }
 
 #[test]
-fn a_slide_past_partners_alone_leaves_an_order_of_the_cost_that_it_says() {
+fn a_slide_past_partners_alone_leaves_an_order_of_the_score_that_it_says() {
     let (data, study) = (Simulation::erdos_renyi(40, 60).sample(200).unwrap().data, Study::default());
     let (frame, all) = (Frame::new(data.as_table().unwrap()).unwrap(), Allowed::all(40));
     let score = Likelihood::new(&frame, &study, 1.0);
@@ -76,8 +77,8 @@ fn a_slide_past_partners_alone_leaves_an_order_of_the_cost_that_it_says() {
         let Some(slide) = search.slide(&start, v, forwards).unwrap().0 else { continue };
         let mut moved = start.clone();
         moved.relocate(v, slide.place, [slide.others, vec![slide.own]].concat());
-        let cost: f64 = moved.families.iter().map(|family| family.cost).sum();
-        assert!(slide.rise < 0.0 && (cost - start.cost - slide.rise).abs() < 1e-6);
+        let score: f64 = moved.families.iter().map(|family| family.score).sum();
+        assert!(slide.rise < 0.0 && (score - start.score - slide.rise).abs() < 1e-6);
         assert!(moved.edges().all(|(from, to)| moved.position(from) < moved.position(to)));
         assert!((0..40).all(|place| moved.position(moved.order[place]) == place));
         moves += 1;

@@ -24,15 +24,15 @@ pub(super) fn of_numbers(design: &Design, formula: &Formula) -> Family {
         let most = design.effective_rows() * (fit.variance / (EXACT * least_variance)).ln();
         noise::fit(design, formula, &design.residuals(&fit), least_variance).gain.min(most)
     } else {
-        // Nor do its curves tell which variable was computed, so they cost as lines do.
+        // Nor do its curves tell which variable was computed, so they are penalised as lines are.
         let parents = formula.parents.len();
         fit.variance = EXACT * least_variance;
         fit.complexity =
             fit.complexity.min(design.complexity_penalty(parents as f64 * design.effective_rows().ln(), parents));
         0.0
     };
-    let cost = design.gaussian_cost(&fit) - design.jacobian(formula.child, formula.transformation) - noise_gain;
-    Family::of_least_squares(cost, fit)
+    let score = design.gaussian_score(&fit) - design.jacobian(formula.child, formula.transformation) - noise_gain;
+    Family::of_least_squares(score, fit)
 }
 
 /// A family that a regressor fitted keeps no fit, so it gets that of the spline model.

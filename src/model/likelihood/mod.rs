@@ -21,7 +21,7 @@ use crate::error::Result;
 use crate::features::{Design, Formula, Ties, Transformation};
 use crate::score::Family;
 
-/// A variable takes whichever of these suits it and costs least.
+/// A variable takes whichever of these suits it and scores best.
 pub(super) const LIKELIHOODS: &[fn(&Case) -> Option<Family>] =
     &[continuous::fit, ordered::fit, categorical::fit, table::fit];
 
@@ -45,7 +45,7 @@ impl<'a> Case<'a> {
     }
 }
 
-/// The fit of least cost.
+/// The fit of least score.
 pub(crate) fn fit(design: &Design, formula: &Formula) -> Family {
     let best = each_fit(design, formula).into_iter().flatten().reduce(Family::or_cheaper);
     best.unwrap_or_else(|| continuous::of_numbers(design, formula))

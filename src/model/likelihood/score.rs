@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::continuous::other_scales;
-use super::table::cost_of_table;
+use super::table::score_of_table;
 use super::{Cells, SCALE_FOR_LEVELS};
 use crate::data::{Dataset, Frame, Study};
 use crate::error::Result;
@@ -98,7 +98,7 @@ impl<'a> Likelihood<'a> {
         self.design(child).is_categorical(child)
     }
 
-    /// How far a parent lowers its child's cost, in the rows in which both were observed.
+    /// How far a parent lowers its child's score, in the rows in which both were observed.
     pub fn observed_gain(&self, family: &Family, parent: usize) -> Result<f64> {
         let rows = self.frame().rows_with(&[parent, family.child()]);
         if (rows.len() as f64) < LEAST_ROWS {
@@ -107,7 +107,7 @@ impl<'a> Likelihood<'a> {
         // No more rows are needed than a design's sample, which shows the least effect.
         let some = spread_rows(rows.len(), self.design(family.child()).sample().len());
         let observed = self.on(&self.frame().with_rows(&some.into_iter().map(|i| rows[i]).collect::<Vec<_>>()));
-        Ok(observed.fit(&family.formula.without(parent))?.cost - observed.fit(&family.formula)?.cost)
+        Ok(observed.fit(&family.formula.without(parent))?.score - observed.fit(&family.formula)?.score)
     }
 
     fn family(&self, formula: &Formula) -> Arc<Family> {
@@ -122,7 +122,7 @@ impl<'a> Likelihood<'a> {
         cache.get_or(formula, || {
             let formula = &if levels.is_some() { formula.with_terms_only() } else { formula.clone() };
             let mut family = super::fit(self.design(formula.child), formula);
-            family.cost += self.surcharge(formula);
+            family.score += self.extra_penalty(formula);
             family
         })
     }
@@ -136,8 +136,8 @@ impl<'a> Likelihood<'a> {
             scales.retain(|scale| design.may_suit(fit, scale.formula.transformation));
         } else {
             let sum = self.family(&family.formula.additive());
-            let most = sum.cost + (sum.cost - family.cost);
-            scales.retain(|scale| self.family(&scale.formula.additive()).cost < most);
+            let most = sum.score + (sum.score - family.score);
+            scales.retain(|scale| self.family(&scale.formula.additive()).score < most);
         }
         scales
     }
@@ -148,15 +148,15 @@ impl<'a> Likelihood<'a> {
         let levels = self.levels(family.child()).filter(|_| self.is_categorical(family.child()))?;
         let cells = Cells::of(design, parents)?;
         let is_close = parents.is_empty()
-            || cost_of_table(design, &cells, levels, parents.len()) < family.cost + design.edge_cost();
+            || score_of_table(design, &cells, levels, parents.len()) < family.score + design.edge_and_slope_penalty();
         is_close.then_some((cells, levels))
     }
 
     /// What parents pay beyond their penalty, for being more persistent with the child than most pairs are.
-    fn surcharge(&self, formula: &Formula) -> f64 {
+    fn extra_penalty(&self, formula: &Formula) -> f64 {
         let design = self.design(formula.child);
         let excess = formula.parents.iter().map(|&parent| self.study.excess_inflation(parent, formula.child) - 1.0);
-        excess.sum::<f64>() * design.edge_cost()
+        excess.sum::<f64>() * design.edge_and_slope_penalty()
     }
 }
 
@@ -185,7 +185,7 @@ impl Score for Likelihood<'_> {
         let by_table = |candidate: usize| {
             let (cells, levels) = cells.as_ref()?;
             let cells = cells.split_by(design, candidate)?;
-            Some(family.cost - cost_of_table(design, &cells, levels, family.parents().len() + 1))
+            Some(family.score - score_of_table(design, &cells, levels, family.parents().len() + 1))
         };
         screen(self, family, candidates, |candidate| by_table(candidate).unwrap_or(f64::NEG_INFINITY))
     }

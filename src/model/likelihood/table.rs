@@ -1,6 +1,6 @@
 //! The likelihood of a few-valued variable whose parents are few-valued too: a table with its own
 //! probabilities in each cell. They are drawn from a Dirichlet law around the variable's overall
-//! shares, so a cell may be pure, and an empty one costs nothing.
+//! shares, so a cell may be pure, and an empty one has no penalty.
 
 use std::collections::HashMap;
 
@@ -21,16 +21,16 @@ const SMALL_COUNTS: usize = 32;
 pub(super) fn fit(&Case { design, formula, levels, ref cells }: &Case) -> Option<Family> {
     let cells = cells.as_ref().filter(|_| !formula.parents.is_empty())?;
     let table = Table::fit(design, cells, levels?, formula.parents.len());
-    Some(Family::new(formula.clone(), table.cost, table.variance, table))
+    Some(Family::new(formula.clone(), table.score, table.variance, table))
 }
 
-/// The cost alone, for this many parents.
-pub(crate) fn cost_of_table(design: &Design, cells: &Cells, levels: &Ties, parents: usize) -> f64 {
-    Table::fit(design, cells, levels, parents).cost
+/// The score alone, for this many parents.
+pub(crate) fn score_of_table(design: &Design, cells: &Cells, levels: &Ties, parents: usize) -> f64 {
+    Table::fit(design, cells, levels, parents).score
 }
 
 struct Table {
-    cost: f64,
+    score: f64,
     /// The share of the variance of the levels' indicators that is left.
     variance: f64,
     /// The rows that the prior is worth.
@@ -64,9 +64,9 @@ impl Table {
             }
             (best, prior_rows) = (log_likelihood, concentration / weight);
         }
-        // The overall shares were fitted for the model without parents too, which is not charged for them.
+        // The overall shares were fitted for the model without parents too, which has no penalty for them.
         let choice = 2.0 * (CONCENTRATIONS.len() as f64).ln();
-        let cost = -2.0 * (best - null) * ratio.max(1.0) + design.complexity_penalty(choice, parents);
+        let score = -2.0 * (best - null) * ratio.max(1.0) + design.complexity_penalty(choice, parents);
 
         let impurity = |cell: &[u32]| {
             let rows = f64::from(cell.iter().sum::<u32>());
@@ -74,7 +74,7 @@ impl Table {
         };
         let total = n * (1.0 - shares.iter().map(|share| share * share).sum::<f64>());
         Self {
-            cost,
+            score,
             variance: counts.chunks(size).map(impurity).sum::<f64>() / total.max(f64::MIN_POSITIVE),
             prior_rows,
         }

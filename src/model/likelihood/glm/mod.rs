@@ -15,7 +15,7 @@ use crate::features::{Design, Formula, Function, Functions, Residuals, Term, Tie
 use crate::numeric::dense::column;
 use crate::score::{Family, Parameters};
 
-/// Wald's test is rough, so a term is in doubt until it seems to gain this many times its cost.
+/// Wald's test is rough, so a term is in doubt until it seems to gain this many times its penalty.
 const CLEAR_RATIO: f64 = 1.3;
 /// Iterating on one index of so many rows takes about as long as least squares on the same terms.
 const ROWS_PER_WORK: usize = 250;
@@ -139,7 +139,7 @@ pub(super) fn fit<L: GlmLink>(&Case { design, formula, ref cells, .. }: &Case, l
     doubtful.sort_by(|a, b| a.0.total_cmp(&b.0));
     let (constants, of_terms, spans) = (best.constants, best.coefficients, best.spans);
     let estimate = Coefficients::<L> { constants, of_terms, spans, link: Default::default() };
-    let mut family = Family::new(formula.clone(), best.cost, problem.link.variance_left(&residuals), estimate);
+    let mut family = Family::new(formula.clone(), best.score, problem.link.variance_left(&residuals), estimate);
     family.work *= (problem.link.regressed() * problem.weights.len() / ROWS_PER_WORK).max(1);
     family.doubtful = doubtful.into_iter().map(|(_, smaller)| smaller).collect();
     family.with_residuals(residuals.into_iter().map(Residuals::new).collect())

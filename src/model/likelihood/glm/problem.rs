@@ -15,7 +15,7 @@ use crate::numeric::single::{add_combinations, cross_products, slices};
 
 /// A fit that all but separates the levels still has this share of the information of one without parents.
 const LEAST_INFORMATION: f64 = 0.01;
-/// A −2 log likelihood that is within this share of an edge's cost of its least is as good as there.
+/// A −2 log likelihood that is within this share of an edge's penalty of its least is as good as there.
 const TOLERANCE: f64 = 0.008;
 /// Lines show which curves are needed once all but this share of their gain is made.
 const ROUGH: f64 = 0.01;
@@ -41,11 +41,11 @@ pub(super) struct GlmSolution {
     /// For each index, the derivative in each group of rows, and the mean information of a row.
     pub slopes: Vec<Vec<f32>>,
     information: Vec<f64>,
-    /// −2 log likelihood, and how much further the fit seemed able to lower the cost.
+    /// −2 log likelihood, and how much further the fit seemed able to lower the score.
     loss: f64,
     left: f64,
-    pub cost: f64,
-    /// What each term explains beyond the others, by Wald's test, over what it costs.
+    pub score: f64,
+    /// What each term explains beyond the others, by Wald's test, over its penalty.
     pub wald_ratios: Vec<f64>,
 }
 
@@ -76,7 +76,7 @@ impl<'a, L: GlmLink> GlmProblem<'a, L> {
         }
     }
 
-    /// The fit at the levels of least cost.
+    /// The fit at the levels of least score.
     pub fn best(&self) -> GlmSolution {
         let null = self.null();
         if self.terms.is_empty() || self.link.regressed() == 0 {
@@ -89,19 +89,19 @@ impl<'a, L: GlmLink> GlmProblem<'a, L> {
         let rough = solve(&plain, null, ROUGH);
         let wanted = self.choose_levels(&rough);
         match (wanted != plain).then(|| solve(&wanted, rough.clone(), 0.0)) {
-            Some(curved) if curved.cost < rough.cost - rough.left => curved,
+            Some(curved) if curved.score < rough.score - rough.left => curved,
             curved => {
                 let straight = if rough.left < self.tolerance() { rough } else { solve(&plain, rough, 0.0) };
-                curved.filter(|curved| curved.cost < straight.cost).unwrap_or(straight)
+                curved.filter(|curved| curved.score < straight.score).unwrap_or(straight)
             }
         }
     }
 
     fn tolerance(&self) -> f64 {
-        TOLERANCE * self.design.edge_cost().max(self.design.effective_rows().ln())
+        TOLERANCE * self.design.edge_and_slope_penalty().max(self.design.effective_rows().ln())
     }
 
-    /// The fit without parents, whose cost is 0.
+    /// The fit without parents, whose score is 0.
     fn null(&self) -> GlmSolution {
         let (constants, information): (Vec<f64>, Vec<f64>) = self.link.null().into_iter().unzip();
         let mut slopes: Vec<Vec<f32>> =
@@ -109,7 +109,7 @@ impl<'a, L: GlmLink> GlmProblem<'a, L> {
         let loss = self.loss(&mut slopes);
         let (coefficients, spans) = (DMatrix::zeros(0, self.link.regressed()), vec![0..0; self.terms.len()]);
         let wald_ratios = Vec::new();
-        GlmSolution { constants, coefficients, spans, slopes, information, loss, left: 0.0, cost: 0.0, wald_ratios }
+        GlmSolution { constants, coefficients, spans, slopes, information, loss, left: 0.0, score: 0.0, wald_ratios }
     }
 
     /// The values of the functions in these spans, one for each term.
@@ -184,8 +184,8 @@ impl<'a, L: GlmLink> GlmProblem<'a, L> {
             fit.information[index] = self.information(&fit.slopes[index]).max(LEAST_INFORMATION * null);
         }
         let parents = self.terms.iter().filter(|(term, _)| matches!(term, Term::Main(_))).count();
-        let cost = design.complexity_penalty(regressed as f64 * system.freedom + system.choices, parents) - gain;
-        GlmSolution { cost, left, wald_ratios: self.wald_ratios(&system, &fit), ..fit }
+        let score = design.complexity_penalty(regressed as f64 * system.freedom + system.choices, parents) - gain;
+        GlmSolution { score, left, wald_ratios: self.wald_ratios(&system, &fit), ..fit }
     }
 
     /// The mean square of a row's derivative.
