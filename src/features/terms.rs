@@ -183,7 +183,7 @@ impl Design {
     /// The exact fit at the chosen levels.
     fn solve(&self, drafts: &[Draft], lines: &Lines) -> Terms {
         let (n, (system, all, unexplained)) = (self.effective_rows(), self.solve_system(drafts, lines));
-        let slope_penalty = self.edge_penalty() + self.levels.slope_penalty();
+        let least_penalty = self.edge_and_slope_penalty();
         let mut terms = Vec::with_capacity(drafts.len());
         for ((draft, span), loss) in drafts.iter().zip(&system.spans).zip(system.explained_alone(&all, n)) {
             let (coefficients, precisions) = (all[span.clone()].to_vec(), &system.precisions[span.clone()]);
@@ -196,7 +196,7 @@ impl Design {
             } else {
                 0.0
             };
-            let penalty = (self.choice_penalty(draft.term, draft.level) + freedom + own).max(slope_penalty);
+            let penalty = (self.choice_penalty(draft.term, draft.level) + freedom + own).max(least_penalty);
             terms.push(FittedTerm {
                 term: draft.term,
                 coefficients,

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::anomaly::Calibration;
-use super::{AnomalyScorer, Discovery, Explainer, Explanation, Mechanisms, Origin};
+use super::{AnomalyScorer, Discovery, Explainer, Explanation, Mechanisms};
 use crate::data::{AsTable, Kind, LeftOut};
 use crate::error::{Error, Result, Setting};
 use crate::graph::MixedGraph;
@@ -52,11 +52,6 @@ impl CausalModel {
     /// The graph with its marks. One that was given is as it was drawn, with any latent variables.
     pub fn graph(&self) -> &MixedGraph {
         &self.graph
-    }
-
-    /// Whether the graph was the user's, and was not learned.
-    pub fn is_given(&self) -> bool {
-        self.settings().method == Origin::Given
     }
 
     /// Sees the progress of the questions that are asked of it, and may cancel them.

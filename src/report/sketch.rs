@@ -3,7 +3,7 @@
 use super::request::Answer;
 use super::stroke::{Stroke, Style};
 use crate::graph::{children_of, depths, reach, topological_order};
-use crate::model::{Discovery, Edge, Origin};
+use crate::model::{Discovery, Edge};
 use crate::query::{Caveat, Effect, Explanation, Fault, Objection, Status};
 
 /// A variable's part in a question.
@@ -85,7 +85,7 @@ impl<'a> Sketch<'a> {
     }
 
     pub fn is_given(&self) -> bool {
-        self.found.settings().method == Origin::Given
+        self.found.is_given()
     }
 
     pub fn place(&self, name: &str) -> Option<usize> {

@@ -200,6 +200,11 @@ impl Discovery {
         &self.settings
     }
 
+    /// Whether the graph was the user's, and was not learned.
+    pub fn is_given(&self) -> bool {
+        self.settings.method == Origin::Given
+    }
+
     /// How the table was read. A stored result may lack it.
     pub fn table(&self) -> Option<&TableSummary> {
         self.table.as_ref()

@@ -130,7 +130,7 @@ impl Discover {
         }) {
             effect.contradict();
         }
-        effect.graph_given = model.is_some_and(CausalModel::is_given);
+        effect.graph_given = model.is_some_and(|model| model.is_given());
         effect.diagnostics = inquiry.diagnostics(model);
         let is_used =
             |column: &String| effect.adjusted_for.contains(column) || Some(column) == question.weights.as_ref();

@@ -3,7 +3,7 @@
 
 use super::Covariate;
 use crate::numeric::simd::{dot, sum_by, vectorised};
-use crate::numeric::special::normal_quantile;
+use crate::numeric::special::critical_value;
 use crate::numeric::stats::picked;
 
 /// The probability of taking any pair when none interacts.
@@ -23,7 +23,7 @@ pub(super) fn clear_pairs(columns: &[&Covariate], rows: &[usize], errors: &[f64]
             tests.push((z_score(&weighted, line), a, b));
         }
     }
-    let least = -normal_quantile(LEVEL / 2.0 / tests.len().max(1) as f64);
+    let least = critical_value(LEVEL, tests.len() as f64).sqrt();
     tests.retain(|test| test.0 > least);
     tests.sort_by(|a, b| b.0.total_cmp(&a.0));
     tests.truncate(MOST_PAIRS);
