@@ -28,7 +28,8 @@ pub struct Evidence {
     pub exact_graph: f64,
 }
 
-/// `benches/confidence.py` fits them. That of `exact_graph` is held at 1, below what decides an edge, since a chain
+/// `benches/confidence.py` fits such weights, and says why these differ from its own.
+/// That of `exact_graph` is held at 1, below what decides an edge, since a chain
 /// that fits worse with one edge turned may fit as well with all turned.
 const WEIGHTS: Evidence = Evidence {
     fewer_values: 0.35,

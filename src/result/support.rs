@@ -25,7 +25,7 @@ pub struct SupportTerms {
     pub hidden_cause: f64,
 }
 
-/// `benches/confidence.py` fits them.
+/// `benches/confidence.py` fits such weights, and says why these differ from its own.
 const INTERCEPT: f64 = 1.15;
 const WEIGHTS: [f64; 7] = [0.57, 0.27, -0.52, -0.33, -1.17, -1.23, -3.3];
 
