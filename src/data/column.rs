@@ -12,26 +12,19 @@ use crate::error::{Error, Result};
 pub(crate) const RARE: usize = 5;
 
 /// What a column's values are.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Kind {
     /// Measurements, counts or ratings.
+    #[strum(to_string = "numbers")]
     Number,
     /// Categories with an order, such as low, middle and high.
+    #[strum(to_string = "ordered categories")]
     Ordered,
     /// Categories with no order, such as regions.
+    #[strum(to_string = "categories")]
     Labels,
-}
-
-impl std::fmt::Display for Kind {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(match self {
-            Self::Number => "numbers",
-            Self::Ordered => "ordered categories",
-            Self::Labels => "categories",
-        })
-    }
 }
 
 /// The values of one column, on their way into a [`DataTable`](super::DataTable).

@@ -150,8 +150,8 @@ pub enum Diagnostic {
     },
 }
 
-/// The items of a list that are named before the rest are only counted.
-const MOST_LISTED: usize = 4;
+/// The items of a list that are all named. Of a longer one, a count takes the place of the last of these and the rest.
+pub(crate) const MOST_LISTED: usize = 5;
 
 /// Leaving out an input of a formula makes its result a false cause of that input's effects.
 const REDUNDANCY_ADVICE: &str = "If you know that a column was computed from others, leave it out. Keep the columns \
@@ -159,7 +159,7 @@ const REDUNDANCY_ADVICE: &str = "If you know that a column was computed from oth
 
 /// The first few items and a count of the rest, or the `whole` list.
 pub(crate) fn listed(items: impl ExactSizeIterator<Item = String>, whole: bool) -> String {
-    let most = if whole { usize::MAX } else { MOST_LISTED };
+    let most = if whole || items.len() <= MOST_LISTED { usize::MAX } else { MOST_LISTED - 1 };
     let hidden = items.len().saturating_sub(most);
     let shown = items.take(most).collect::<Vec<_>>().join(", ");
     if hidden == 0 { shown } else { format!("{shown} and {hidden} more") }
@@ -178,34 +178,31 @@ impl Spell for Diagnostic {
 }
 
 impl Diagnostic {
-    /// The warnings to show for these diagnostics: one for each, but a single one for all `RedundantColumns`.
+    /// The warnings to show for these diagnostics: one for each, but a single one for all `RedundantColumns`, and
+    /// for all columns whose zeros may be missing values.
     pub fn warnings(diagnostics: &[Self], spelling: Spelling) -> Vec<String> {
         Self::texts(diagnostics, spelling, false)
     }
 
     /// Their lists are cut short unless they are to be `whole`.
     pub(crate) fn texts(diagnostics: &[Self], spelling: Spelling, whole: bool) -> Vec<String> {
-        let (mut warnings, mut formulas, mut first) = (Vec::new(), Vec::new(), None);
+        let (mut formulas, mut with_zeros) = (Vec::new(), Vec::new());
         for diagnostic in diagnostics {
-            if let Self::RedundantColumns { columns, .. } = diagnostic {
-                formulas.push(columns);
-                if first.is_some() {
-                    continue;
-                }
-                first = Some(warnings.len());
+            match diagnostic {
+                Self::RedundantColumns { columns, .. } => formulas.push(columns),
+                Self::SuspectedMissingCode { column, value: 0.0, count } => with_zeros.push((column, *count)),
+                _ => {}
             }
-            warnings.push(diagnostic.text(spelling, whole));
         }
-        if let Some(place) = first.filter(|_| formulas.len() > 1) {
-            let mut seen = BTreeSet::new();
-            let columns: Vec<&String> = formulas.iter().copied().flatten().filter(|&name| seen.insert(name)).collect();
-            warnings[place] = format!(
-                "The columns {} determine each other exactly, by {} formulas that the JSON result lists. {REDUNDANCY_ADVICE}",
-                listed(columns.iter().map(|name| format!("{name:?}")), whole),
-                formulas.len()
-            );
-        }
-        warnings
+        // A warning for several stands where the first of them does.
+        let mut of_formulas = (formulas.len() > 1).then(|| formulas_warning(&formulas, whole));
+        let mut of_zeros = Some(zeros_warning(&with_zeros, spelling, whole));
+        let warning = |diagnostic: &Self| match diagnostic {
+            Self::RedundantColumns { .. } if formulas.len() > 1 => of_formulas.take(),
+            Self::SuspectedMissingCode { value: 0.0, .. } => of_zeros.take(),
+            _ => Some(diagnostic.text(spelling, whole)),
+        };
+        diagnostics.iter().filter_map(warning).collect()
     }
 
     pub(crate) fn text(&self, spelling: Spelling, whole: bool) -> String {
@@ -260,11 +257,16 @@ impl Diagnostic {
                 let found = rows.len().saturating_add(*kept);
                 format!(
                     "{} in {}, far from the rest of the column or from what the other columns predict. {} set aside \
-                     ({unit} {places}){}. Check for errors of entry. {} uses every row, but one outlier can add or \
+                     ({unit} {places}) while the graph was learned{}. Check for errors of entry. {} uses every row, but one outlier can add or \
                      reverse an edge.",
                     if found == 1 { "1 row has an outlier".to_owned() } else { format!("{found} rows have outliers") },
                     names(columns),
-                    if rows.len() == 1 { "1 was".to_owned() } else { format!("{} were", rows.len()) },
+                    match (rows.len(), kept) {
+                        (1, 0) => "It was".to_owned(),
+                        (_, 0) => "They were".to_owned(),
+                        (1, _) => "1 was".to_owned(),
+                        (count, _) => format!("{count} were"),
+                    },
                     if *kept > 0 {
                         format!(", which is the most allowed, and the other {kept} were used")
                     } else {
@@ -273,11 +275,9 @@ impl Diagnostic {
                     spelling.of(Setting::KeepOutliers)
                 )
             }
-            Self::SuspectedMissingCode { column, value: 0.0, count } => format!(
-                "Column {column:?} has the value 0 in {count} of its rows, far from all its other values. If that marks \
-                 a missing value, empty those cells. Use {} only if no column has true zeros.",
-                spelling.of(Setting::MissingCode)
-            ),
+            Self::SuspectedMissingCode { column, value: 0.0, count } => {
+                zeros_warning(&[(column, *count)], spelling, whole)
+            }
             Self::SuspectedMissingCode { column, value, count } => format!(
                 "Column {column:?} has the value {value} in {count} of its rows, far from all its other values. If that \
                  marks a missing value, say so with {}, which holds in every column.",
@@ -333,24 +333,38 @@ impl Diagnostic {
     }
 }
 
+/// One warning for several exact formulas, each given by its columns.
+fn formulas_warning(formulas: &[&Vec<String>], whole: bool) -> String {
+    let mut seen = BTreeSet::new();
+    let columns: Vec<&String> = formulas.iter().copied().flatten().filter(|&name| seen.insert(name)).collect();
+    format!(
+        "The columns {} determine each other exactly, by {} formulas that the JSON result lists. {REDUNDANCY_ADVICE}",
+        listed(columns.iter().map(|name| format!("{name:?}")), whole),
+        formulas.len()
+    )
+}
+
+/// One warning for the columns whose zeros may be missing values, each with its count of them.
+fn zeros_warning(columns: &[(&String, usize)], spelling: Spelling, whole: bool) -> String {
+    format!(
+        "The value 0 lies far from all other values in {}. If it marks a missing value, empty those cells. Use {} only \
+         if no column has true zeros.",
+        listed(columns.iter().map(|(name, count)| format!("{name:?} ({count} rows)")), whole),
+        spelling.of(Setting::MissingCode)
+    )
+}
+
 /// How rows depend on each other. It prints as a clause.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Dependence {
     /// Whole rows repeat more often than independent rows would.
+    #[strum(to_string = "many are exact copies of others")]
     Repeats,
     /// Neighbouring rows are alike, as in a time series or the visits of one subject.
+    #[strum(to_string = "neighbouring rows are alike")]
     Sequence,
-}
-
-impl fmt::Display for Dependence {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Repeats => "many are exact copies of others",
-            Self::Sequence => "neighbouring rows are alike",
-        })
-    }
 }
 
 #[cfg(feature = "serde")]

@@ -39,7 +39,9 @@ fn is_counter(name: &str, values: &[f64]) -> bool {
     let first = values[1] - values[0];
     let regular = steps().all(|step| step.fract() == 0.0) || steps().all(|step| (step / first - 1.0).abs() < 0.05);
     let named = name.to_lowercase().split(|c: char| !c.is_alphabetic()).any(|word| words.contains(&word));
-    named || (strict && regular)
+    // A table that is sorted by a binary treatment `t` has one step.
+    let has_steps = steps().filter(|&step| step != 0.0).nth(1).is_some();
+    (named && has_steps) || (strict && regular)
 }
 
 /// An end of the column that is written as surveys write "no answer", and lies further from the

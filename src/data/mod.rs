@@ -38,8 +38,8 @@ pub(crate) use dates::Clock;
 pub use dates::DateOrder;
 #[cfg(feature = "parquet")]
 pub(crate) use dates::days;
-pub(crate) use diagnostic::listed;
 pub use diagnostic::{Dependence, Diagnostic};
+pub(crate) use diagnostic::{MOST_LISTED, listed};
 pub(crate) use frame::Frame;
 #[cfg(feature = "csv")]
 pub(crate) use infer::{DateFault, class_start, settle_tick_box};

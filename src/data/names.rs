@@ -23,14 +23,15 @@ impl Names {
 
     /// `x0`, `x1` and so on.
     pub fn numbered(count: usize) -> Self {
-        let names: Vec<String> = (0..count).map(|j| format!("x{j}")).collect();
-        let index = names.iter().cloned().zip(0..).collect();
-        Self(Arc::new((names, index)))
+        Self::of_distinct((0..count).map(|j| format!("x{j}")).collect())
     }
 
     /// The first `count`.
     pub fn first(&self, count: usize) -> Self {
-        let names = self[..count].to_vec();
+        Self::of_distinct(self[..count].to_vec())
+    }
+
+    fn of_distinct(names: Vec<String>) -> Self {
         let index = names.iter().cloned().zip(0..).collect();
         Self(Arc::new((names, index)))
     }

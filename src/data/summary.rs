@@ -146,7 +146,8 @@ impl fmt::Display for TableSummary {
             0 => writeln!(f, " No cell is missing.")?,
             cells => {
                 let share = 100.0 * cells as f64 / (self.rows as f64 * self.variables().count() as f64);
-                writeln!(f, " Missing cells: {cells} ({share:.1}%), which are taken to be missing at random.")?;
+                let share = if share < 0.1 { "under 0.1".to_owned() } else { format!("{share:.1}") };
+                writeln!(f, " Missing cells: {cells} ({share}%), which are taken to be missing at random.")?;
             }
         }
         for ColumnSummary { name, merged, left_out, unit, .. } in &self.columns {

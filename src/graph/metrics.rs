@@ -40,20 +40,18 @@ impl Comparison {
 
     /// The share of the found edges that are correct; 1 if none was found.
     pub fn precision(&self) -> f64 {
-        self.share_among(self.extra)
+        share(self.correct, self.correct + self.reversed + self.extra)
     }
 
     /// The share of the true edges that were found correctly; 1 if there are none.
     pub fn recall(&self) -> f64 {
-        self.share_among(self.missing)
+        share(self.correct, self.correct + self.reversed + self.missing)
     }
+}
 
-    fn share_among(&self, others: usize) -> f64 {
-        match self.correct + self.reversed + others {
-            0 => 1.0,
-            total => self.correct as f64 / total as f64,
-        }
-    }
+/// A share of nothing is 1.
+fn share(part: usize, whole: usize) -> f64 {
+    if whole == 0 { 1.0 } else { part as f64 / whole as f64 }
 }
 
 /// Counts the correct, reversed, missing and extra edges. Fails if the variables differ.
@@ -146,7 +144,6 @@ pub fn agreement(found: &MixedGraph, truth: &MixedGraph) -> Result<Agreement> {
     }
     let [extra, missing] =
         [&ours, &theirs].map(|pairs| pairs.values().map(Marks::count).sum::<usize>() - correct - reversed);
-    let share = |part: usize, whole: usize| if whole == 0 { 1.0 } else { part as f64 / whole as f64 };
     let [arrow_precision, arrow_recall] =
         [&ours, &theirs].map(|pairs| share(arrows, pairs.values().map(|pair| pair.arrows.len()).sum()));
     let dags = found.to_dag().ok().zip(truth.to_dag().ok());

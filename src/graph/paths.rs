@@ -43,7 +43,7 @@ pub(crate) fn are_separated(parents: &[Vec<usize>], a: usize, b: usize, given: &
 }
 
 /// Adds an edge as it is given, or the other way round if that would close a cycle.
-fn add_either_way(parents: &mut [Vec<usize>], from: usize, to: usize) {
+pub(crate) fn add_either_way(parents: &mut [Vec<usize>], from: usize, to: usize) {
     if reach(parents, [from])[to] { parents[from].push(to) } else { parents[to].push(from) }
 }
 

@@ -1,12 +1,14 @@
 //! Statuses and caveats, as sentences.
 
+use std::cmp::Reverse;
+
 use super::summary::short;
-use crate::data::{RARE, listed};
+use crate::data::{MOST_LISTED, RARE, listed};
 use crate::error::{Setting, Spelling};
 use crate::query::{Caveat, Status};
 
 /// What a sentence is about. Each may be a list of names.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Subject<'a> {
     pub cause: &'a str,
     pub outcome: &'a str,
@@ -18,6 +20,48 @@ pub(super) fn percent(share: f64) -> String {
 
 pub(super) fn names(names: &[String]) -> String {
     if names.is_empty() { "nothing".to_owned() } else { listed(names.iter().cloned(), true) }
+}
+
+/// The distinct names, the commonest first.
+fn by_frequency<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut counts: Vec<(&str, usize)> = Vec::new();
+    for name in names {
+        match counts.iter_mut().find(|(other, _)| *other == name) {
+            Some((_, count)) => *count += 1,
+            None => counts.push((name, 1)),
+        }
+    }
+    counts.sort_by_key(|&(_, count)| Reverse(count));
+    counts.into_iter().map(|(name, _)| name.to_owned()).collect()
+}
+
+/// The first few of some columns whose timing matters.
+fn timing_of(columns: Vec<String>) -> String {
+    let rest = if columns.len() > MOST_LISTED { ", which the JSON output lists" } else { "" };
+    format!("the timing of {}{rest}", listed(columns.into_iter(), false))
+}
+
+/// The caveats of several answers, each once. Those that are undecided share one sentence.
+pub(super) fn sentences_of_all<'a>(
+    answers: impl Iterator<Item = (Subject<'a>, &'a Caveat)>,
+    spelling: Spelling,
+) -> Vec<String> {
+    let (mut unsettled, mut others): (Vec<_>, Vec<_>) = answers.partition(|(_, own)| !own.timing().is_empty());
+    unsettled.dedup_by_key(|(subject, _)| *subject);
+    let mut sentences = Vec::new();
+    if unsettled.len() > 1 {
+        let causes = by_frequency(unsettled.iter().map(|(subject, _)| subject.cause));
+        let outcomes = by_frequency(unsettled.iter().map(|(subject, _)| subject.outcome));
+        let columns = by_frequency(unsettled.iter().flat_map(|(_, own)| own.timing()).map(String::as_str));
+        let [causes, outcomes] = [causes, outcomes].map(|names| listed(names.into_iter(), false));
+        sentences.push(format!("The effects of {causes} on {outcomes} depend on {}.", timing_of(columns)));
+    } else {
+        others.splice(0..0, unsettled);
+    }
+    for (subject, caveat) in others {
+        sentences.extend(caveat.sentence(subject, spelling).filter(|sentence| !sentences.contains(sentence)));
+    }
+    sentences
 }
 
 /// A count of independent rows or subjects, with the verb that follows.
@@ -50,17 +94,23 @@ impl Status {
 }
 
 impl Caveat {
+    /// The columns whose timing leaves an answer undecided.
+    pub(super) fn timing(&self) -> &[String] {
+        if let Self::Unsettled { variables, .. } = self { variables } else { &[] }
+    }
+
     /// `None` if the headline says it.
     pub(super) fn sentence(&self, Subject { cause, outcome }: Subject, spelling: Spelling) -> Option<String> {
         Some(match self {
+            Self::Unsettled { variables, .. } if variables.is_empty() => return None,
             Self::Unsettled { variables, .. } => {
                 let others: Vec<String> = variables.iter().filter(|name| *name != outcome).cloned().collect();
                 let mut unknown = Vec::new();
                 if others.len() < variables.len() {
                     unknown.push(format!("whether {outcome} came before {cause}"));
                 }
-                if !others.is_empty() || unknown.is_empty() {
-                    unknown.push(format!("the timing of {}", names(&others)));
+                if !others.is_empty() {
+                    unknown.push(timing_of(others));
                 }
                 format!("The effect of {cause} on {outcome} depends on {}.", unknown.join(", and on "))
             }

@@ -1,9 +1,8 @@
 //! A check, as plain text.
 
-use std::fmt;
-
-use super::summary::{answer_text, short, without_empty_columns};
-use crate::error::{Setting, Spell, Spelling};
+use super::summary::{Table, short, without_empty_columns};
+use super::wording::{Worded, Wording};
+use crate::error::{Setting, Spelling};
 use crate::query::{Check, Fault, Objection};
 
 impl Objection {
@@ -31,9 +30,9 @@ impl Check {
         }
     }
 
-    /// A row for each objection, under a header.
-    pub(crate) fn table(&self) -> Vec<Vec<String>> {
-        let mut rows = vec![["rank", "objection", "what to do", "evidence", "decided by"].map(String::from).to_vec()];
+    fn table(&self) -> Table {
+        let mut rows =
+            vec![["rank", "objection", "what to do", "fall in deviance", "decided by"].map(String::from).to_vec()];
         for (rank, objection) in (1..).zip(&self.objections) {
             rows.push(vec![
                 format!("{rank}"),
@@ -50,10 +49,8 @@ impl Check {
     pub fn grounds(&self, spelling: Spelling) -> Vec<String> {
         let mut sentences = Vec::new();
         if !self.is_clear() {
-            sentences.push(
-                "Evidence is how far the change lowers the graph's penalised deviance: 6 is odds of 20 to 1."
-                    .to_owned(),
-            );
+            sentences
+                .push("Each change lowers the graph's penalised deviance. A fall of 6 is odds of 20 to 1.".to_owned());
         }
         if !self.unsupported.is_empty() {
             sentences.push("An unsupported edge may only be weak. Keep it if you know that it exists.".to_owned());
@@ -76,15 +73,8 @@ impl Check {
     }
 }
 
-/// The headline, the objections and how to read them. The diagnostics are left to the caller.
-impl Spell for Check {
-    fn spelled(&self, spelling: Spelling) -> String {
-        answer_text(&self.headline(), &self.table(), &self.grounds(spelling)).trim_end().to_owned() + "\n"
-    }
-}
-
-impl fmt::Display for Check {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.spelled(Spelling::default()))
+impl Worded for Check {
+    fn wording(&self, spelling: Spelling, _whole: bool) -> Wording {
+        Wording { headlines: vec![self.headline()], tables: vec![self.table()], grounds: self.grounds(spelling) }
     }
 }

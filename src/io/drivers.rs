@@ -1,11 +1,10 @@
 //! What moves an outcome, as plain text.
 
-use std::fmt;
-
-use super::caveat::Subject;
-use super::summary::{answer_text, short, without_empty_columns};
+use super::caveat::{Subject, sentences_of_all};
+use super::summary::{Table, short, without_empty_columns};
+use super::wording::{Worded, Wording};
 use crate::data::listed;
-use crate::error::{Setting, Spell, Spelling};
+use crate::error::{Setting, Spelling};
 use crate::query::{Driver, Drivers, Status};
 
 impl Drivers {
@@ -33,12 +32,22 @@ impl Drivers {
         headline
     }
 
-    /// A row for each driver, under a header.
-    pub(crate) fn table(&self) -> Vec<Vec<String>> {
-        let header = ["cause", "from", "to", "share of", "effect", "95% interval", "range over orders", "status"];
+    /// A row for each driver. Only the `whole` table has each one's own list of the columns whose timing matters.
+    fn table(&self, whole: bool) -> Table {
+        let header = [
+            "cause",
+            "from",
+            "to",
+            "share of",
+            "effect",
+            "95% interval",
+            "range over orders",
+            "status",
+            "timing in doubt",
+        ];
         let span = |(low, high): (f64, f64)| format!("{} to {}", short(low), short(high));
         let mut rows = vec![header.map(String::from).to_vec()];
-        for Driver { name, status, from, to, label, effect, range, .. } in &self.drivers {
+        for Driver { name, status, from, to, label, effect, range, caveat } in &self.drivers {
             rows.push(vec![
                 name.clone(),
                 from.to_string(),
@@ -48,6 +57,7 @@ impl Drivers {
                 effect.map(|effect| span((effect.low, effect.high))).unwrap_or_default(),
                 range.map(span).unwrap_or_default(),
                 status.words(),
+                caveat.as_ref().filter(|_| whole).map(|own| own.timing().join(", ")).unwrap_or_default(),
             ]);
         }
         without_empty_columns(rows)
@@ -56,14 +66,12 @@ impl Drivers {
     /// Why answers are withheld and what the others rest on, in sentences.
     pub fn grounds(&self, spelling: Spelling) -> Vec<String> {
         let outcome = &self.outcome;
-        let mut sentences = Vec::new();
-        for Driver { name, caveat, .. } in &self.drivers {
-            let sentence = caveat.as_ref().and_then(|own| own.sentence(Subject { cause: name, outcome }, spelling));
-            sentences.extend(sentence.filter(|sentence| !sentences.contains(sentence)));
-        }
+        let caveats =
+            self.drivers.iter().filter_map(|own| Some((Subject { cause: &own.name, outcome }, own.caveat.as_ref()?)));
+        let mut sentences = sentences_of_all(caveats, spelling);
         if !self.later.is_empty() {
             let later = listed(self.later.iter().cloned(), true);
-            sentences.push(format!("These come after {outcome}, and so cannot cause it: {later}."));
+            sentences.push(format!("These are taken to come after {outcome}, and so not to cause it: {later}."));
         }
         if !self.drivers.is_empty() {
             sentences.push(format!(
@@ -80,15 +88,8 @@ impl Drivers {
     }
 }
 
-/// The headline, the table and the grounds. The diagnostics are left to the caller.
-impl Spell for Drivers {
-    fn spelled(&self, spelling: Spelling) -> String {
-        answer_text(&self.headline(), &self.table(), &self.grounds(spelling))
-    }
-}
-
-impl fmt::Display for Drivers {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.spelled(Spelling::default()))
+impl Worded for Drivers {
+    fn wording(&self, spelling: Spelling, whole: bool) -> Wording {
+        Wording { headlines: vec![self.headline()], tables: vec![self.table(whole)], grounds: self.grounds(spelling) }
     }
 }

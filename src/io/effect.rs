@@ -1,28 +1,16 @@
 //! An effect, as sentences.
 
-use std::fmt;
-
 use super::caveat::{Subject, names, percent};
-use super::summary::{printable, short};
-use crate::error::{Spell, Spelling};
-use crate::query::{
-    Alternative, Among, Caveat, Contrast, Effect, Interval, Method, Period, Robustness, Status, Subgroup, Value,
-};
+use super::contrast::{interval_of, mean_or_share};
+use super::summary::short;
+use super::wording::{Worded, Wording};
+use crate::error::Spelling;
+use crate::query::{Among, Caveat, Contrast, Effect, Interval, Method, Robustness, Status, Value};
 
 /// Subgroups are said to differ at the level of the 95% intervals.
 const SUBGROUP_LEVEL: f64 = 0.05;
 /// A smaller p-value rests on the far tail of an approximation.
 const LEAST_P_VALUE: f64 = 0.001;
-
-pub(super) fn with_interval(estimate: f64, low: f64, high: f64) -> String {
-    format!("{} (95% interval {} to {})", short(estimate), short(low), short(high))
-}
-
-impl fmt::Display for Interval {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&with_interval(self.estimate, self.low, self.high))
-    }
-}
 
 impl Effect {
     /// The headline: a sentence for each contrast, or one that says why there is none.
@@ -40,15 +28,12 @@ impl Effect {
                 "In the order that was given, {outcome} comes before {cause}, so setting {cause} cannot change it."
             )];
         }
-        let finding = |contrast @ Contrast { from, to, estimate, low, high, .. }: &Contrast| {
-            let (mean, interval) =
-                (self.measure(contrast), format!("95% interval {} to {}", short(*low), short(*high)));
-            let change = match (*low > 0.0, *high < 0.0) {
-                (true, _) => format!("raises {mean} by {} ({interval})", short(*estimate)),
-                (_, true) => {
-                    format!("lowers {mean} by {} (95% interval {} to {})", short(-estimate), short(-high), short(-low))
-                }
-                _ => format!("has no clear effect on {mean}: the estimate is {} ({interval})", short(*estimate)),
+        let finding = |contrast @ &Contrast { ref from, ref to, estimate, low, high, .. }: &Contrast| {
+            let (mean, interval) = (self.measure(contrast), interval_of(contrast));
+            let change = match (low > 0.0, high < 0.0) {
+                (true, _) => format!("raises {mean} by {interval}"),
+                (_, true) => format!("lowers {mean} by {}", Interval { estimate: -estimate, low: -high, high: -low }),
+                _ => format!("has no clear effect on {mean}: the estimate is {interval}"),
             };
             format!("Setting {cause} to {to} in place of {from} {change}, {}.", self.whose(contrast))
         };
@@ -87,14 +72,10 @@ impl Effect {
     }
 
     fn measure(&self, contrast: &Contrast) -> String {
-        let outcome = &self.outcome;
-        if let Some(horizon) = self.horizon {
-            return format!("the mean of {outcome} up to {}", Value::Number(horizon));
+        match self.horizon {
+            Some(horizon) => format!("the restricted mean of {} (up to {})", self.outcome, Value::Number(horizon)),
+            None => mean_or_share(&self.outcome, contrast.label.as_ref()),
         }
-        contrast.label.as_ref().map_or_else(
-            || format!("the mean of {outcome}"),
-            |label| format!("the share of {outcome} that is {label:?}"),
-        )
     }
 
     fn whose(&self, contrast: &Contrast) -> String {
@@ -119,62 +100,44 @@ impl Effect {
         format!("on average over {rows}{}", weighted.unwrap_or_default())
     }
 
-    /// Several contrasts, in brief. If there are none, why.
-    fn brief(&self, contrasts: &[Contrast], status: Status) -> String {
-        let one = |Contrast { from, to, label, estimate, low, high, indirect, .. }: &Contrast| {
-            let of_label = label.as_ref().map_or_else(String::new, |label| format!(" in the share of {label:?}"));
+    /// Why an answer is withheld, and what can be said in its place.
+    pub(super) fn obstacles(&self, spelling: Spelling) -> Vec<String> {
+        let obstacles = self.caveats.iter().filter(|caveat| caveat.status() != Status::Estimated);
+        let mut sentences: Vec<String> = obstacles.filter_map(|own| own.sentence(self.subject(), spelling)).collect();
+        sentences.extend(self.range());
+        let Some(overlap) = &self.overlap else { return sentences };
+        let mostly = overlap.mostly.as_ref().map_or_else(String::new, |mostly| format!(", mostly those with {mostly}"));
+        sentences.push(format!("Both values of {} occur among {} of the rows{mostly}.", self.cause, overlap.rows));
+        for contrast @ Contrast { from, to, indirect, .. } in &overlap.contrasts {
             let part =
                 indirect.map_or_else(String::new, |part| format!(", of which {} is indirect", short(part.estimate)));
-            format!("{}{of_label} for {to} against {from}{part}", with_interval(*estimate, *low, *high))
-        };
-        if contrasts.is_empty() {
-            format!("no answer, since {}", status.clause())
-        } else {
-            contrasts.iter().map(one).collect::<Vec<_>>().join("; ")
+            sentences.push(format!(
+                "For those rows alone, setting {} to {to} in place of {from} changes {} by {}{part}.",
+                self.cause,
+                self.measure(contrast),
+                interval_of(contrast)
+            ));
         }
+        sentences
     }
 
     /// What the headline rests on, in sentences: first why any answer is withheld, then the details, and then the method.
     pub fn grounds(&self, spelling: Spelling) -> Vec<String> {
-        let sentence = |caveat: &Caveat| caveat.sentence(self.subject(), spelling);
-        let is_obstacle = |caveat: &&Caveat| caveat.status() != Status::Estimated;
-        let mut sentences: Vec<String> = self.caveats.iter().filter(is_obstacle).filter_map(sentence).collect();
-        sentences.extend(self.range());
-        sentences.extend(self.alternatives.iter().map(|alternative| self.alternative(alternative)));
-        if let Some(overlap) = &self.overlap {
-            let mostly =
-                overlap.mostly.as_ref().map_or_else(String::new, |mostly| format!(", mostly those with {mostly}"));
-            let effect = self.brief(&overlap.contrasts, Status::Estimated);
-            sentences.push(format!(
-                "Both values occur among {} of the rows{mostly}. For those alone, the effect is {effect}.",
-                overlap.rows
-            ));
-        }
+        let mut sentences = self.obstacles(spelling);
         sentences.extend(self.contrasts.iter().flat_map(|contrast| self.details(contrast)));
-        for Period { since, effect, units } in &self.periods {
-            let kind = if *since < 0 { "placebo effect" } else { "effect" };
-            sentences.push(format!(
-                "At period {since} since the switch, the {kind} on {} is {effect}, in {units} units.",
-                self.outcome
-            ));
-        }
-        for Subgroup { value, rows, status, contrasts } in &self.subgroups {
-            sentences.push(format!(
-                "Where {} is {value} (n = {rows}): {}.",
-                self.by.as_deref().unwrap_or_default(),
-                self.brief(contrasts, *status)
-            ));
-        }
         if self.status != Status::NotIdentified && !self.caveats.contains(&Caveat::Upstream) {
-            sentences.push(self.basis());
+            // Each possible order has its own adjustment set.
+            let adjusted =
+                (self.status != Status::Undecided).then(|| format!(" It adjusts for {}.", names(&self.adjusted_for)));
+            sentences.push(self.basis() + &adjusted.unwrap_or_default());
         }
         sentences.extend(
             (!self.knowledge.is_empty())
                 .then(|| format!("The knowledge that was used: {}.", self.knowledge.join("; "))),
         );
         let notes =
-            self.caveats.iter().filter(|caveat| !is_obstacle(caveat) && !matches!(caveat, Caveat::Turns { .. }));
-        sentences.extend(notes.filter_map(sentence));
+            self.caveats.iter().filter(|own| own.status() == Status::Estimated && !matches!(own, Caveat::Turns { .. }));
+        sentences.extend(notes.filter_map(|own| own.sentence(self.subject(), spelling)));
         sentences.extend(self.robustness.as_ref().map(|robustness| self.robustness(robustness)));
         sentences.extend(self.caveats.iter().filter_map(|caveat| caveat.advice(self.subject(), spelling)));
         sentences
@@ -191,20 +154,10 @@ impl Effect {
         })
     }
 
-    fn alternative(&self, Alternative { before, after, status, contrasts }: &Alternative) -> String {
-        // An order that moves a mediator puts it after the outcome.
-        let is_mediator = before.is_empty() && after.iter().all(|name| self.through.contains(name));
-        let is_last = is_mediator && contrasts.iter().all(|own| own.indirect.is_some_and(|part| part.low == part.high));
-        let pivot = if is_last { &self.outcome } else { &self.cause };
-        let sides = [("before", before), ("after", after)].into_iter().filter(|side| !side.1.is_empty());
-        let order: Vec<String> = sides.map(|(side, list)| format!("{} {side} {pivot}", names(list))).collect();
-        let order = if order.is_empty() { "the likeliest order".to_owned() } else { order.join(", and ") };
-        format!("With {order}: {}.", self.brief(contrasts, *status))
-    }
-
     fn details(&self, contrast: &Contrast) -> Vec<String> {
         let mut sentences = Vec::new();
-        let error = format!("The standard error is {}.", short(contrast.standard_error));
+        let error =
+            format!("The effect on {} has a standard error of {}.", self.outcome, short(contrast.standard_error));
         if let [from, to] = &contrast.arms[..] {
             let [from, to] = [(from, &contrast.from), (to, &contrast.to)]
                 .map(|(arm, value)| format!("{} at {value} (from {} rows)", short(arm.mean), arm.rows));
@@ -216,6 +169,10 @@ impl Effect {
         } else if contrast.standard_error > 0.0 {
             sentences.push(error);
         }
+        let Contrast { from, to, .. } = contrast;
+        sentences.extend(contrast.ratio.map(|ratio| {
+            format!("The ratio of {} at {} = {to} to that at {from} is {ratio}.", self.measure(contrast), self.cause)
+        }));
         if let (Some(change), Some(last)) = (contrast.survival, contrast.survival_curves.last()) {
             let [from, to] = [last.from, last.to].map(|share| percent(share.estimate));
             let time = Value::Number(last.time);
@@ -224,7 +181,6 @@ impl Effect {
                 self.outcome
             ));
         }
-        sentences.extend(contrast.ratio.map(|ratio| format!("As a ratio, that is {ratio}.")));
         if let (Some(direct), Some(indirect)) = (contrast.direct, contrast.indirect) {
             let through = names(&self.through);
             sentences.push(format!("Of the effect, {indirect} passes through {through}, and {direct} does not."));
@@ -235,7 +191,7 @@ impl Effect {
                 _ => "The order of some columns is in doubt",
             };
             format!(
-                "{doubt}. It moves the estimate from {} to {}, and the intervals allow for that.",
+                "{doubt}. The estimate then runs from {} to {}, and the intervals allow for that.",
                 short(least),
                 short(greatest)
             )
@@ -244,25 +200,22 @@ impl Effect {
     }
 
     fn basis(&self) -> String {
-        let (cause, outcome, adjusted) = (&self.cause, &self.outcome, names(&self.adjusted_for));
+        let (cause, outcome) = (&self.cause, &self.outcome);
         let graph =
             if self.graph_given { "the graph that was given" } else { "a graph that was learned from the table" };
         match &self.method {
-            Method::Instrument(columns) => format!(
-                "No adjustment is valid in {graph}. Its instruments for {cause} are used: {}. It adjusts for {adjusted}.",
-                names(columns)
-            ),
+            Method::Instrument(columns) => {
+                format!("No adjustment is valid in {graph}. Its instruments for {cause} are used: {}.", names(columns))
+            }
             Method::DifferenceInDifferences => format!(
-                "This is a difference in differences. It rests on parallel trends: without the switch, {outcome} would have moved as it did in the units that had not switched yet. It adjusts for {adjusted}."
+                "This is a difference in differences. It rests on parallel trends: without the switch, {outcome} would have moved as it did in the units that had not switched yet."
             ),
             Method::FixedEffects => format!(
-                "This is the slope of {outcome} on {cause} within units, with an effect for each period. It rests on nothing else moving both within a unit. It adjusts for {adjusted}."
+                "This is the slope of {outcome} on {cause} within units, with an effect for each period. It rests on nothing else moving both within a unit."
             ),
-            Method::FrontDoor(name) => format!(
-                "No adjustment is valid in {graph}, in which {name} is a front door. It adjusts for {adjusted}."
-            ),
+            Method::FrontDoor(name) => format!("No adjustment is valid in {graph}, in which {name} is a front door."),
             method => format!(
-                "This rests on {}, on {outcome} being no cause of {cause}, and on there being no common cause outside the table. It adjusts for {adjusted}.",
+                "This rests on {}, on {outcome} being no cause of {cause}, and on there being no common cause outside the table.",
                 if *method == Method::Order { "the order that was given" } else { graph }
             ),
         }
@@ -293,16 +246,9 @@ impl Effect {
     }
 }
 
-/// The findings, and then their grounds. The diagnostics are left to the caller.
-impl Spell for Effect {
-    fn spelled(&self, spelling: Spelling) -> String {
-        let lines = self.findings().into_iter().chain([String::new()]).chain(self.grounds(spelling));
-        lines.map(|line| printable(&line) + "\n").collect()
-    }
-}
-
-impl fmt::Display for Effect {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.spelled(Spelling::default()))
+impl Worded for Effect {
+    fn wording(&self, spelling: Spelling, whole: bool) -> Wording {
+        let grounds = self.event_study_note(whole).into_iter().chain(self.grounds(spelling)).collect();
+        Wording { headlines: self.findings(), tables: self.tables(whole), grounds }
     }
 }

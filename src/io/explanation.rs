@@ -1,9 +1,9 @@
 //! The causes of unusual rows, as plain text.
 
-use std::fmt;
-
-use super::summary::{answer_text, short, to_precision, without_empty_columns};
+use super::summary::{Table, short, to_precision, without_empty_columns};
+use super::wording::{Worded, Wording};
 use crate::data::{Value, listed};
+use crate::error::Spelling;
 use crate::model::{Cause, Change, ExplainedRow, Explanation};
 
 /// The unusual rows that are listed, the most surprising first. JSON has them all.
@@ -23,7 +23,7 @@ impl Explanation {
     /// How many rows are unusual, which mechanisms changed, and what moved the variable that was asked about.
     pub fn headline(&self) -> String {
         let count = format!(
-            "Unusual rows: {} of {}. Up to 5 in 100 ordinary rows would be.",
+            "Unusual rows: {} of {}. Of rows in which nothing is wrong, up to 5% are called unusual.",
             self.unusual_count, self.row_count
         );
         self.shares().into_iter().chain([count]).chain(self.verdicts()).collect::<Vec<_>>().join(" ")
@@ -57,18 +57,23 @@ impl Explanation {
         sentences
     }
 
+    /// The mechanisms that have a share of the change in a mean, the largest first.
+    pub(crate) fn ranked_shares(&self) -> Vec<(&Change, f64)> {
+        let mut shares: Vec<_> = self.mechanisms.iter().filter_map(|own| Some((own, own.share?))).collect();
+        shares.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+        shares
+    }
+
     fn shares(&self) -> Option<String> {
         let change = self.mean_change.as_ref()?;
         let [before, after] = to_precision([change.before, change.after], change.after - change.before);
         let moved = format!("The mean of {} went from {before} to {after}", change.name);
-        let mut shares: Vec<(&str, f64)> =
-            self.mechanisms.iter().filter_map(|own| Some((&own.name[..], own.share?))).collect();
+        let shares = self.ranked_shares();
         if shares.is_empty() {
             return Some(format!("{moved}, which is no clear change, so the mechanisms get no shares of it."));
         }
-        shares.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
         let named = shares.iter().filter(|own| own.1.abs() >= LEAST_SHARE).count().max(1);
-        let parts = shares[..named].iter().map(|(name, share)| format!("{name} {:.0}%", 100.0 * share));
+        let parts = shares[..named].iter().map(|(own, share)| format!("{} {:.0}%", own.name, 100.0 * share));
         let doubt = match self.mechanisms.iter().any(|own| own.candidate) {
             true => ", if the undecided edges point their likeliest way",
             false => "",
@@ -77,7 +82,7 @@ impl Explanation {
     }
 
     /// A row for each unusual cause, under a header. Unless it is `whole`, it has only the most surprising rows.
-    pub(crate) fn table(&self, whole: bool) -> Vec<Vec<String>> {
+    fn table(&self, whole: bool) -> Table {
         let mut rows = vec![["row", "cause", "value", "expected", "how rare", "note"].map(String::from).to_vec()];
         for row in self.unusual().into_iter().take(self.listed_rows(whole)) {
             for (rank, cause) in row.causes.iter().filter(|cause| cause.unusual || cause.candidate).enumerate() {
@@ -107,7 +112,7 @@ impl Explanation {
     }
 
     /// What the table leaves out, and what was allowed for.
-    pub(crate) fn notes(&self, whole: bool) -> Vec<String> {
+    fn notes(&self, whole: bool) -> Vec<String> {
         let (mut notes, count) = (Vec::new(), self.listed_rows(whole));
         if self.unusual_count > count {
             notes.push(format!("The {count} most surprising rows are listed. The command's JSON output has all."));
@@ -133,9 +138,8 @@ fn expected(Cause { value, expected, .. }: &Cause) -> String {
     }
 }
 
-/// The headline, and the unusual rows. The diagnostics are left to the caller.
-impl fmt::Display for Explanation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}", answer_text(&self.headline(), &self.table(false), &self.notes(false)).trim_end())
+impl Worded for Explanation {
+    fn wording(&self, _spelling: Spelling, whole: bool) -> Wording {
+        Wording { headlines: vec![self.headline()], tables: vec![self.table(whole)], grounds: self.notes(whole) }
     }
 }

@@ -1,5 +1,6 @@
 //! The stored form of a result.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::data::{Diagnostic, TableSummary};
@@ -158,25 +159,10 @@ impl StoredEdge {
     }
 }
 
-fn pretty(value: &impl Serialize) -> String {
+pub(super) fn pretty(value: &impl Serialize) -> String {
     // Serialising fails only on a map whose keys are not strings, and there is none.
     serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
 }
-
-#[cfg(feature = "discover")]
-macro_rules! answers_as_json {
-    ($($answer:ty),*) => {$(
-        impl $answer {
-            /// Its fields as JSON.
-            pub fn to_json(&self) -> String {
-                pretty(self)
-            }
-        }
-    )*};
-}
-
-#[cfg(feature = "discover")]
-answers_as_json!(crate::model::Explanation);
 
 /// The JSON of an [`Explanation`](crate::model::Explanation), written as its rows are scored.
 #[cfg(feature = "cli")]
@@ -204,16 +190,23 @@ impl ExplanationWriter {
     }
 }
 
-#[cfg(feature = "query")]
-answers_as_json!(
-    crate::query::Check,
-    crate::query::Drivers,
-    crate::query::Effect,
-    crate::query::ImpulseResponse,
-    crate::query::WhatIf
-);
+#[derive(Deserialize)]
+pub(super) struct Versioned {
+    pub format_version: u32,
+}
 
-pub(super) fn check_version(found: u32) -> Result<(), JsonError> {
+pub(super) fn syntax(error: serde_json::Error) -> JsonError {
+    JsonError::Syntax(error.into())
+}
+
+/// A stored file. Its version is read first, since a later format may not parse as this one.
+pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, JsonError> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    check_version(serde_json::from_slice::<Versioned>(bytes).map_err(syntax)?.format_version)?;
+    serde_json::from_slice(bytes).map_err(syntax)
+}
+
+fn check_version(found: u32) -> Result<(), JsonError> {
     if found <= JSON_FORMAT_VERSION { Ok(()) } else { Err(JsonError::Version { found }) }
 }
 
@@ -334,15 +327,7 @@ impl Discovery {
 
     /// Reads what [`Discovery::to_json`] wrote, in this release or an earlier one.
     pub fn from_json(text: &str) -> Result<Self, JsonError> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format_version: u32,
-        }
-        let (text, syntax) =
-            (text.trim_start_matches('\u{feff}'), |error: serde_json::Error| JsonError::Syntax(error.into()));
-        // The version comes first, since a later format may not parse as this one.
-        check_version(serde_json::from_str::<Versioned>(text).map_err(syntax)?.format_version)?;
-        serde_json::from_str::<StoredResult>(text).map_err(syntax)?.validate()
+        parse::<StoredResult>(text.as_bytes())?.validate()
     }
 }
 

@@ -15,9 +15,13 @@ mod cell;
 #[cfg(feature = "query")]
 mod check;
 #[cfg(feature = "query")]
+mod contrast;
+#[cfg(feature = "query")]
 mod drivers;
 #[cfg(feature = "query")]
 mod effect;
+#[cfg(feature = "query")]
+mod effect_tables;
 #[cfg_attr(not(feature = "csv"), allow(dead_code, reason = "the readers need the feature"))]
 mod error;
 #[cfg(feature = "discover")]
@@ -47,23 +51,22 @@ mod table;
 mod text;
 #[cfg(feature = "query")]
 mod what_if;
+#[cfg(feature = "discover")]
+mod wording;
 
 pub use error::{Advice, Place, ReadError};
 pub use graph::MERMAID_EDGES;
-#[cfg(feature = "report")]
-pub(crate) use graph::{embedded, stroke_width};
-#[cfg(feature = "cli")]
-pub(crate) use json::ExplanationWriter;
 #[cfg(feature = "serde")]
 pub use json::{JSON_FORMAT_VERSION, JsonError, MODEL_FORMAT_VERSION};
 #[cfg(feature = "report")]
 pub use output::OutputFile;
-#[cfg(feature = "cli")]
-pub(crate) use output::buffered;
 #[cfg(feature = "report")]
-pub(crate) use summary::short;
-#[cfg(feature = "cli")]
-pub(crate) use text::decode;
+pub(crate) use {
+    contrast::interval_of,
+    graph::{embedded, stroke_width},
+    summary::{at_lags, short},
+    wording::{Worded, Wording},
+};
 #[cfg(feature = "csv")]
 pub use {
     graph::{GraphFile, read_graph},
@@ -72,3 +75,5 @@ pub use {
     table::{Decimal, Missing, Parts, TableReader},
     text::{Encoding, open},
 };
+#[cfg(feature = "cli")]
+pub(crate) use {json::ExplanationWriter, output::buffered, text::decode};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
-use super::json::{JsonError, MODEL_FORMAT_VERSION, check_version};
+use super::json::{JsonError, MODEL_FORMAT_VERSION, Versioned, parse, syntax};
 use crate::error::{Error, check_value};
 use crate::graph::MixedGraph;
 use crate::model::{Calibration, CausalModel, Discovery, Mechanisms};
@@ -50,15 +50,6 @@ fn hash_of(value: &Value) -> u64 {
             of_fields.fold(0, u64::wrapping_add)
         }
     }
-}
-
-#[derive(Deserialize)]
-struct Versioned {
-    format_version: u32,
-}
-
-fn syntax(error: serde_json::Error) -> JsonError {
-    JsonError::Syntax(error.into())
 }
 
 impl ModelFile {
@@ -135,9 +126,6 @@ impl CausalModel {
         if source.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes)? > MOST_BYTES {
             return Err(Error::TooLarge { what: "bytes", limit: MOST_BYTES }.into());
         }
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        // The version comes first, since a later format may not parse as this one.
-        check_version(serde_json::from_slice::<Versioned>(bytes).map_err(syntax)?.format_version)?;
-        serde_json::from_slice::<ModelFile>(bytes).map_err(syntax)?.validate()
+        parse::<ModelFile>(&bytes)?.validate()
     }
 }

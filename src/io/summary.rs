@@ -1,6 +1,7 @@
 //! Numbers, names and tables as plain text, for a terminal.
 
-use std::fmt;
+/// Rows of cells, with the header first.
+pub(crate) type Table = Vec<Vec<String>>;
 
 /// A number to three significant digits.
 pub(crate) fn short(value: f64) -> String {
@@ -16,34 +17,23 @@ pub(crate) fn printable(name: &str) -> String {
     name.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
-pub(crate) fn write_columns(f: &mut fmt::Formatter<'_>, rows: &[Vec<String>]) -> fmt::Result {
-    let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
+/// A table as lines, with each cell under its heading.
+pub(crate) fn aligned(rows: &Table) -> String {
+    let rows: Table = rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
     let width = |j: usize| rows.iter().filter_map(|row| row.get(j)).map(|cell| cell.chars().count()).max().unwrap_or(0);
     let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
-    rows.iter().try_for_each(|row| {
+    let mut text = String::new();
+    for row in &rows {
         let padded =
             row.iter().zip(&widths).map(|(cell, width)| format!("{cell}{}", " ".repeat(width - cell.chars().count())));
-        writeln!(f, "{}", padded.collect::<Vec<_>>().join("  ").trim_end())
-    })
-}
-
-/// A headline, a table unless it has only its header, and sentences.
-pub(crate) fn answer_text(headline: &str, table: &[Vec<String>], grounds: &[String]) -> String {
-    struct Columns<'a>(&'a [Vec<String>]);
-
-    impl fmt::Display for Columns<'_> {
-        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            write_columns(f, self.0)
-        }
+        text += padded.collect::<Vec<_>>().join("  ").trim_end();
+        text.push('\n');
     }
-
-    let table = if table.len() > 1 { format!("{}\n", Columns(table)) } else { String::new() };
-    let grounds: String = grounds.iter().map(|line| printable(line) + "\n").collect();
-    format!("{}\n\n{table}{grounds}", printable(headline))
+    text
 }
 
 /// A table without the columns that have nothing under their heading.
-pub(crate) fn without_empty_columns(rows: Vec<Vec<String>>) -> Vec<Vec<String>> {
+pub(crate) fn without_empty_columns(rows: Table) -> Table {
     let is_used: Vec<bool> = (0..rows[0].len()).map(|j| rows[1..].iter().any(|row| !row[j].is_empty())).collect();
     let used = |row: Vec<String>| {
         row.into_iter().zip(&is_used).filter(|(_, is_used)| **is_used).map(|(cell, _)| cell).collect()
@@ -58,4 +48,32 @@ pub(crate) fn to_precision<const N: usize>(values: [f64; N], step: f64) -> [Stri
     let unit = 10f64.powf(decimals.max(0.0));
     let plain = |value: f64| format!("{:.*}", decimals.max(0.0) as usize, (value * unit).round() / unit + 0.0);
     values.map(|value| if is_plain { plain(value) } else { short(value) })
+}
+
+/// Rising lags in words, such as `at lags 1 and 3` or `at lags 0 to 4`. No lags give no words.
+pub(crate) fn at_lags(lags: &[usize]) -> String {
+    let mut parts = Vec::new();
+    for run in lags.chunk_by(|a, b| a.checked_add(1) == Some(*b)) {
+        match run {
+            [first, _, .., last] => parts.push(format!("{first} to {last}")),
+            _ => parts.extend(run.iter().map(usize::to_string)),
+        }
+    }
+    match &parts[..] {
+        [] => String::new(),
+        [only] => format!("at lag{} {only}", if lags.len() > 1 { "s" } else { "" }),
+        [earlier @ .., last] => format!("at lags {} and {last}", earlier.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn lags_read_as_words() {
+        let texts = [&[][..], &[2], &[1, 3], &[1, 2], &[0, 1, 2], &[0, 2, 3, 4, 7]].map(super::at_lags);
+        assert_eq!(
+            texts,
+            ["", "at lag 2", "at lags 1 and 3", "at lags 1 and 2", "at lags 0 to 2", "at lags 0, 2 to 4 and 7"]
+        );
+    }
 }

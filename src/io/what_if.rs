@@ -2,10 +2,12 @@
 
 use std::fmt;
 
-use super::caveat::Subject;
-use super::summary::{answer_text, short, to_precision, without_empty_columns};
+use super::caveat::{Subject, sentences_of_all};
+use super::contrast::mean_or_share;
+use super::summary::{Table, short, to_precision, without_empty_columns};
+use super::wording::{Worded, Wording};
 use crate::data::listed;
-use crate::error::{Spell, Spelling};
+use crate::error::Spelling;
 use crate::numeric::stats::least_by;
 use crate::query::{Action, Assignment, Caveat, Interval, Outcome, Status, Value, WhatIf};
 
@@ -57,7 +59,7 @@ impl WhatIf {
             (None, Some((Outcome { name, label, .. }, change))) => format!(
                 "With {done}, no variable{} shows a clear change. The largest is in {}: {change}.",
                 if is_whole { "" } else { " that has an answer" },
-                label.as_ref().map_or_else(|| name.clone(), |label| format!("the share of {name} that is {label:?}"))
+                mean_or_share(name, label.as_ref())
             ),
             (None, None) if is_whole => {
                 format!("With {done}, nothing else changes, since every other variable comes earlier.")
@@ -77,11 +79,12 @@ impl WhatIf {
         sentences.join(" ")
     }
 
-    /// A row for each follower, under a header. An undecided one shows only the interval that spans the orders.
-    pub(crate) fn table(&self) -> Vec<Vec<String>> {
-        let mut rows =
-            vec![["variable", "share of", "before", "after", "95% interval", "status"].map(String::from).to_vec()];
-        for Outcome { name, label, before, after, status, .. } in self.followers() {
+    /// A row for each follower. An undecided one shows only the interval that spans the orders, and in the `whole` table the
+    /// columns whose timing matters.
+    fn table(&self, whole: bool) -> Table {
+        let header = ["variable", "share of", "before", "after", "95% interval", "status", "timing in doubt"];
+        let mut rows = vec![header.map(String::from).to_vec()];
+        for Outcome { name, label, before, after, status, reason, .. } in self.followers() {
             let mut row = vec![name.clone(), label.clone().unwrap_or_default()];
             if let Some(Interval { estimate, low, high }) = *after {
                 let [before, estimate, low, high] = to_precision([*before, estimate, low, high], high - low);
@@ -93,6 +96,7 @@ impl WhatIf {
             } else {
                 row.extend([short(*before), String::new(), String::new(), status.words()]);
             }
+            row.push(reason.as_ref().filter(|_| whole).map(|own| own.timing().join(", ")).unwrap_or_default());
             rows.push(row);
         }
         without_empty_columns(rows)
@@ -101,39 +105,29 @@ impl WhatIf {
     /// Why answers are withheld and what the others rest on, in sentences.
     pub fn grounds(&self, spelling: Spelling) -> Vec<String> {
         let cause = &listed(self.set.iter().map(|own| own.name.clone()), true);
-        let mut sentences = Vec::new();
-        let mut advice = None;
-        for Outcome { name, reason, .. } in self.followers() {
-            let subject = Subject { cause, outcome: name };
-            let sentence = reason.as_ref().and_then(|reason| reason.sentence(subject, spelling));
-            sentences.extend(sentence.filter(|sentence| !sentences.contains(sentence)));
-            advice = advice.or_else(|| reason.as_ref()?.advice(subject, spelling));
-        }
+        let reasons =
+            || self.followers().filter_map(|own| Some((Subject { cause, outcome: &own.name }, own.reason.as_ref()?)));
+        let mut sentences = sentences_of_all(reasons(), spelling);
         if self.with_status(Status::NoOverlap).any(|outcome| outcome.after.is_some()) {
             sentences
                 .push("An extrapolated mean follows the fitted model past the data, and no row checks it.".to_owned());
         }
         let earlier = named(self.variables.iter().filter(|outcome| !outcome.moved), true);
-        sentences.extend(earlier.map(|names| format!("These come before {cause}, and so are unaffected: {names}.")));
+        sentences.extend(
+            earlier.map(|names| format!("These are taken to come before {cause}, and so to be unaffected: {names}.")),
+        );
         let note = |caveat: &Caveat| caveat.sentence(Subject { cause, outcome: "each variable" }, spelling);
         sentences.extend(self.caveats.iter().filter_map(note));
         sentences.push(format!(
             "Each mean is adjusted for what comes before {cause}. That rests on the order of the columns, and on there being no common cause outside the table."
         ));
-        sentences.extend(advice);
+        sentences.extend(reasons().find_map(|(subject, reason)| reason.advice(subject, spelling)));
         sentences
     }
 }
 
-/// The headline, the table and the grounds. The diagnostics are left to the caller.
-impl Spell for WhatIf {
-    fn spelled(&self, spelling: Spelling) -> String {
-        answer_text(&self.headline(), &self.table(), &self.grounds(spelling))
-    }
-}
-
-impl fmt::Display for WhatIf {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.spelled(Spelling::default()))
+impl Worded for WhatIf {
+    fn wording(&self, spelling: Spelling, whole: bool) -> Wording {
+        Wording { headlines: vec![self.headline()], tables: vec![self.table(whole)], grounds: self.grounds(spelling) }
     }
 }

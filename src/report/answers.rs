@@ -4,29 +4,25 @@ use super::forest::{Forest, Line};
 use super::request::Answer;
 use super::{direct, effect_plots};
 use crate::error::Spelling;
-use crate::io::short;
+use crate::io::{Wording, short};
 use crate::model::{Change, Discovery};
 use crate::numeric::stats::Scale;
-use crate::query::{Check, Driver, Drivers, Effect, Explanation, ImpulseResponse, Outcome, Status, WhatIf};
+use crate::query::{Driver, Drivers, Effect, Explanation, ImpulseResponse, Outcome, Status, WhatIf};
 
 /// The rows of a table that are shown at once. The rest are folded away.
 const ROWS_AT_ONCE: usize = 30;
 
 type Row = Vec<String>;
 
-#[derive(Default)]
 pub(super) struct Section {
     pub id: &'static str,
     pub question: String,
-    pub headlines: Vec<String>,
+    pub wording: Wording,
     /// Where the graph below seems to say otherwise, and why it does not.
     pub notes: Vec<String>,
     pub figures: Vec<Figure>,
-    /// With its header first.
-    pub table: Vec<Row>,
-    /// Those that stand below the table.
+    /// Those that stand below the tables.
     pub later_figures: Vec<Figure>,
-    pub grounds: Vec<String>,
 }
 
 pub(super) struct Figure {
@@ -41,26 +37,47 @@ fn figure(id: &'static str, caption: &str, picture: Option<impl ToString>) -> Op
 
 impl Section {
     pub fn new(answer: Answer, found: &Discovery, spelling: Spelling) -> Self {
-        let section = match answer {
-            Answer::Effect(effect) => of_effect(effect, spelling),
-            Answer::Response(response) => of_response(response, spelling),
-            Answer::WhatIf(what_if) => of_what_if(what_if, spelling),
-            Answer::Drivers(drivers) => of_drivers(drivers, spelling),
-            Answer::Explanation(explanation) => of_explanation(explanation),
-            Answer::Check(check) => of_check(check, spelling),
+        let (id, question, figures) = match answer {
+            Answer::Effect(effect @ Effect { cause, outcome, by, .. }) => {
+                let by = by.as_ref().map(|by| format!(", and does it differ by {by}")).unwrap_or_default();
+                ("effect", format!("What is the effect of {cause} on {outcome}{by}?"), of_effect(effect))
+            }
+            Answer::Response(response @ ImpulseResponse { cause, outcome, .. }) => {
+                ("response", format!("How does {outcome} respond to {cause} over time?"), of_response(response))
+            }
+            Answer::WhatIf(what_if) => {
+                let settings: Vec<String> = what_if.set.iter().map(ToString::to_string).collect();
+                ("what-if", format!("What happens with {}?", settings.join(" and ")), of_what_if(what_if))
+            }
+            Answer::Drivers(drivers) => ("drivers", format!("What moves {}?", drivers.outcome), of_drivers(drivers)),
+            Answer::Explanation(explanation) => match &explanation.mean_change {
+                Some(change) => {
+                    ("explanation", format!("What moved the mean of {}?", change.name), shares(explanation))
+                }
+                None => ("explanation", "What made the rows unusual?".to_owned(), Vec::new()),
+            },
+            Answer::Check(_) => ("check", "Does your graph fit the table?".to_owned(), Vec::new()),
         };
-        Self { notes: direct::opposed(answer, found), ..section }
+        let later_figures =
+            if let Answer::Explanation(explanation) = answer { surprises(explanation) } else { Vec::new() };
+        let notes = direct::opposed(answer, found);
+        Self { id, question, wording: answer.wording(spelling, true), notes, figures, later_figures }
     }
 
-    /// The table's first rows, and the rest.
-    pub fn rows(&self) -> (&[Row], &[Row]) {
-        let body = self.table.get(1..).unwrap_or_default();
-        body.split_at(body.len().min(ROWS_AT_ONCE))
+    /// Of each table that has rows, its header, its first rows and the rest.
+    pub fn tables(&self) -> Vec<(&Row, &[Row], &[Row])> {
+        let mut tables = Vec::new();
+        for table in self.wording.tables.iter().filter(|table| table.len() > 1) {
+            let (first_rows, other_rows) = table[1..].split_at(ROWS_AT_ONCE.min(table.len() - 1));
+            tables.push((&table[0], first_rows, other_rows));
+        }
+        tables
     }
 }
 
-fn of_effect(effect: &Effect, spelling: Spelling) -> Section {
-    let Effect { cause, outcome, .. } = effect;
+fn of_effect(effect: &Effect) -> Vec<Figure> {
+    // Overlap and balance hold under one order of the columns, which an undecided answer does not choose.
+    let (cause, is_decided) = (&effect.cause, effect.status != Status::Undecided);
     let start = effect.curve.first().map_or_else(String::new, |point| point.from.to_string());
     let figures = [
         figure("subgroups", "The effect in each subgroup, with its 95% interval.", effect_plots::subgroups(effect)),
@@ -83,36 +100,20 @@ fn of_effect(effect: &Effect, spelling: Spelling) -> Section {
         figure(
             "overlap",
             "Overlap: the rows of each arm, by their propensity score for the second. Both should occur wherever one does.",
-            effect_plots::overlap(effect),
+            effect_plots::overlap(effect).filter(|_| is_decided),
         ),
         figure(
             "balance",
             "Balance: how far the arms differ as they stand (diamonds), and once they are weighted (dots). The dots should lie between −0.1 and 0.1.",
-            effect_plots::balance(effect),
+            effect_plots::balance(effect).filter(|_| is_decided),
         ),
     ];
-    let by = effect.by.as_ref().map(|by| format!(", and does it differ by {by}")).unwrap_or_default();
-    Section {
-        id: "effect",
-        question: format!("What is the effect of {cause} on {outcome}{by}?"),
-        headlines: effect.findings(),
-        figures: figures.into_iter().flatten().collect(),
-        grounds: effect.grounds(spelling),
-        ..Section::default()
-    }
+    figures.into_iter().flatten().collect()
 }
 
-fn of_response(response: &ImpulseResponse, spelling: Spelling) -> Section {
+fn of_response(response: &ImpulseResponse) -> Vec<Figure> {
     let caption = "The total effect at each step that has an answer, with its 95% interval.";
-    Section {
-        id: "response",
-        question: format!("How does {} respond to {} over time?", response.outcome, response.cause),
-        headlines: vec![response.headline()],
-        table: response.table(),
-        figures: Vec::from_iter(figure("over-time", caption, effect_plots::over_time(response))),
-        grounds: response.grounds(spelling),
-        ..Section::default()
-    }
+    Vec::from_iter(figure("over-time", caption, effect_plots::over_time(response)))
 }
 
 fn with_category(name: &str, label: Option<&String>) -> String {
@@ -141,42 +142,25 @@ fn change_line(Outcome { name, label, before, after, change, status, deviation, 
     }
 }
 
-fn of_what_if(what_if: &WhatIf, spelling: Spelling) -> Section {
-    let settings: Vec<String> = what_if.set.iter().map(ToString::to_string).collect();
+fn of_what_if(what_if: &WhatIf) -> Vec<Figure> {
     let forest = Forest::new("change, in standard deviations", what_if.followers().map(change_line));
     let caption = "The total effect on each mean, through all paths, with its 95% interval.";
-    Section {
-        id: "what-if",
-        question: format!("What happens with {}?", settings.join(" and ")),
-        headlines: vec![what_if.headline()],
-        table: what_if.table(),
-        figures: Vec::from_iter(figure("before-after", caption, forest)),
-        grounds: what_if.grounds(spelling),
-        ..Section::default()
-    }
+    Vec::from_iter(figure("before-after", caption, forest))
 }
 
 fn driver_line(Driver { name, from, to, label, effect, range, .. }: &Driver) -> Line {
     let note = match (effect, range) {
         (Some(_), _) => format!("{from} → {to}"),
-        (None, Some((low, high))) => format!("undecided: {} to {}", short(*low), short(*high)),
-        (None, None) => "no answer".to_owned(),
+        (None, Some((low, high))) => format!("{from} → {to}, undecided: {} to {}", short(*low), short(*high)),
+        (None, None) => format!("{from} → {to}, no answer"),
     };
     Line::of_interval(with_category(name, label.as_ref()), *effect, note)
 }
 
-fn of_drivers(drivers: &Drivers, spelling: Spelling) -> Section {
+fn of_drivers(drivers: &Drivers) -> Vec<Figure> {
     let forest = Forest::new(&format!("change in {}", drivers.outcome), drivers.drivers.iter().map(driver_line));
     let caption = "The total effect of each cause's move, through all paths, with its 95% interval.";
-    Section {
-        id: "drivers",
-        question: format!("What moves {}?", drivers.outcome),
-        headlines: vec![drivers.headline()],
-        table: drivers.table(),
-        figures: Vec::from_iter(figure("by-size", caption, forest)),
-        grounds: drivers.grounds(spelling),
-        ..Section::default()
-    }
+    Vec::from_iter(figure("by-size", caption, forest))
 }
 
 fn surprise_line(Change { name, changed, candidate, first_in, surprise, since, .. }: &Change) -> Line {
@@ -190,46 +174,21 @@ fn surprise_line(Change { name, changed, candidate, first_in, surprise, since, .
 }
 
 /// Each mechanism's share of the change in a mean, the largest first.
-fn shares(explanation: &Explanation) -> Option<Forest> {
-    let mut shares: Vec<_> = explanation.mechanisms.iter().filter_map(|own| Some((own, 100.0 * own.share?))).collect();
-    shares.retain(|&(_, percent)| percent != 0.0);
-    shares.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-    let lines = shares.into_iter().map(|(own, percent)| {
-        let mark = if own.candidate { ", a candidate" } else { "" };
+fn shares(explanation: &Explanation) -> Vec<Figure> {
+    let lines = explanation.ranked_shares().into_iter().filter(|&(_, share)| share != 0.0).map(|(own, share)| {
+        let (percent, mark) = (100.0 * share, if own.candidate { ", a candidate" } else { "" });
         // Adding 0 takes the sign from a share that rounds to nothing.
         Line::of_bar(&own.name, percent, format!("{}%{mark}", percent.round() + 0.0))
     });
-    Forest::new(&format!("% of the change in {}", explanation.mean_change.as_ref()?.name), lines)
+    let change = explanation.mean_change.as_ref();
+    let forest = change.and_then(|change| Forest::new(&format!("% of the change in {}", change.name), lines));
+    let caption = "Each cause's share of the change in the mean. One that works against the change is negative, \
+                   and a variable that is not shown has none.";
+    Vec::from_iter(figure("shares", caption, forest))
 }
 
-fn of_explanation(explanation: &Explanation) -> Section {
-    let surprises = Forest::new("mean surprise; about 1 is ordinary", explanation.mechanisms.iter().map(surprise_line));
-    let of_surprises =
-        "How surprising each variable's values are, given its causes. The likeliest root cause is first.";
-    let of_shares = "Each cause's share of the change in the mean. One that works against the change is negative, \
-                     and a variable that is not shown has none.";
-    Section {
-        id: "explanation",
-        question: match &explanation.mean_change {
-            Some(change) => format!("What moved the mean of {}?", change.name),
-            None => "What made the rows unusual?".to_owned(),
-        },
-        headlines: vec![explanation.headline()],
-        figures: Vec::from_iter(figure("shares", of_shares, shares(explanation))),
-        table: explanation.table(true),
-        later_figures: Vec::from_iter(figure("causes", of_surprises, surprises)),
-        grounds: explanation.notes(true),
-        ..Section::default()
-    }
-}
-
-fn of_check(check: &Check, spelling: Spelling) -> Section {
-    Section {
-        id: "check",
-        question: "Does your graph fit the table?".to_owned(),
-        headlines: vec![check.headline()],
-        table: check.table(),
-        grounds: check.grounds(spelling),
-        ..Section::default()
-    }
+fn surprises(explanation: &Explanation) -> Vec<Figure> {
+    let forest = Forest::new("mean surprise; about 1 is ordinary", explanation.mechanisms.iter().map(surprise_line));
+    let caption = "How surprising each variable's values are, given its causes. The likeliest root cause is first.";
+    Vec::from_iter(figure("causes", caption, forest))
 }

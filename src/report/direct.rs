@@ -1,7 +1,7 @@
 //! Total effects whose direct edge has the other sign, which a reader would take for a contradiction.
 
-use super::effect_plots::interval_of;
 use super::request::Answer;
+use crate::io::interval_of;
 use crate::model::{Discovery, Sign};
 use crate::query::{Contrast, Interval, Outcome, Value, WhatIf};
 

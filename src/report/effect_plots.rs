@@ -3,15 +3,12 @@
 use super::axis::Axis;
 use super::forest::{Forest, Line};
 use super::plot::{ACROSS, Plot, UP};
+use crate::io::interval_of;
 use crate::numeric::stats::range;
 use crate::query::{Contrast, Effect, ImpulseResponse, Interval, SurvivalPoint, Value};
 
 fn change_in(contrast: &Contrast, outcome: &str) -> String {
     format!("change in {}", contrast.label.as_deref().unwrap_or(outcome))
-}
-
-pub(super) fn interval_of(contrast: &Contrast) -> Interval {
-    Interval { estimate: contrast.estimate, low: contrast.low, high: contrast.high }
 }
 
 fn is_same_move(a: &Contrast, b: &Contrast) -> bool {

@@ -1,12 +1,13 @@
 //! Which edges get a plot, and what each plot's caption says.
 
 use super::edge_plots;
-use super::labels::{at_lags, short_names};
+use super::labels::short_names;
 use super::plot::Plot;
 use super::sketch::Sketch;
 use super::stroke::Stroke;
 use crate::discover::TableFit;
 use crate::error::{Error, Result};
+use crate::io::at_lags;
 use crate::model::Edge;
 use crate::numeric::parallel;
 

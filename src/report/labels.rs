@@ -1,4 +1,4 @@
-//! Names and lags as they are drawn.
+//! Names as they are drawn.
 
 use std::collections::HashMap;
 
@@ -43,22 +43,6 @@ pub(super) fn short_names(names: &[String], most: Option<usize>) -> Vec<String> 
     all.iter().enumerate().map(shorten).map(number).collect()
 }
 
-/// Rising lags in words, such as `at lags 1 and 3` or `at lags 0 to 4`. No lags give no words.
-pub(super) fn at_lags(lags: &[usize]) -> String {
-    let mut parts = Vec::new();
-    for run in lags.chunk_by(|a, b| a.checked_add(1) == Some(*b)) {
-        match run {
-            [first, _, .., last] => parts.push(format!("{first} to {last}")),
-            _ => parts.extend(run.iter().map(usize::to_string)),
-        }
-    }
-    match &parts[..] {
-        [] => String::new(),
-        [only] => format!("at lag{} {only}", if lags.len() > 1 { "s" } else { "" }),
-        [earlier @ .., last] => format!("at lags {} and {last}", earlier.join(", ")),
-    }
-}
-
 /// A generous guess at a text's width in a font of 13 pixels, since the viewer picks the font.
 pub(super) fn text_width(text: &str) -> f64 {
     let width = |c: char| match c {
@@ -69,16 +53,4 @@ pub(super) fn text_width(text: &str) -> f64 {
         _ => 7.9,
     };
     text.chars().map(width).sum()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn lags_read_as_words() {
-        let texts = [&[][..], &[2], &[1, 3], &[1, 2], &[0, 1, 2], &[0, 2, 3, 4, 7]].map(super::at_lags);
-        assert_eq!(
-            texts,
-            ["", "at lag 2", "at lags 1 and 3", "at lags 1 and 2", "at lags 0 to 2", "at lags 0, 2 to 4 and 7"]
-        );
-    }
 }

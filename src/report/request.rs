@@ -5,7 +5,8 @@ use std::path::Path;
 use super::Format;
 use crate::data::DataTable;
 use crate::discover::TableFit;
-use crate::error::{Result, Spell, Spelling};
+use crate::error::{Result, Spelling};
+use crate::io::{Worded, Wording};
 use crate::model::{CausalModel, Discovery};
 use crate::query::{Check, Drivers, Effect, Explanation, ImpulseResponse, WhatIf};
 
@@ -153,7 +154,9 @@ impl<'a> Report<'a> {
     pub fn render(&self, format: Format) -> Result<String> {
         let (found, answer) = (self.found, self.answers.first());
         Ok(match format {
-            Format::Table => answer.map_or_else(|| found.to_string(), |answer| answer.text(self.spelling)),
+            Format::Table => {
+                answer.map_or_else(|| found.to_string(), |answer| answer.wording(self.spelling, false).to_string())
+            }
             Format::Csv if self.details => found.to_detailed_csv(),
             Format::Csv => found.to_csv(),
             Format::Json => answer.map_or_else(|| found.to_json(), |answer| answer.json().1),
@@ -181,14 +184,14 @@ pub(super) enum Answer<'a> {
 }
 
 impl Answer<'_> {
-    fn text(self, spelling: Spelling) -> String {
+    pub fn wording(self, spelling: Spelling, whole: bool) -> Wording {
         match self {
-            Self::Effect(effect) => effect.spelled(spelling),
-            Self::Response(response) => response.spelled(spelling),
-            Self::WhatIf(what_if) => what_if.spelled(spelling),
-            Self::Drivers(drivers) => drivers.spelled(spelling),
-            Self::Explanation(explanation) => explanation.to_string(),
-            Self::Check(check) => check.spelled(spelling),
+            Self::Effect(effect) => effect.wording(spelling, whole),
+            Self::Response(response) => response.wording(spelling, whole),
+            Self::WhatIf(what_if) => what_if.wording(spelling, whole),
+            Self::Drivers(drivers) => drivers.wording(spelling, whole),
+            Self::Explanation(explanation) => explanation.wording(spelling, whole),
+            Self::Check(check) => check.wording(spelling, whole),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::request::Answer;
 use super::stroke::{Stroke, Style};
-use crate::graph::{children_of, depths, reach, topological_order};
+use crate::graph::{add_either_way, children_of, depths, topological_order};
 use crate::model::{Discovery, Edge};
 use crate::query::{Caveat, Effect, Explanation, Fault, Objection, Status};
 
@@ -104,7 +104,9 @@ impl<'a> Sketch<'a> {
 
     fn mark_effect(&mut self, effect: &Effect) {
         let Effect { cause, outcome, .. } = effect;
-        effect.adjusted_for.iter().for_each(|name| self.mark(name, Role::Adjusted));
+        if effect.status != Status::Undecided {
+            effect.adjusted_for.iter().for_each(|name| self.mark(name, Role::Adjusted));
+        }
         self.mark(cause, Role::Cause);
         self.mark(outcome, Role::Outcome);
         if assumes_order(effect) {
@@ -204,8 +206,7 @@ impl<'a> Sketch<'a> {
             parents.iter_mut().for_each(Vec::clear);
             let (arrows, others): (Vec<_>, Vec<_>) = self.strokes.iter().partition(|stroke| stroke.is_arrow());
             for &Stroke { from, to, .. } in arrows.into_iter().chain(others) {
-                let (first, second) = if reach(&parents, [from])[to] { (to, from) } else { (from, to) };
-                parents[second].push(first);
+                add_either_way(&mut parents, from, to);
             }
         }
         let (mut layers, children) = (depths(&parents).unwrap_or_default(), children_of(&parents));

@@ -1,6 +1,6 @@
 //! An edge as the page shows it. The picture, the lists and the captions all read from this, and so agree.
 
-use super::labels::at_lags;
+use crate::io::at_lags;
 use crate::model::{Discovery, Edge, Sign};
 
 /// The width of a stroke that has no fitted edge is that of this strength.

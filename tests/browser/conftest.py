@@ -61,6 +61,9 @@ COMMANDS = {name: f"discover {name}.csv" for name in SIMULATED} | {
     "candidates": "explain twins.csv raised.csv",
     "many": "explain 46.csv shifted.csv",
     "weak": "discover weak.csv --bootstrap 30",
+    "undecided": "effect paths.csv --cause x --on y --graph open.txt",
+    "undecided-drivers": "drivers paths.csv --on y --graph open.txt",
+    "formulas": "discover formulas.csv",
 }
 
 
@@ -103,6 +106,7 @@ def small_tables():
         "lags": {"x": a + trend, "y": np.roll(a, 1) + np.roll(a, 3) + b / 2 + trend},
         "panel": {"state": state, "year": 2000 + period, "law": law.astype(int), "rate": state / 9 + 2 * law + a / 2},
         "duration": {"drug": drug, "days": np.minimum(life, end), "died": (life < end).astype(int)},
+        "formulas": {"a": a, "b": b, "sum": a + b, "double": 2 * a, "c": c},
         "weak": {"a": a, "b": a**2 + b, "c": 0.24 * a + c},
     }
 
@@ -126,6 +130,7 @@ def folder(tmp_path_factory):
     header, *rows = csv.reader((folder / "46.csv").read_text().splitlines())
     write(folder / "shifted.csv", [header, *([float(row[0]) + 50, *row[1:]] for row in rows[:80])])
     (folder / "paths.txt").write_text("x -> m\nm -> y\nx -> y\n")
+    (folder / "open.txt").write_text("x -- m\nm -> y\nx -> y\n")
     common = "âge -> group\nâge -> pain\nâge -> falls\ngroup -> falls\ngroup -> pain\n"
     (folder / "true.txt").write_text(common + "site -> pain\npain -> rest\n", encoding="utf-8")
     (folder / "drawn.txt").write_text(common + "site -> falls\nrest -> pain\n", encoding="utf-8")

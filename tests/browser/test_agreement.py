@@ -49,6 +49,25 @@ def test_an_effect_without_an_edge_is_still_among_the_cause_s_effects(open_repor
     assert "rest" in listed(page, "group", "effects") and page.locator(".edge.asked").count() == 1
 
 
+def test_an_undecided_effect_shows_each_order_and_adjusts_under_none(open_report):
+    page = open_report("undecided")
+    assert sorted(page.locator("[data-label='if the order is']").all_text_contents()) == ["m after x", "m before x"]
+    assert page.locator("#overlap, #balance, .node.adjusted").count() == 0
+
+
+def test_an_undecided_driver_has_its_move_and_the_columns_whose_timing_matters(open_report):
+    page = open_report("undecided-drivers")
+    assert "m" in page.locator("[data-label='timing in doubt']").all_text_contents()
+    assert ["→" in note for note in page.locator("#by-size .note").all_text_contents()] == [True, True]
+
+
+def test_the_count_of_warnings_is_that_of_the_list(open_report):
+    page = open_report("formulas")
+    count = page.locator(".warnings li").count()
+    assert count < len(json.loads(download(page, "result.json"))["diagnostics"])
+    assert f"Warnings: {count}." in page.inner_text("#found")
+
+
 def test_an_undecided_edge_s_caption_claims_no_direction(open_report):
     caption = open_report("tie").inner_text(".plots figcaption")
     assert " — " in caption and "they rise together" in caption and "raises" not in caption

@@ -40,6 +40,7 @@ mod recovery;
 mod regressors;
 mod root_causes;
 mod scorer;
+mod sentences;
 mod series;
 mod simulate;
 mod small_models;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::listed::{Listed, truth};
+use super::listed::{Listed, truth, unescaped};
 use crate::io::ReadError;
 use crate::io::error::excerpt;
 use crate::io::lines::count_lines;
@@ -52,14 +52,7 @@ fn parse(rest: &mut &str) -> Option<Listed> {
     };
     let is_directed = of_graph.get("directed").is_some_and(|said| said == "1");
     for edge in edges {
-        let [decided, confounded] = ["decided", "confounded"].map(|key| edge.get(key).and_then(|text| truth(text)));
-        listed.leans |= decided.is_some() && is_directed;
-        listed.join_marked(
-            edge.get("source")?,
-            edge.get("target")?,
-            if is_directed { decided } else { Some(false) },
-            confounded,
-        );
+        listed.join_with_fields(edge.get("source")?, edge.get("target")?, is_directed, |key| truth(edge.get(key)?));
     }
     Some(listed)
 }
@@ -81,20 +74,11 @@ fn token<'a>(rest: &mut &'a str) -> Option<&'a str> {
 
 /// A text with a character for each entity such as `&#233;`.
 pub(super) fn without_entities(escaped: &str) -> String {
-    let mut parts = escaped.split('&');
-    let mut text = parts.next().unwrap_or("").to_owned();
-    let character = |entity: &str| match entity {
+    unescaped(escaped, '&', |entity| match entity {
         "amp" => Some('&'),
         "quot" => Some('"'),
         "lt" => Some('<'),
         "gt" => Some('>'),
         _ => char::from_u32(entity.strip_prefix('#')?.parse().ok()?),
-    };
-    for part in parts {
-        let (c, rest) =
-            part.split_once(';').and_then(|(entity, rest)| Some((character(entity)?, rest))).unwrap_or(('&', part));
-        text.push(c);
-        text += rest;
-    }
-    text
+    })
 }

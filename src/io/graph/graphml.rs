@@ -45,16 +45,9 @@ fn parse(text: &str) -> Result<Listed, ReadError> {
     }
     for edge in all("edge") {
         let usually = edge.parent().and_then(|graph| graph.attribute("edgedefault")) != Some("undirected");
-        let [decided, confounded] =
-            ["decided", "confounded"].map(|name| field(edge, name).and_then(|text| truth(&text)));
         let is_arrow = edge.attribute("directed").and_then(truth).unwrap_or(usually);
-        listed.leans |= decided.is_some() && is_arrow;
-        listed.join_marked(
-            &required(edge, "source")?,
-            &required(edge, "target")?,
-            if is_arrow { decided } else { Some(false) },
-            confounded,
-        );
+        let (from, to) = (required(edge, "source")?, required(edge, "target")?);
+        listed.join_with_fields(&from, &to, is_arrow, |name| truth(&field(edge, name)?));
     }
     Ok(listed)
 }

@@ -43,6 +43,13 @@ impl Listed {
         self.join(from, to, (is_confounded, is_confounded || decided != Some(false)));
     }
 
+    /// Adds an edge that may have the fields `decided` and `confounded`, which `field` looks up. One that is not drawn as an
+    /// arrow is undecided.
+    pub fn join_with_fields(&mut self, from: &str, to: &str, is_arrow: bool, field: impl Fn(&str) -> Option<bool>) {
+        self.leans |= is_arrow && field("decided").is_some();
+        self.join_marked(from, to, if is_arrow { field("decided") } else { Some(false) }, field("confounded"));
+    }
+
     /// Gives a node its label for a name, if its identifier is only a number such as `3` or `n3`.
     pub fn label(&mut self, identifier: &str, label: &str) {
         if identifier.trim_start_matches('n').parse::<u64>().is_ok() {
@@ -73,6 +80,19 @@ pub(super) fn truth(text: &str) -> Option<bool> {
             _ => None,
         },
     }
+}
+
+/// A text with a character for each entity, which runs from `opening` to a semicolon. Any other text stays as it is.
+pub(super) fn unescaped(escaped: &str, opening: char, character: fn(&str) -> Option<char>) -> String {
+    let mut parts = escaped.split(opening);
+    let mut text = parts.next().unwrap_or("").to_owned();
+    for part in parts {
+        let entity = part.split_once(';').and_then(|(entity, rest)| Some((character(entity)?, rest)));
+        let (c, rest) = entity.unwrap_or((opening, part));
+        text.push(c);
+        text += rest;
+    }
+    text
 }
 
 /// A graph to write: its edges by index, each with its measurements if it has any.

@@ -1,6 +1,6 @@
 //! Mermaid's flowcharts.
 
-use super::listed::{GraphToWrite, Listed, visible};
+use super::listed::{GraphToWrite, Listed, unescaped, visible};
 use crate::graph::Dag;
 use crate::io::ReadError;
 use crate::io::error::excerpt;
@@ -62,15 +62,7 @@ fn node<'a>(text: &'a str, listed: &mut Listed) -> Option<(&'a str, &'a str)> {
 
 fn unquote(label: &str) -> String {
     let label = label.trim_matches('"').replace("<br>", "\n");
-    let mut parts = label.split('#');
-    let mut name = parts.next().unwrap_or("").to_owned();
-    for part in parts {
-        let entity = part.split_once(';').and_then(|(code, rest)| Some((char::from_u32(code.parse().ok()?)?, rest)));
-        let (c, rest) = entity.unwrap_or(('#', part));
-        name.push(c);
-        name += rest;
-    }
-    name
+    unescaped(&label, '#', |code| char::from_u32(code.parse().ok()?))
 }
 
 /// Mermaid reads Markdown and HTML in a label, so all ASCII punctuation goes by its entity code.

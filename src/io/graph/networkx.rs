@@ -28,9 +28,7 @@ fn listed(edges: &[(usize, &str, &str)]) -> Result<Listed, ReadError> {
             let expected = "two names; if a name has spaces, write the list with another delimiter";
             return Err(ReadError::Syntax { line, expected, found: excerpt(ends.trim()) });
         };
-        let decided = mark(attributes, "decided");
-        listed.leans |= decided.is_some();
-        listed.join_marked(from, to, decided, mark(attributes, "confounded"));
+        listed.join_with_fields(from, to, true, |key| mark(attributes, key));
     }
     Ok(listed)
 }

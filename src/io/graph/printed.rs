@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::listed::Listed;
 use crate::io::ReadError;
-use crate::io::summary::{short, without_empty_columns, write_columns};
+use crate::io::summary::{Table, aligned, short, without_empty_columns};
 use crate::layering::Layering;
 use crate::result::{Discovery, Edge};
 
@@ -27,7 +27,7 @@ impl fmt::Display for Layering {
                 );
             }
         }
-        write_columns(f, &rows)
+        f.write_str(&aligned(&rows))
     }
 }
 
@@ -38,7 +38,7 @@ impl fmt::Display for Discovery {
         if self.edges().is_empty() {
             writeln!(f, "No edges.")?;
         } else {
-            write_columns(f, &self.edge_rows())?;
+            f.write_str(&aligned(&self.edge_rows()))?;
         }
         let Some(series) = self.series() else {
             return write!(f, "\n{OF_TABLE}{}, {}.\n\n{}", self.noise(), self.noise_reason(), self.layering);
@@ -48,13 +48,13 @@ impl fmt::Display for Discovery {
         for (name, lags) in series.variables.iter().zip(&series.own_lags) {
             rows.push(vec![name.clone(), format!("{lags:?}").replace(['[', ']', ','], "")]);
         }
-        write_columns(f, &rows)
+        f.write_str(&aligned(&rows))
     }
 }
 
 impl Discovery {
     /// The edge table, under its header.
-    fn edge_rows(&self) -> Vec<Vec<String>> {
+    fn edge_rows(&self) -> Table {
         let share = |share: Option<f64>| share.map_or_else(String::new, |share| format!("{share:.2}"));
         let row = |edge: &Edge| {
             vec![

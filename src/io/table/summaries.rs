@@ -1,5 +1,7 @@
 //! Last rows that summarise the others, such as their totals or means. They are known by their arithmetic.
 
+use strum::VariantArray;
+
 use crate::numeric::stats::{Scale, median, range};
 
 /// The most such rows that a table has.
@@ -10,7 +12,7 @@ const ROUNDING: f64 = 1e-3;
 const NAMES: &str = "total totals sum mean average avg sd std stdev deviation se sem error var variance median min minimum max \
                      maximum n count gesamt summe mittelwert totale totaal moyenne media promedio";
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::VariantArray)]
 enum Statistic {
     Sum,
     Mean,
@@ -24,18 +26,6 @@ enum Statistic {
 }
 
 impl Statistic {
-    const ALL: [Self; 9] = [
-        Self::Sum,
-        Self::Mean,
-        Self::Deviation,
-        Self::Variance,
-        Self::StandardError,
-        Self::Least,
-        Self::Greatest,
-        Self::Count,
-        Self::Median,
-    ];
-
     /// Whether a cell has this statistic of some values, as far as its digits go.
     fn is(self, cell: f64, values: &[f64]) -> bool {
         let (n, scale) = (values.len() as f64, Scale::of(values));
@@ -85,7 +75,7 @@ pub(super) fn count(
         matched && (is_named(row) || stands_out)
     };
     let is_summary = |row: usize, above: usize| match is_named(row) {
-        true => Statistic::ALL.into_iter().any(|statistic| summarises(row, above, statistic)),
+        true => Statistic::VARIANTS.iter().any(|&statistic| summarises(row, above, statistic)),
         false => row + 1 == rows && summarises(row, above, Statistic::Sum),
     };
     (1..=MOST_ROWS.min(rows.saturating_sub(2)))
