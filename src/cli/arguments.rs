@@ -123,17 +123,11 @@ pub struct EffectArgs {
     /// The column of weights, such as a survey's sampling weights
     #[arg(long, value_name = "NAME")]
     pub weights: Option<String>,
-    /// The graph to rely on [default: one that is learned]
-    #[arg(long, value_name = "FILE")]
-    pub graph: Option<PathBuf>,
     /// Also write each row's conditional average effect (CATE), as CSV
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub rows: Option<PathBuf>,
     #[command(flatten)]
-    pub learning: Learning,
-    /// The form of the result [default: by the output's name, or else table]
-    #[arg(long, value_parser = format_among(&["table", "json", "html"]), help_heading = "Output")]
-    pub format: Option<Format>,
+    pub asking: Asking,
 }
 
 #[derive(Args)]
@@ -226,7 +220,7 @@ pub struct SampleArgs {
     pub output: Option<PathBuf>,
 }
 
-/// What `what-if`, `drivers` and `explain` share.
+/// What `effect`, `what-if`, `drivers` and `explain` share.
 #[derive(Args)]
 pub struct Asking {
     /// The graph to rely on, such as a saved result [default: one that is learned]

@@ -61,6 +61,10 @@ pub fn write(path: Option<&PathBuf>, content: impl FnOnce(&mut dyn Write) -> io:
     about(path, quietly(written))
 }
 
+pub fn write_text(path: Option<&PathBuf>, text: &str) -> Outcome {
+    write(path, |out| out.write_all(text.as_bytes()))
+}
+
 /// Whether a signal to stop may end the program at once, and the last one that came while it might not.
 static SIGNALS: LazyLock<(Arc<AtomicBool>, Arc<AtomicUsize>)> = LazyLock::new(|| {
     let (may_end, caught) = (Arc::new(AtomicBool::new(true)), Arc::default());

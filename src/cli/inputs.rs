@@ -6,17 +6,17 @@ use super::arguments::{Learning, Reading, Run, YesNo};
 use super::failure::{Failure, Outcome, about};
 use super::files;
 use super::output::name_list;
-use super::terminal::{Bar, FLAGS, say};
+use super::terminal::{FLAGS, say};
 use crate::data::TableSummary;
-use crate::error::{Error, Spell};
+use crate::error::Spell;
 use crate::graph::MixedGraph;
 use crate::io::{Encoding, Parts, ReadError, TableReader, read_graph, read_knowledge};
 use crate::{CausalModel, DataTable, Dataset, Discover, Knowledge};
 
-/// The settings of `discover`, and the table. `others` are further inputs, which no output may replace.
-pub fn learning(options: &Learning, others: &[&PathBuf]) -> Outcome<(Discover, DataTable)> {
+/// The settings of `discover`, and the table.
+pub fn learning(options: &Learning) -> Outcome<(Discover, DataTable)> {
     let run = &options.run;
-    let discover = Discover::new().options(options.options.clone()).knowledge(knowledge(run, others)?);
+    let discover = Discover::new().options(options.options.clone()).knowledge(knowledge(run)?);
     let mut reader = table_reader(&run.reading).categorical(names(&options.categorical));
     reader = reader.annotations(options.options.group.iter().chain(&options.options.intervened));
     for (name, levels) in &options.ordinal {
@@ -70,29 +70,9 @@ fn tell(summary: &TableSummary) {
     summary.notes.iter().map(String::as_str).chain(summary.to_string().lines()).for_each(|note| say("note", note));
 }
 
-/// Ends a run: it clears the bar, and puts the name of the knowledge file or of the graph in front of an error that comes from it.
-pub fn blame<T>(result: crate::Result<T>, bar: &Bar, run: &Run, graph: Option<&PathBuf>) -> Outcome<T> {
-    bar.clear();
-    let mentions = |path: &&PathBuf, name: &str| {
-        std::fs::read(path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(name))
-    };
-    let path = match &result {
-        Err(Error::UnknownName { name, .. }) => run.knowledge.iter().chain(graph).find(|path| mentions(path, name)),
-        Err(Error::Contradiction { line: Some(_), .. }) => run.knowledge.as_ref(),
-        Err(Error::Cycle { path }) => {
-            graph.into_iter().chain(&run.knowledge).find(|file| path.iter().all(|name| mentions(file, name)))
-        }
-        _ => None,
-    };
-    match path {
-        Some(path) => about(path, result),
-        None => Ok(result?),
-    }
-}
-
 /// The knowledge and the table of `fit`.
 pub fn numbers(run: &Run) -> Outcome<(Knowledge, Dataset)> {
-    let (knowledge, reader) = (knowledge(run, &[])?, table_reader(&run.reading));
+    let (knowledge, reader) = (knowledge(run)?, table_reader(&run.reading));
     let read =
         if files::is_standard_input(&run.table) { reader.read(std::io::stdin()) } else { reader.read_path(&run.table) };
     let table = explained(&run.table, read, &run.reading)?;
@@ -106,10 +86,7 @@ pub fn graph(path: &Path, encoding: Option<Encoding>) -> Outcome<MixedGraph> {
     Ok(file.graph)
 }
 
-/// The knowledge, once the outputs are known to be sound.
-fn knowledge(run: &Run, others: &[&PathBuf]) -> Outcome<Knowledge> {
-    let inputs: Vec<_> = run.knowledge.iter().chain([&run.table]).chain(others.iter().copied()).collect();
-    files::check_outputs(run.output.iter().chain(&run.report), &inputs)?;
+fn knowledge(run: &Run) -> Outcome<Knowledge> {
     let read =
         |path: &PathBuf| files::read(path, |source| read_knowledge(source, run.reading.encoding.unwrap_or_default()));
     let mut knowledge = run.knowledge.as_ref().map(read).transpose()?.unwrap_or_default();

@@ -5,6 +5,7 @@ mod compare;
 mod failure;
 mod files;
 mod inputs;
+mod job;
 mod model;
 mod output;
 mod questions;
@@ -17,7 +18,8 @@ use std::path::PathBuf;
 use arguments::{Arguments, Command, DiscoverArgs, FitArgs, GraphForm, Run};
 use clap::{CommandFactory, Parser};
 use failure::{Failure, Outcome};
-use terminal::{Bar, say};
+use job::Job;
+use terminal::say;
 
 use crate::Npvar;
 use crate::discover::TableFit;
@@ -55,48 +57,41 @@ fn run(arguments: Arguments, line: &str) -> Outcome {
 }
 
 fn discover(DiscoverArgs { learning, form }: &DiscoverArgs, line: &str) -> Outcome {
-    let (run, bar) = (&learning.run, Bar::new());
-    let format = output::format(run, form.format, Format::ALL)?;
-    check_saving(run, form)?;
-    let (discover, table) = inputs::learning(learning, &[])?;
-    let fit = inputs::blame(discover.observer(bar.clone()).fit_table(table), &bar, run, None)?;
-    write_graph(&fit, run, form, format, line)
+    let job = graph_job(&learning.run, form, line)?;
+    let (discover, table) = inputs::learning(learning)?;
+    let fit = job.blame(discover.observer(job.bar.clone()).fit_table(table), None)?;
+    write_graph(&job, &fit, form)
 }
 
 fn fit(options: &FitArgs, line: &str) -> Outcome {
-    let (run, regressor) = (&options.run, options.regressor.parse::<Box<dyn crate::Regressor>>()?);
-    let (format, bar) = (output::format(run, options.form.format, Format::ALL)?, Bar::new());
-    check_saving(run, &options.form)?;
-    let (knowledge, data) = inputs::numbers(run)?;
+    let regressor = options.regressor.parse::<Box<dyn crate::Regressor>>()?;
+    let job = graph_job(&options.run, &options.form, line)?;
+    let (knowledge, data) = inputs::numbers(job.run)?;
     let npvar = if options.published { Npvar::new(regressor) } else { Npvar::tuned(regressor) };
     let npvar = options.eta.into_iter().fold(npvar, Npvar::eta).allow_slow(options.allow_slow);
-    let fit = npvar.seed(options.seed).knowledge(knowledge).observer(bar.clone()).fit_table(&data);
-    write_graph(&inputs::blame(fit, &bar, run, None)?, run, &options.form, format, line)
+    let fit = npvar.seed(options.seed).knowledge(knowledge).observer(job.bar.clone()).fit_table(&data);
+    write_graph(&job, &job.blame(fit, None)?, &options.form)
 }
 
-fn check_saving(run: &Run, form: &GraphForm) -> Outcome {
+fn graph_job<'a>(run: &'a Run, form: &GraphForm, line: &'a str) -> Outcome<Job<'a>> {
+    let job = Job::new(run, line, form.format, Format::ALL)?;
     let is_printed = |path: Option<&PathBuf>| path.is_none_or(|path| files::is_standard_input(path));
     if form.save.is_some() && is_printed(form.save.as_ref()) && is_printed(run.output.as_ref()) {
         return Err("the model and the result would both go to standard output; name a file for one of them".into());
     }
-    let read: Vec<_> = run.knowledge.iter().chain([&run.table]).collect();
-    files::check_outputs(form.save.iter().chain(&run.output).chain(&run.report), &read)
+    job.check_files(&[], form.save.as_ref())?;
+    Ok(job)
 }
 
 /// The model is made only if it is saved, since calibrating it takes a pass over the rows.
-fn write_graph(fit: &TableFit, run: &Run, form: &GraphForm, format: Format, line: &str) -> Outcome {
+fn write_graph(job: &Job, fit: &TableFit, form: &GraphForm) -> Outcome {
     if form.save.is_some() {
         let model = fit.clone().into_model()?;
         files::write(form.save.as_ref(), |out| model.save(out))?;
     }
-    output::write(
-        run,
-        &output::report(Report::of_fit(fit), run, line).details(form.details),
-        format,
-        fit.diagnostics(),
-    )?;
+    job.write(Report::of_fit(fit).details(form.details), fit.diagnostics())?;
     let edges = fit.edges().len();
-    if format == Format::Mermaid && edges > MERMAID_EDGES {
+    if job.format == Format::Mermaid && edges > MERMAID_EDGES {
         say(
             "warning",
             format!(

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::arguments::{Asking, ExplainArgs, PredictArgs, SampleArgs};
 use super::failure::{Failure, Outcome, about};
-use super::terminal::{Bar, say};
-use super::{files, inputs, output, questions};
+use super::job::warn;
+use super::terminal::say;
+use super::{files, inputs, output};
 use crate::io::{Encoding, ExplanationWriter, JsonError, ReadError, decode, open};
 use crate::report::{Format, Report};
 use crate::{CausalModel, Intervention, Options};
@@ -43,28 +44,24 @@ pub fn sample(options: &SampleArgs) -> Outcome {
 }
 
 pub fn explain(ExplainArgs { asking, rows: path, on }: &ExplainArgs, line: &str) -> Outcome {
-    let run = &asking.learning.run;
-    let bar = Bar::new();
-    let format = output::format(run, asking.format, &[Format::Table, Format::Json, Format::Html])?;
+    let job = asking.job(line, Some(path), None)?;
+    let run = job.run;
     let (model, table) = if holds_json(&run.table) {
         refuse_learning(asking)?;
-        files::check_outputs(run.output.iter().chain(&run.report), &[&run.table, path])?;
-        (load(&run.table)?.observer(bar.clone()), None)
+        (load(&run.table)?.observer(job.bar.clone()), None)
     } else {
-        let (discover, table) =
-            inputs::learning(&asking.learning, &asking.graph.iter().chain([path]).collect::<Vec<_>>())?;
-        (questions::model(asking, discover, &table, &bar)?, Some(table))
+        let (discover, table) = inputs::learning(&asking.learning)?;
+        (asking.model(&job, discover, &table)?, Some(table))
     };
-    let mut explainer = inputs::blame(model.explainer(on.as_deref()), &bar, run, None)?;
+    let mut explainer = job.blame(model.explainer(on.as_deref()), None)?;
     let parts = inputs::parts(path, &model, &run.reading)?;
     let report = table.map_or_else(|| Report::without_table(&model), |table| Report::new(&model, &table));
-    let report = output::report(report, run, line);
-    if format != Format::Json {
+    if job.format != Format::Json {
         for part in parts {
-            inputs::blame(explainer.add(&part?), &bar, run, None)?;
+            job.blame(explainer.add(&part?), None)?;
         }
-        let answer = inputs::blame(explainer.finish(), &bar, run, None)?;
-        return output::write(run, &report.explanation(&answer), format, &answer.diagnostics);
+        let answer = job.blame(explainer.finish(), None)?;
+        return job.write(report.explanation(&answer), &answer.diagnostics);
     }
 
     // JSON has every row, so each part is written as soon as it is scored. A failure then ends the writing too.
@@ -73,15 +70,15 @@ pub fn explain(ExplainArgs { asking, rows: path, on }: &ExplainArgs, line: &str)
     let written = files::write(run.output.as_ref(), |out| {
         let mut writer = ExplanationWriter::default();
         for part in parts {
-            let rows = part.and_then(|part| inputs::blame(explainer.add(&part), &bar, run, None));
+            let rows = part.and_then(|part| job.blame(explainer.add(&part), None));
             writer.rows(&rows.map_err(&mut stop)?, out)?;
         }
-        writer.finish(answer.insert(inputs::blame(explainer.finish(), &bar, run, None).map_err(stop)?), out)
+        writer.finish(answer.insert(job.blame(explainer.finish(), None).map_err(stop)?), out)
     });
     failure.map_or(written, Err)?;
     let Some(answer) = answer else { return Ok(()) };
-    output::warn(&answer.diagnostics);
-    output::write_page(run, &report.explanation(&answer))
+    warn(&answer.diagnostics);
+    job.write_page(report.explanation(&answer))
 }
 
 fn check_csv_output(path: Option<&PathBuf>, inputs: &[&PathBuf]) -> Outcome {

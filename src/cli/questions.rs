@@ -1,8 +1,11 @@
 //! The commands that ask a model a question.
 
+use std::path::PathBuf;
+
 use super::arguments::{Asking, CheckArgs, DriversArgs, EffectArgs, WhatIfArgs};
 use super::failure::{Failure, Outcome};
-use super::terminal::{Bar, FLAGS, say};
+use super::job::Job;
+use super::terminal::{FLAGS, say};
 use super::{files, inputs, output};
 use crate::error::Spell;
 use crate::query::{check_fit, impulse_response};
@@ -11,14 +14,28 @@ use crate::{CausalModel, DataTable, Discover, Intervention, Question};
 
 const FORMATS: &[Format] = &[Format::Table, Format::Json, Format::Html];
 
-pub fn effect(options: &EffectArgs, line: &str) -> Outcome {
-    let (run, path, bar) = (&options.learning.run, options.graph.as_ref(), Bar::new());
-    let format = output::format(run, options.format, FORMATS)?;
+impl Asking {
+    /// `input` and `output` are any further files of the command.
+    pub fn job<'a>(&'a self, line: &'a str, input: Option<&PathBuf>, output: Option<&PathBuf>) -> Outcome<Job<'a>> {
+        let job = Job::new(&self.learning.run, line, self.format, FORMATS)?;
+        job.check_files(&[self.graph.as_ref(), input], output)?;
+        Ok(job)
+    }
+
+    /// The model of the graph that is given, or else one that is learned.
+    pub fn model(&self, job: &Job, discover: Discover, table: &DataTable) -> Outcome<CausalModel> {
+        let graph = self.graph.as_ref().map(|path| inputs::graph(path, job.run.reading.encoding)).transpose()?;
+        let discover = discover.observer(job.bar.clone());
+        let model = graph.map_or_else(|| discover.fit(table), |graph| discover.fit_to(table, graph));
+        model.or_else(|error| job.blame(Err(error), self.graph.as_ref()))
+    }
+}
+
+pub fn effect(options @ EffectArgs { asking, .. }: &EffectArgs, line: &str) -> Outcome {
     output::named(options.rows.as_ref(), None, &[Format::Csv])?;
-    let read: Vec<_> = path.into_iter().chain(&run.knowledge).chain([&run.table]).collect();
-    files::check_outputs(options.rows.iter().chain(&run.output).chain(&run.report), &read)?;
-    let graph = path.map(|path| inputs::graph(path, run.reading.encoding)).transpose()?;
-    let (discover, table) = inputs::learning(&options.learning, path.as_slice())?;
+    let (job, path) = (asking.job(line, None, options.rows.as_ref())?, asking.graph.as_ref());
+    let graph = path.map(|path| inputs::graph(path, job.run.reading.encoding)).transpose()?;
+    let (discover, table) = inputs::learning(&asking.learning)?;
     let given_or_marked = |given: &Option<String>, marked: Option<&[String]>, flag: &str| match (given, marked) {
         (Some(name), _) | (None, Some([name])) => Ok(name.clone()),
         _ => Err(Failure(format!("the graph does not mark one such variable, so name it with {flag}"))),
@@ -37,60 +54,45 @@ pub fn effect(options: &EffectArgs, line: &str) -> Outcome {
     };
     question = options.through.iter().flat_map(mediators).fold(question, Question::through);
     question = options.weights.iter().fold(question.each_row(options.rows.is_some()), Question::weights);
-    let discover = discover.observer(bar.clone());
-    if options.learning.options.lags > 0 {
+    let discover = discover.observer(job.bar.clone());
+    if asking.learning.options.lags > 0 {
         if path.is_some() || options.rows.is_some() {
             return Err("--graph and --rows cannot be used with --lags".into());
         }
         let answer = discover.fit(&table).and_then(|model| Ok((impulse_response(&table, &model, &question)?, model)));
-        let (response, model) = inputs::blame(answer, &bar, run, None)?;
-        return output::write(
-            run,
-            &output::report(Report::new(&model, &table), run, line).response(&response),
-            format,
-            &response.diagnostics,
-        );
+        let (response, model) = job.blame(answer, None)?;
+        return job.write(Report::new(&model, &table).response(&response), &response.diagnostics);
     }
     // Only a page needs the model, which the knowledge may make unnecessary for the answer.
     let model = match graph {
         Some(graph) => discover.fit_to(&table, graph).map(Some),
-        None => {
-            (format == Format::Html || run.report.is_some()).then(|| discover.fit_for(&table, &question)).transpose()
-        }
+        None => (job.format == Format::Html || job.run.report.is_some())
+            .then(|| discover.fit_for(&table, &question))
+            .transpose(),
     };
     let answer = model.and_then(|model| match model {
         Some(model) => Ok((crate::effect(&table, &model, &question)?, Some(model))),
         None => Ok((discover.effect(&table, &question)?, None)),
     });
-    let (effect, model) = inputs::blame(answer, &bar, run, path)?;
+    let (effect, model) = job.blame(answer, path)?;
     match &options.rows {
         Some(_) if effect.row_effects.is_empty() => {
             say("note", "There is no answer, so the rows' effects were not written.")
         }
-        Some(path) => files::write(Some(path), |out| out.write_all(effect.rows_to_csv().as_bytes()))?,
+        Some(path) => files::write_text(Some(path), &effect.rows_to_csv())?,
         None => {}
     }
     match model {
-        Some(model) => output::write(
-            run,
-            &output::report(Report::new(&model, &table), run, line).effect(&effect),
-            format,
-            &effect.diagnostics,
-        ),
-        None => output::write_text(
-            run,
-            &if format == Format::Json { effect.to_json() } else { effect.spelled(FLAGS) },
-            &effect.diagnostics,
-        ),
+        Some(model) => job.write(Report::new(&model, &table).effect(&effect), &effect.diagnostics),
+        None if job.format == Format::Json => job.write_text(&effect.to_json(), &effect.diagnostics),
+        None => job.write_text(&effect.spelled(FLAGS), &effect.diagnostics),
     }
 }
 
-pub fn what_if(options: &WhatIfArgs, line: &str) -> Outcome {
-    let WhatIfArgs { asking, .. } = options;
-    let run = &asking.learning.run;
-    let bar = Bar::new();
-    let format = output::format(run, asking.format, FORMATS)?;
-    let (discover, table) = read(asking)?;
+pub fn what_if(options @ WhatIfArgs { asking, .. }: &WhatIfArgs, line: &str) -> Outcome {
+    asking.learning.options.check_no_lags()?;
+    let job = asking.job(line, None, None)?;
+    let (discover, table) = inputs::learning(&asking.learning)?;
     let mut intervention = Intervention::new();
     let mut causes = Vec::new();
     for (flag, settings) in [("--set", &options.set), ("--shift", &options.shift), ("--scale", &options.scale)] {
@@ -106,64 +108,31 @@ pub fn what_if(options: &WhatIfArgs, line: &str) -> Outcome {
             causes.push(name);
         }
     }
-    let model = model(asking, inputs::with_before(discover, &causes, options.before.as_ref()), &table, &bar)?;
-    let answer = inputs::blame(crate::what_if(&table, &model, &intervention), &bar, run, None)?;
-    output::write(
-        run,
-        &output::report(Report::new(&model, &table), run, line).what_if(&answer),
-        format,
-        &answer.diagnostics,
-    )
+    let model = asking.model(&job, inputs::with_before(discover, &causes, options.before.as_ref()), &table)?;
+    let answer = job.blame(crate::what_if(&table, &model, &intervention), None)?;
+    job.write(Report::new(&model, &table).what_if(&answer), &answer.diagnostics)
 }
 
 pub fn drivers(DriversArgs { on, asking }: &DriversArgs, line: &str) -> Outcome {
-    let run = &asking.learning.run;
-    let bar = Bar::new();
-    let format = output::format(run, asking.format, FORMATS)?;
-    let (discover, table) = read(asking)?;
-    let model = model(asking, discover, &table, &bar)?;
-    let answer = inputs::blame(crate::drivers(&table, &model, on), &bar, run, None)?;
-    output::write(
-        run,
-        &output::report(Report::new(&model, &table), run, line).drivers(&answer),
-        format,
-        &answer.diagnostics,
-    )
-}
-
-/// The settings and the table. `other` is a further input.
-fn read(Asking { graph, learning, .. }: &Asking) -> Outcome<(Discover, DataTable)> {
-    learning.options.check_no_lags()?;
-    inputs::learning(learning, &Vec::from_iter(graph))
-}
-
-/// The model of the graph that is given, or else one that is learned.
-pub fn model(
-    Asking { graph: path, learning, .. }: &Asking,
-    discover: Discover,
-    table: &DataTable,
-    bar: &Bar,
-) -> Outcome<CausalModel> {
-    let graph = path.as_ref().map(|path| inputs::graph(path, learning.run.reading.encoding)).transpose()?;
-    let discover = discover.observer(bar.clone());
-    let model = graph.map_or_else(|| discover.fit(table), |graph| discover.fit_to(table, graph));
-    if model.is_ok() { Ok(model?) } else { inputs::blame(model, bar, &learning.run, path.as_ref()) }
+    asking.learning.options.check_no_lags()?;
+    let job = asking.job(line, None, None)?;
+    let (discover, table) = inputs::learning(&asking.learning)?;
+    let model = asking.model(&job, discover, &table)?;
+    let answer = job.blame(crate::drivers(&table, &model, on), None)?;
+    job.write(Report::new(&model, &table).drivers(&answer), &answer.diagnostics)
 }
 
 pub fn check(options: &CheckArgs, line: &str) -> Outcome {
-    let (run, bar) = (&options.learning.run, Bar::new());
-    let format = output::format(run, options.format, FORMATS)?;
+    let job = Job::new(&options.learning.run, line, options.format, FORMATS)?;
     output::named(options.mended.as_ref(), None, &[Format::Dagitty])?;
-    let read: Vec<_> = run.knowledge.iter().chain([&run.table, &options.graph]).collect();
-    files::check_outputs(options.mended.iter().chain(&run.output).chain(&run.report), &read)?;
-    let graph = inputs::graph(&options.graph, run.reading.encoding)?;
-    let (discover, table) = inputs::learning(&options.learning, &[&options.graph])?;
-    let discover = discover.observer(bar.clone());
+    job.check_files(&[Some(&options.graph)], options.mended.as_ref())?;
+    let graph = inputs::graph(&options.graph, job.run.reading.encoding)?;
+    let (discover, table) = inputs::learning(&options.learning)?;
+    let discover = discover.observer(job.bar.clone());
     let fit = discover.fit_table_to(table, graph, discover.options.observer.watch());
-    let answer = fit.and_then(|fit| Ok((check_fit(&fit)?, fit)));
-    let (check, fit) = inputs::blame(answer, &bar, run, Some(&options.graph))?;
+    let (check, fit) = job.blame(fit.and_then(|fit| Ok((check_fit(&fit)?, fit))), Some(&options.graph))?;
     if let Some(path) = &options.mended {
-        files::write(Some(path), |out| out.write_all(check.mended.to_dagitty().as_bytes()))?;
+        files::write_text(Some(path), &check.mended.to_dagitty())?;
     }
-    output::write(run, &output::report(Report::of_fit(&fit), run, line).check(&check), format, &check.diagnostics)
+    job.write(Report::of_fit(&fit).check(&check), &check.diagnostics)
 }

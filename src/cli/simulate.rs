@@ -24,7 +24,7 @@ pub fn simulate(options: &SimulateArgs) -> Outcome {
     let simulation = simulation.labels(options.labels).counts(options.counts).gaps(options.gaps).lags(options.lags);
     let sample = simulation.standardise(options.standardise).seed(options.seed).sample_table(options.rows)?;
     if options.edges.is_some() {
-        files::write(options.edges.as_ref(), |out| out.write_all(sample.dag.to_csv().as_bytes()))?;
+        files::write_text(options.edges.as_ref(), &sample.dag.to_csv())?;
     }
     files::write(options.output.as_ref(), |out| sample.data.write_csv(out))
 }
