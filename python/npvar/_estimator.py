@@ -12,7 +12,7 @@ from ._columns import library_of, package_of
 from ._feedback import Seed, as_seed, progress_line, warn, whole
 from ._model import CausalModel
 from ._regressors import chosen
-from ._tables import paths_among, to_table
+from ._tables import file_name, paths_among, to_table
 
 
 class Npvar:
@@ -83,7 +83,7 @@ class Npvar:
         }
         with progress_line(self.progress) as show:
             found = _native.fit(table, _native.Knowledge(self.knowledge, [], [], [], [], []), parameters, show)
-        self.discovery_ = CausalModel(found, table, library_of(X), paths_among(X, self.knowledge))
+        self.discovery_ = CausalModel(found, table, library_of(X), paths_among(X, self.knowledge), file_name(X))
 
         number = {name: j for j, name in enumerate(table.names())}
         self.n_features_in_ = len(number)

@@ -17,7 +17,7 @@ from ._graphs import to_graph
 from ._model import CausalModel
 from ._regressors import chosen
 from ._results import Check, Effect
-from ._tables import Names, as_names, paths_among, rows_for, to_table
+from ._tables import Names, as_names, file_name, paths_among, rows_for, to_table
 
 Pairs = Iterable[tuple[str, str]]
 
@@ -104,7 +104,8 @@ def discover(
     """
     settings, table, notes = _prepare(**locals())
     with progress_line(progress) as show:
-        found = CausalModel(settings.fit(table, None, show), table, library_of(data), paths_among(data, knowledge))
+        fitted = settings.fit(table, None, show)
+    found = CausalModel(fitted, table, library_of(data), paths_among(data, knowledge), file_name(data))
     warn(notes + found.warnings)
     return found
 

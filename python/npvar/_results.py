@@ -18,12 +18,19 @@ class Discovery:
 
     _inputs: tuple[str, ...] = ()
     """The files that it was read or learned from, which it is never saved over."""
+    table_name: str | None = None
+    """The name that a report shows, and gives to its downloads. A table that was read from a file has that file's."""
 
     def __init__(
-        self, found: _native.Found, table: _native.Table | None, library: str, inputs: tuple[str, ...] = ()
+        self,
+        found: _native.Found,
+        table: _native.Table | None,
+        library: str,
+        inputs: tuple[str, ...] = (),
+        table_name: str | None = None,
     ) -> None:
         self._found, self._table, self._library = found, table, library
-        self._inputs = inputs
+        self._inputs, self.table_name = inputs, table_name
         self._fields: dict[str, Any] = json.loads(self.to_text("json"))
 
     @property
@@ -70,7 +77,7 @@ class Discovery:
 
     def to_text(self, format: str = "table", *, details: bool = False) -> str:
         """The result in a format of the command line. `details` adds the sign and the reason to CSV."""
-        return self._found.render(self._table, format, details)
+        return self._found.render(self._table, self.table_name, format, details)
 
     def save(self, path: str | os.PathLike[str], format: str | None = None, *, details: bool = False) -> None:
         """Write the result. Unless it is given, the format follows the name, and `.html` is the report.

@@ -35,6 +35,11 @@ def paths_among(*inputs: Any) -> tuple[str, ...]:
     return tuple(os.path.abspath(path) for path in inputs if isinstance(path, str | os.PathLike))
 
 
+def file_name(data: Any) -> str | None:
+    """The name of a table's file without its folder, if it is a file."""
+    return os.path.basename(data) if isinstance(data, str | os.PathLike) else None
+
+
 def to_table(
     data: Any,
     *,

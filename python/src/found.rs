@@ -150,11 +150,19 @@ impl Found {
         Graph((&self.record).into())
     }
 
-    fn render(&self, py: Python<'_>, table: Option<&Table>, format: &str, details: bool) -> PyResult<String> {
+    fn render(
+        &self,
+        py: Python<'_>,
+        table: Option<&Table>,
+        table_name: Option<PathBuf>,
+        format: &str,
+        details: bool,
+    ) -> PyResult<String> {
         let format: Format = format.parse().map_err(exception)?;
         run(py, 0, None, |_| {
             let model = self.model_of(table)?;
             let report = table.map_or_else(|| Report::without_table(model), |table| Report::new(model, &table.0));
+            let report = table_name.into_iter().fold(report, Report::table_name);
             report.spelling(KEYWORDS).details(details).render(format).map_err(exception)
         })
     }

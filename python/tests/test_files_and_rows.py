@@ -1,5 +1,6 @@
 """What is saved, what counts as a graph, and results that come by row."""
 
+import pickle
 import subprocess
 import sys
 
@@ -33,6 +34,18 @@ def test_an_input_is_never_saved_over(trial, tmp_path, monkeypatch):
         with pytest.raises(ValueError, match="this is an input"):
             save(tmp_path / name)
     assert (tmp_path / "t.csv").read_bytes() == before
+
+
+def test_a_report_has_its_table_s_name_and_no_folder(trial, tmp_path):
+    trial.to_csv(tmp_path / "trial.csv")
+    of_file = pickle.loads(pickle.dumps(npvar.discover(tmp_path / "trial.csv")))
+    page = of_file.to_text("html")
+    assert "From trial.csv" in page and 'download="trial-edges.csv"' in page and tmp_path.name not in page
+    assert npvar.Npvar().fit(tmp_path / "trial.csv").discovery_.table_name == "trial.csv"
+    of_frame = npvar.discover(trial)
+    assert 'download="edges.csv"' in of_frame.to_text("html")
+    of_frame.table_name = "<i>wave 2"
+    assert "wave 2-edges.csv" in of_frame.to_text("html") and "<i>" not in of_frame.to_text("html")
 
 
 def test_a_save_that_fails_leaves_the_old_file(tmp_path):
