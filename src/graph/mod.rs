@@ -25,4 +25,6 @@ pub(crate) use meek::Cpdag;
 pub use mixed::{Link, MixedGraph};
 pub use order::Order;
 pub(crate) use order::{depths, group_by_depth, positions, topological_order};
-pub(crate) use paths::{add_either_way, are_separated, children_of, directed, reach, reach_avoiding};
+#[cfg(feature = "report")]
+pub(crate) use paths::add_either_way;
+pub(crate) use paths::{are_separated, children_of, directed, reach, reach_avoiding};
