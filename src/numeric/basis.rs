@@ -31,9 +31,7 @@ impl Basis {
     pub fn new(values: &[f64], sorted: &[f64]) -> (Self, Places) {
         let (low, high) = stats::range(values);
         let knots = choose_knots(sorted, low, high, intervals_for(values.len()));
-        let interval = stats::intervals_of(values, &knots[1..knots.len() - 1]);
-        let offset = interval.iter().zip(values).map(|(&i, &x)| offset_in(&knots, i.into(), x) as f32).collect();
-        let places = Places { interval, offset, intervals: knots.len() - 1 };
+        let places = places_among(&knots, values);
         let pieces = demmler_reinsch(&knots, &places);
         (Self { knots, pieces }, places)
     }
@@ -93,6 +91,18 @@ impl Basis {
         Curve { knots: self.knots.clone(), pieces: self.combine(coefficients), slope: coefficients[0] }
     }
 
+    /// The first functions but the line, at these values. Past the data each is constant.
+    #[cfg(feature = "query")]
+    pub fn curves_at(&self, count: usize, values: &[f64]) -> Vec<Vec<f32>> {
+        let places = places_among(&self.knots, values);
+        let mut curves = vec![vec![0.0; values.len()]; count.saturating_sub(1)];
+        for (k, curve) in curves.iter_mut().enumerate() {
+            let negated: Vec<Cubic> = self.function(k + 1).iter().map(|piece| piece.map(|own| -own)).collect();
+            moments::subtract_values(curve, &places, &negated);
+        }
+        curves
+    }
+
     /// The sums of products of this basis (rows) with another (columns).
     pub fn cross(&self, places: &Places, other: &Self, other_places: &Places) -> DMatrix<f64> {
         let cells = moments::cross(places, other_places);
@@ -146,6 +156,13 @@ impl Curve {
 fn intervals_for(rows: usize) -> usize {
     let intervals = (10.0 * (rows as f64 / 1000.0).powf(0.2)).round() as usize;
     intervals.min(rows / 8).clamp(1, MOST_INTERVALS)
+}
+
+/// A value past the knots gets the place of the nearest.
+fn places_among(knots: &[f64], values: &[f64]) -> Places {
+    let interval = stats::intervals_of(values, &knots[1..knots.len() - 1]);
+    let offset = interval.iter().zip(values).map(|(&i, &x)| offset_in(knots, i.into(), x).clamp(0.0, 1.0) as f32);
+    Places { offset: offset.collect(), interval, intervals: knots.len() - 1 }
 }
 
 /// From 0 at an interval's left knot to 1 at its right one.
@@ -287,6 +304,16 @@ mod tests {
             let identity = DMatrix::identity(basis.size(), basis.size());
             assert!((dense.tr_mul(&dense) / 700.0 - identity).amax() < 1e-4, "case {case}");
             assert!(dense.row_mean().amax() < 1e-5, "case {case}");
+        }
+    }
+
+    #[test]
+    #[cfg(feature = "query")]
+    fn the_curves_together_match_each_alone_and_stay_flat_past_the_data() {
+        let (basis, values) = (built(|u| u * u).0, [-9.0, -0.7, 0.0, 0.3, 1.9, 1e30]);
+        for (k, curve) in basis.curves_at(4, &values).into_iter().enumerate() {
+            let alone = basis.curve(&Vec::from_iter((0..4).map(|l| f64::from(l == k + 1)))).at(&values);
+            assert!(curve.into_iter().zip(alone).all(|(own, alone)| (f64::from(own) - alone).abs() < 1e-4));
         }
     }
 

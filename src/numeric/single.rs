@@ -28,6 +28,49 @@ pub fn add_combinations(outs: &mut [Vec<f32>], columns: &[&[f32]], weights: &[f3
     pulp::Arch::new().dispatch(Combinations { outs, columns, weights });
 }
 
+/// A weighted sum of columns that have this many rows.
+#[cfg(feature = "query")]
+pub fn combination(rows: usize, columns: &[&[f32]], weights: &[f32]) -> Vec<f32> {
+    let mut sums = vec![0.0; rows];
+    super::simd::vectorised(
+        #[inline(always)]
+        || {
+            for block in blocks(rows, 4 * BLOCK) {
+                for (column, &weight) in columns.iter().zip(weights) {
+                    super::simd::add_scaled(&mut sums[block.clone()], weight, &column[block.clone()]);
+                }
+            }
+        },
+    );
+    sums
+}
+
+/// The most that rounding moves an entry of a Gram matrix, as a share of its diagonal.
+#[cfg(feature = "query")]
+pub const GRAM_ERROR: f64 = 1e-5;
+
+/// Grows the weighted Gram matrix XᵀWX of the first columns, which may be none, to that of them all.
+#[cfg(feature = "query")]
+pub fn extend_gram(gram: &mut DMatrix<f64>, columns: &[&[f32]], weights: &[f32]) {
+    let known = gram.nrows();
+    gram.resize_mut(columns.len(), columns.len(), 0.0);
+    let mut weighted = [[0.0; BLOCK]; NARROW];
+    for rows in blocks(weights.len(), BLOCK) {
+        let parts: Vec<&[f32]> = columns.iter().map(|column| &column[rows.clone()]).collect();
+        for first in (known..columns.len()).step_by(NARROW) {
+            let end = columns.len().min(first + NARROW);
+            let mut right = Vec::new();
+            for (out, part) in weighted.iter_mut().zip(&parts[first..end]) {
+                super::simd::multiply(out, part, &weights[rows.clone()]);
+                right.push(&out[..rows.len()]);
+            }
+            let mut corner = gram.view_mut((0, first), (end, end - first));
+            corner += cross_products(&parts[..end], &right);
+        }
+    }
+    gram.fill_lower_triangle_with_upper_triangle();
+}
+
 struct ProductsKernel<'a> {
     left: &'a [&'a [f32]],
     right: &'a [&'a [f32]],
@@ -163,6 +206,25 @@ mod tests {
             assert_eq!(cross_products(&slices(&columns), &slices(&outs)), a.tr_mul(&b).cast::<f64>());
             add_combinations(&mut outs, &slices(&columns), weights.as_slice());
             assert_eq!(outs, listed(&(b + a * weights)));
+        }
+    }
+
+    #[test]
+    #[cfg(feature = "query")]
+    fn a_gram_matrix_that_grows_matches_nalgebra_s() {
+        for (rows, width) in [(0, 2), (5, 1), (70, 8), (2500, 13), (9000, 4)] {
+            // Few values, whose rounding errors add up.
+            let a = DMatrix::from_fn(rows, width, |i, j| ((i * i + 3 * j) % 3) as f32 / 0.7 - 1.1);
+            let weights: Vec<f32> = (0..rows).map(|i| 1.0 + (i % 2) as f32).collect();
+            let columns: Vec<Vec<f32>> = a.column_iter().map(|column| column.iter().copied().collect()).collect();
+            let mut gram = DMatrix::zeros(0, 0);
+            extend_gram(&mut gram, &slices(&columns[..width / 2]), &weights);
+            extend_gram(&mut gram, &slices(&columns), &weights);
+            let a = a.cast::<f64>();
+            let plain = a.tr_mul(&DMatrix::from_fn(rows, width, |i, j| f64::from(weights[i]) * a[(i, j)]));
+            assert!((gram - &plain).iter().all(|error| error.abs() <= GRAM_ERROR * plain[(0, 0)]), "{rows} rows");
+            let sums = combination(rows, &slices(&columns), &vec![2.0; width]);
+            assert!(sums.iter().zip(a.row_iter()).all(|(&sum, row)| (f64::from(sum) - 2.0 * row.sum()).abs() < 1e-4));
         }
     }
 }

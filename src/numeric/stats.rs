@@ -101,7 +101,7 @@ pub fn spread_rows(rows: usize, count: usize) -> Vec<usize> {
     (0..count).map(|i| start(i) + offset(i)).collect()
 }
 
-pub fn picked(values: &[f64], rows: &[usize]) -> Vec<f64> {
+pub fn picked<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
     rows.iter().map(|&row| values[row]).collect()
 }
 

@@ -8,6 +8,9 @@ use crate::discover::Discover;
 use crate::error::Result;
 use crate::model::CausalModel;
 
+/// A cause's curve is not shown, and this many of its points tell whether it turns.
+const CURVE_POINTS: usize = 7;
+
 /// The total effect of each possible cause of an outcome. It prints as a headline and a table.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
@@ -76,7 +79,10 @@ pub fn drivers(data: &impl AsTable, model: &CausalModel, outcome: &str) -> Resul
         if is_later[frame.table_column(v)] {
             later.push(frame.name(v).to_owned());
         } else {
-            let estimand = Question::new(frame.name(v), outcome).estimand(frame, &inquiry.diagram)?;
+            let mut estimand = Question::new(frame.name(v), outcome).estimand(frame, &inquiry.diagram)?;
+            let curve = estimand.regimes.split_off(1 + estimand.asked);
+            let step = curve.len().div_ceil(CURVE_POINTS).max(1);
+            estimand.regimes.extend(curve.into_iter().step_by(step));
             estimands.push(Estimand { assumes_direction: false, in_detail: false, ..estimand });
         }
     }

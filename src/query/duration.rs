@@ -1,7 +1,7 @@
 //! An outcome that is a duration, which may have been cut short before its event.
 
 use super::Caveat;
-use super::estimand::{Estimand, Measure, Observed};
+use super::estimand::{Estimand, Measure, Observed, arms_of};
 use crate::data::{DataTable, Kind, LeftOut, RARE, observed};
 use crate::error::{Result, Setting, check_option};
 use crate::numeric::special::normal_quantile;
@@ -65,7 +65,7 @@ impl Estimand<'_> {
     /// A dose's arms are the rows that are nearer to each value.
     fn reached_by_all(&self) -> f64 {
         let values: Vec<f64> = (0..=self.asked).filter_map(|regime| self.cell(regime)).collect();
-        let is_dose = Observed::of(self.table, self.causes[0]).arms.is_empty();
+        let is_dose = arms_of(self.table, self.causes[0]).is_empty();
         let mut horizon = f64::MAX;
         for value in &values {
             let is_member = |cell: &f64| {

@@ -124,11 +124,27 @@ impl<'a> Estimand<'a> {
     }
 }
 
+/// A column's distinct values, in order, if they are categories or few. Otherwise it has none, and is a dose.
+pub(super) fn arms_of(table: &DataTable, column: usize) -> Vec<f64> {
+    let is_number = table.described(column).levels.kind == Kind::Number;
+    let mut arms: Vec<f64> = Vec::new();
+    for &cell in table.column_at(column).iter().filter(|cell| !cell.is_nan()) {
+        let place = arms.partition_point(|&arm| arm < cell);
+        if arms.get(place) != Some(&cell) {
+            arms.insert(place, cell);
+        }
+        if is_number && arms.len() > FEW_VALUES {
+            return Vec::new();
+        }
+    }
+    arms
+}
+
 /// The values that a column has.
 pub(super) struct Observed {
     /// In order.
     pub cells: Vec<f64>,
-    /// The distinct ones, if they are categories or few. Otherwise the column is a dose.
+    /// Those of [`arms_of`].
     pub arms: Vec<f64>,
     /// [`NEAR`], in its units.
     pub near: f64,
@@ -136,14 +152,8 @@ pub(super) struct Observed {
 
 impl Observed {
     pub fn of(table: &DataTable, column: usize) -> Self {
-        let described = table.described(column);
         let cells = sorted(observed(table.column_at(column)).into_owned());
-        let mut arms = cells.clone();
-        arms.dedup();
-        if described.levels.kind == Kind::Number && arms.len() > FEW_VALUES {
-            arms.clear();
-        }
-        Self { cells, arms, near: NEAR * described.scale.deviation }
+        Self { cells, arms: arms_of(table, column), near: NEAR * table.described(column).scale.deviation }
     }
 
     /// The cells, in a slice for each distinct value.

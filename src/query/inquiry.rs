@@ -24,6 +24,9 @@ use crate::progress::{Stage, Watch};
 /// The most imputations. It takes so many when two thirds of the rows have a missing value.
 const MOST_IMPUTATIONS: usize = 20;
 
+/// Estimates are made side by side as long as they have no more rows than this between them, which bounds the memory.
+const ROWS_AT_ONCE: usize = 400_000;
+
 /// A table, and what is known of the order of its columns.
 pub(super) struct Inquiry<'a> {
     pub prepared: &'a Prepared,
@@ -68,6 +71,8 @@ struct Job<'a> {
     estimand: &'a Estimand<'a>,
     plan: &'a Plan,
     scope: Scope,
+    /// How many of the estimand's are estimated.
+    regimes: usize,
 }
 
 /// What came of one.
@@ -97,25 +102,27 @@ impl<'a> Inquiry<'a> {
         diagnostics
     }
 
-    /// They share their imputations, and where they can, the models of their causes.
+    /// They share their imputations, and where they can, the models of their causes. All must have the same weights,
+    /// regressors and population.
     pub fn answer(&self, estimands: &[Estimand]) -> Result<Vec<Answer>> {
         let watch = self.options.observer.watch();
         let frame = self.prepared.whole.sorted_by_content();
         let question = Question::default();
-        let all = Rows::new(&frame, self.prepared, self.options, &question, &Scope::default(), &watch);
+        let all = Rows::new(&frame, self.prepared, self.options, &question, &Scope::of_all_rows(frame.width()), &watch);
         let mut timings = parallel::try_map(estimands, |estimand| Timing::new(&self.diagram, estimand))?;
         let imputations = self.impute(&all, estimands, &timings)?;
 
-        let sample = Sample::new(&all, &imputations[0], frame.width(), None);
+        let sample = Sample::new(&all, &imputations[0], None);
         let identified = parallel::try_map(&mut timings, |timing| watch.check().map(|()| timing.identify(&sample)))?;
         let mut jobs = Vec::new();
         for ((estimand, timing), identified) in estimands.iter().zip(&timings).zip(&identified) {
-            for plan in identified.orders.iter().filter_map(|order| order.plan.as_ref().ok()) {
-                jobs.push(Job {
-                    estimand,
-                    plan,
-                    scope: Scope::new(self.prepared, estimand, plan, &timing.on_the_way()),
-                });
+            for (k, order) in identified.orders.iter().enumerate() {
+                let Ok(plan) = &order.plan else { continue };
+                let scope = Scope::new(self.prepared, estimand, plan, &timing.on_the_way());
+                // A curve that is not shown serves only for a warning, and the likeliest order gives that.
+                let has_curve = plan.route == Route::Adjustment && (k == 0 || estimand.in_detail);
+                let regimes = if has_curve { estimand.regimes.len() } else { 1 + estimand.asked };
+                jobs.push(Job { estimand, plan, scope, regimes });
             }
         }
         let mut done = self.estimate(&jobs, &frame, &imputations, &watch)?.into_iter();
@@ -155,30 +162,40 @@ impl<'a> Inquiry<'a> {
 
     fn estimate(&self, jobs: &[Job], frame: &Frame, imputations: &[Frame], watch: &Watch) -> Result<Vec<Done>> {
         watch.begin(Stage::Estimating, jobs.len() * imputations.len())?;
-        let mut groups: Vec<Vec<usize>> = Vec::new();
-        for (k, job) in jobs.iter().enumerate() {
-            match groups.iter_mut().find(|group| jobs[group[0]].shares_models_with(job)) {
-                Some(group) => group.push(k),
-                None => groups.push(vec![k]),
-            }
-        }
         let mut done: Vec<Done> = jobs.iter().map(|_| Done::default()).collect();
-        for group in groups {
-            let members: Vec<&Job> = group.iter().map(|&k| &jobs[k]).collect();
-            let rows =
-                Rows::new(frame, self.prepared, self.options, &members[0].estimand.question, &members[0].scope, watch);
-            for (k, own) in group.into_iter().zip(estimate_together(&members, &rows, imputations)?) {
-                done[k] = own;
+        for of_scope in grouped(0..jobs.len(), |a, b| jobs[a].scope == jobs[b].scope) {
+            let Job { estimand, scope, .. } = &jobs[of_scope[0]];
+            let rows = Rows::new(frame, self.prepared, self.options, &estimand.question, scope, watch);
+            let groups = grouped(of_scope, |a, b| jobs[a].shares_models_with(&jobs[b]));
+            for some in groups.chunks(ROWS_AT_ONCE.div_ceil(frame.height())) {
+                let results = parallel::try_map(some, |group| {
+                    estimate_together(&group.iter().map(|&k| &jobs[k]).collect::<Vec<_>>(), &rows, imputations)
+                })?;
+                for (&k, own) in some.iter().flatten().zip(results.into_iter().flatten()) {
+                    done[k] = own;
+                }
             }
         }
         Ok(done)
     }
 }
 
+/// The items in groups of those that are alike.
+fn grouped(items: impl IntoIterator<Item = usize>, are_alike: impl Fn(usize, usize) -> bool) -> Vec<Vec<usize>> {
+    let mut groups: Vec<Vec<usize>> = Vec::new();
+    for item in items {
+        match groups.iter_mut().find(|group| are_alike(group[0], item)) {
+            Some(group) => group.push(item),
+            None => groups.push(vec![item]),
+        }
+    }
+    groups
+}
+
 impl Job<'_> {
     fn shares_models_with(&self, other: &Self) -> bool {
-        (&self.plan.stages, &self.plan.route, &self.scope) == (&other.plan.stages, &other.plan.route, &other.scope)
-            && self.estimand.regimes == other.estimand.regimes
+        (&self.plan.stages, &self.plan.route) == (&other.plan.stages, &other.plan.route)
+            && self.estimand.regimes[..self.regimes] == other.estimand.regimes[..other.regimes]
     }
 
     /// Pools what each imputation gave.
@@ -218,13 +235,12 @@ fn estimate_together(jobs: &[&Job], rows: &Rows, imputations: &[Frame]) -> Resul
         let reason = Caveat::FewUnits { count: rows.unit_count, subject: rows.subject.clone() };
         return Ok(jobs.iter().map(|job| Done::withheld(job.estimand, &reason, rows.len())).collect());
     }
-    let Job { estimand, plan, .. } = jobs[0];
+    let Job { estimand, plan, regimes, .. } = jobs[0];
     let mut estimated: Vec<Vec<Estimated>> = jobs.iter().map(|_| Vec::new()).collect();
     let mut details = None;
     for imputed in imputations {
-        let sample =
-            Sample::new(rows, imputed, plan.covariates().len() + 1, plan.stages.first().map(|stage| stage.cause));
-        let estimator = Estimator::new(&sample, estimand, plan)?;
+        let sample = Sample::new(rows, imputed, plan.stages.first().map(|stage| stage.cause));
+        let estimator = Estimator::new(&sample, estimand, plan, *regimes)?;
         let own = parallel::try_map(jobs, |job| {
             rows.watch.advance(1).and_then(|()| estimator.estimate(job.estimand, job.plan))
         })?;

@@ -48,7 +48,8 @@ fn trees_for(columns: &[&Binned], target: &[f64]) -> Vec<Tree> {
         let parted = (0..target.len()).partition(|row| row % FORESTS != fold);
         Booster::new(&problem, parted, fold as u64, |rows| vec![0.0; rows.len()])
     };
-    let Ok(forests) = boost::<std::convert::Infallible>((0..FORESTS).map(booster).collect(), || Ok(()));
+    let Ok((forests, _)) =
+        boost::<std::convert::Infallible>((0..FORESTS).map(booster).collect(), f64::INFINITY, || Ok(()));
     forests.concat()
 }
 

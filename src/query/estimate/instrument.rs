@@ -34,10 +34,10 @@ impl<'a> Instruments<'a> {
         let residuals =
             |values: &[f64]| Ok::<_, crate::Error>(less(values, &predicted(sample, &covariates, regressor, values)?));
 
-        let of_cause = residuals(&sample.covariate(stage.cause).functions[0])?;
+        let of_cause = residuals(&sample.covariate(stage.cause).line)?;
         let first_stage = match instruments[..] {
             // Any function of two values is a line, so none needs to be estimated.
-            [only] if only.functions.len() == 1 && only.has_two_values() => only.functions[0].clone(),
+            [only] if only.functions.len() == 1 && only.has_two_values() => only.line.clone(),
             _ => predicted(sample, &[&instruments[..], &covariates].concat(), regressor, &of_cause)?,
         };
         let unexpected = residuals(&first_stage)?;

@@ -10,6 +10,7 @@ use super::influence::Estimate;
 use super::outcome::{Completed, Course, Response};
 use super::treatment::Treatment;
 use crate::error::Result;
+use crate::features::widened;
 use crate::numeric::cholesky::Cholesky;
 use crate::numeric::simd::{add_scaled, dot};
 use crate::numeric::stats::{picked, spread_rows};
@@ -34,7 +35,7 @@ impl<'a> Mediators<'a> {
         let mut functions = Vec::new();
         for mediator in &mediators {
             for values in mediator.first_functions(FUNCTIONS) {
-                functions.push(Response::new(treatment, &[], &Completed::whole(values.clone()))?);
+                functions.push(Response::new(treatment, &[], &Completed::whole(widened(values)))?);
             }
         }
         Ok(Self { treatment, outcome: Response::new(treatment, &mediators, outcome)?, functions })

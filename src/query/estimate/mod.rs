@@ -28,7 +28,7 @@ use survival::Uncensored;
 use treatment::{Arm, Treatment};
 use weights::{Target, Weights};
 
-use super::estimand::{Estimand, Key, Observed, Population};
+use super::estimand::{Estimand, Key, Observed, Population, arms_of};
 use super::identify::{Plan, Route};
 use super::{Action, Among, Balance, Caveat, Value};
 use crate::data::RARE;
@@ -70,6 +70,7 @@ pub(super) struct Details {
 /// The models of the causes. All estimands with the same stages and regimes share them, whatever their outcome.
 pub(super) struct Estimator<'a> {
     sample: &'a Sample<'a>,
+    regimes: usize,
     treatments: Vec<Treatment<'a>>,
     contrasts: Vec<(usize, Population, usize, Result<Contrast, Caveat>)>,
     pub details: Details,
@@ -93,18 +94,18 @@ fn actions(estimand: &Estimand, plan: &Plan, regime: usize) -> Vec<Action<f64>> 
 }
 
 impl<'a> Estimator<'a> {
-    pub fn new(sample: &'a Sample, estimand: &Estimand, plan: &Plan) -> Result<Self> {
-        let mut estimator = Self { sample, treatments: Vec::new(), contrasts: Vec::new(), details: Details::default() };
+    /// For the estimand's first `regimes`.
+    pub fn new(sample: &'a Sample, estimand: &Estimand, plan: &Plan, regimes: usize) -> Result<Self> {
+        let mut estimator =
+            Self { sample, regimes, treatments: Vec::new(), contrasts: Vec::new(), details: Details::default() };
         if let (Route::Panel, Some(periods)) = (&plan.route, &estimand.periods) {
             estimator.details.switches_to = Panel::new(sample, estimand, &plan.stages[0], periods).switches_to;
         }
         if matches!(plan.route, Route::Instruments(_) | Route::Panel) {
             return Ok(estimator);
         }
-        let regimes = if plan.route == Route::Adjustment { estimand.regimes.len() } else { 1 + estimand.asked };
         let sets_dose = |cause: usize| {
-            matches!(estimand.action(1, cause), Some(Action::Set(_)))
-                && Observed::of(estimand.table, cause).arms.is_empty()
+            matches!(estimand.action(1, cause), Some(Action::Set(_))) && arms_of(estimand.table, cause).is_empty()
         };
         let doses = plan.stages.iter().filter(|stage| sets_dose(stage.cause)).count();
         for stage in &plan.stages {
@@ -234,12 +235,11 @@ impl<'a> Estimator<'a> {
         let with_mediators = last.filter(|_| !plan.mediators.is_empty());
         let mediators =
             with_mediators.map(|treatment| Mediators::new(treatment, &plan.mediators, outcome)).transpose()?;
-        let courses = parallel::try_map(0..estimand.regimes.len(), |regime| {
-            match (&response, actions(estimand, plan, regime)) {
+        let courses =
+            parallel::try_map(0..self.regimes, |regime| match (&response, actions(estimand, plan, regime)) {
                 (Some(response), actions) if !actions.is_empty() => Course::new(&self.treatments, &actions, response),
                 _ => Ok(Course::natural(outcome)),
-            }
-        })?;
+            })?;
         let is_share = estimand.measures[measure].event.is_some();
 
         for &(regime, population, rows, ref contrast) in &self.contrasts {

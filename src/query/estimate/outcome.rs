@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::numeric::simd::{add_scaled, dot};
 use crate::numeric::stats::{mean, mean_square};
 use crate::query::Action;
-use crate::query::estimand::{Estimand, Measure, Observed};
+use crate::query::estimand::{Estimand, Measure, arms_of};
 use crate::query::identify::Plan;
 use crate::query::nuisance::{Covariate, Regression};
 
@@ -55,7 +55,7 @@ impl Completed {
         let is_observed: Vec<f64> = values.iter().map(|value| f64::from(!value.is_nan())).collect();
         let scores = Regression::fit(of_response, &is_observed, &[])?.held_out()?;
         let least = least_score(mean(&is_observed), rows.len());
-        let arms = cause.map_or_else(Vec::new, |cause| Observed::of(rows.table, cause).arms);
+        let arms = cause.map_or_else(Vec::new, |cause| arms_of(rows.table, cause));
         let mut completed = Self::whole(Regression::fit(predictors, &values, &arms)?.held_out()?);
         for row in (0..rows.len()).filter(|&row| !values[row].is_nan()) {
             completed.corrected[row] += (values[row] - completed.imputed[row]) / scores[row].max(least);

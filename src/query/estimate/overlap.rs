@@ -56,7 +56,7 @@ fn unmatched(treatment: &Treatment, arm: &Arm, members: &[usize], target: &[f64]
     }
     let covariates = treatment.covariates.iter().filter(|_| !treatment.is_dose() && treatment.within.is_none());
     let lines = covariates.flat_map(|covariate| covariate.lines());
-    let shares = lines.flat_map(|line| [1.0, -1.0].map(|side| shut_out(line, side, members, target, count)));
+    let shares = lines.flat_map(|line| [1.0, -1.0].map(|side| shut_out(&line, side, members, target, count)));
     shares.reduce(f64::max).filter(|&share| share > MOST_SHUT_OUT)
 }
 
@@ -133,7 +133,7 @@ pub(super) fn balance(sample: &Sample, covariates: &[usize], arms: [&Arm; 2], we
     let plain = arms.map(|arm| Scale { mean: 0.0, deviation: arm.members.iter().sum() }.standardise_all(&arm.members));
     let of_column = |&column: &usize| {
         let lines = sample.codings(column).iter().flat_map(|coding| coding.lines());
-        let lines: Vec<Vec<f64>> = lines.map(|values| Scale::of(values).standardise_all(values)).collect();
+        let lines: Vec<Vec<f64>> = lines.map(|values| Scale::of(&values).standardise_all(&values)).collect();
         let [before, after] = [[&plain[0][..], &plain[1][..]], weights].map(|[from, to]| {
             let differences = lines.iter().map(|values| dot(to, values) - dot(from, values));
             least_by(differences, |difference| -difference.abs()).unwrap_or(0.0)

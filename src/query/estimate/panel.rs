@@ -9,6 +9,7 @@ use super::influence::Estimate;
 use super::sample::{Rows, Sample};
 use super::{Cell, Estimates};
 use crate::data::{RARE, group_means, period_effects};
+use crate::features::widened;
 use crate::numeric::cholesky::Cholesky;
 use crate::numeric::dense::gram;
 use crate::numeric::ridge::plane;
@@ -31,7 +32,7 @@ pub(super) struct Panel<'a> {
     /// In steps of the move that is asked about, from where that starts. NaN if it is missing.
     cause: Vec<f64>,
     /// The covariates' lines, and then their curves.
-    terms: Vec<&'a [f64]>,
+    terms: Vec<Vec<f64>>,
     /// If the cause switches and mostly stays, the value that it switches to: `Treated` for the one that is moved to.
     pub switches_to: Option<Among>,
 }
@@ -83,7 +84,7 @@ impl<'a> Panel<'a> {
             estimand,
             periods: (0..rows.len()).map(|row| periods[rows.frame.table_row(row)]).collect(),
             cause: rows.cells(stage.cause).iter().map(|cell| (cell - from) / (to - from)).collect(),
-            terms: lines.chain(curves).map(Vec::as_slice).collect(),
+            terms: lines.chain(curves).map(|term| widened(term)).collect(),
             switches_to: None,
         };
         let by_unit = panel.visits(&vec![0.0; rows.len()], false);

@@ -9,7 +9,7 @@ use rand::seq::SliceRandom;
 use crate::data::{DataTable, Frame, Kind, RARE, Study, observed};
 use crate::graph::positions;
 use crate::numeric::parallel;
-use crate::numeric::stats::{mean, picked, range};
+use crate::numeric::stats::{mean, picked, range, sort_key};
 use crate::options::Options;
 use crate::prepare::Prepared;
 use crate::progress::Watch;
@@ -19,8 +19,8 @@ use crate::query::identify::Plan;
 use crate::query::nuisance::{Covariate, Predictors, fold_count};
 use crate::regress::Regressor;
 
-/// Which rows an estimate uses, and which of them depend on each other.
-#[derive(Clone, Default, PartialEq)]
+/// Which rows an estimate uses, which of them depend on each other, and how finely their columns are coded.
+#[derive(Clone, PartialEq)]
 pub(crate) struct Scope {
     /// The rows in which an experiment set one of these variables are left out.
     set_by_experiment: Vec<usize>,
@@ -28,9 +28,15 @@ pub(crate) struct Scope {
     stretch: usize,
     /// A covariate whose categories are taken for subjects.
     sites: Option<usize>,
+    /// The most columns that a regression will have.
+    width: usize,
 }
 
 impl Scope {
+    pub fn of_all_rows(width: usize) -> Self {
+        Self { set_by_experiment: Vec::new(), stretch: 0, sites: None, width }
+    }
+
     /// `on_the_way` are the outcome and the columns between the causes and it.
     pub fn new(prepared: &Prepared, estimand: &Estimand, plan: &Plan, on_the_way: &[usize]) -> Self {
         let Prepared { whole, study, .. } = prepared;
@@ -58,7 +64,8 @@ impl Scope {
         let is_crossed =
             |&column: &usize| changes_within(&units_of(table.column_at(column)), table.column_at(cause)).is_some();
         let sites = plan.covariates().iter().copied().filter(has_many).filter(is_crossed).max_by_key(|&v| count(v));
-        Self { set_by_experiment: variables.filter(|&v| study.was_set(v)).collect(), stretch, sites }
+        let width = Covariate::shared_width(plan.covariates().len() + 1);
+        Self { set_by_experiment: variables.filter(|&v| study.was_set(v)).collect(), stretch, sites, width }
     }
 }
 
@@ -82,6 +89,9 @@ fn changes_within(units: &[usize], values: &[f64]) -> Option<Vec<bool>> {
     changes.contains(&true).then_some(changes)
 }
 
+/// By column, each made when it is first asked for.
+type Codings = Vec<OnceLock<Vec<Covariate>>>;
+
 /// What all imputations share.
 pub(crate) struct Rows<'a> {
     pub table: &'a DataTable,
@@ -99,6 +109,9 @@ pub(crate) struct Rows<'a> {
     /// The column whose values are the units, if those are subjects.
     pub subject: Option<String>,
     seed: u64,
+    width: usize,
+    /// Those of the columns that have no missing value.
+    codings: Codings,
 }
 
 impl<'a> Rows<'a> {
@@ -136,7 +149,8 @@ impl<'a> Rows<'a> {
         };
         let unit_count = units.iter().max().map_or(0, |last| last + 1);
         let subject = options.group.clone().or(scope.sites.map(|sites| table.names[sites].clone()));
-        Self { table, question, watch, frame, kept, weights, units, unit_count, subject, seed: options.seed }
+        let (seed, width, codings) = (options.seed, scope.width, vec![OnceLock::new(); table.ncols()]);
+        Self { table, question, watch, frame, kept, weights, units, unit_count, subject, seed, width, codings }
     }
 
     pub fn len(&self) -> usize {
@@ -192,21 +206,19 @@ pub(super) struct Within {
 pub(crate) struct Sample<'a> {
     pub rows: &'a Rows<'a>,
     imputed: Frame,
-    /// How many columns a regression will have.
-    width: usize,
-    codings: Vec<OnceLock<Vec<Covariate>>>,
+    /// Those of the columns that were imputed.
+    codings: Codings,
     within: Vec<OnceLock<Option<Within>>>,
     folds: Vec<usize>,
 }
 
 impl<'a> Sample<'a> {
     /// Each fold gets its share of each value of the column `stratum`.
-    pub fn new(rows: &'a Rows, imputed: &Frame, width: usize, stratum: Option<usize>) -> Self {
+    pub fn new(rows: &'a Rows, imputed: &Frame, stratum: Option<usize>) -> Self {
         let mut sample = Self {
             rows,
             imputed: imputed.with_rows(&rows.kept),
-            width: width.max(1),
-            codings: (0..rows.table.ncols()).map(|_| OnceLock::new()).collect(),
+            codings: vec![OnceLock::new(); rows.table.ncols()],
             within: (0..rows.table.ncols()).map(|_| OnceLock::new()).collect(),
             folds: Vec::new(),
         };
@@ -215,7 +227,7 @@ impl<'a> Sample<'a> {
         if let Some(column) = stratum {
             let mut keys = vec![0.0; rows.unit_count];
             rows.units.iter().zip(&sample.covariate(column).values).for_each(|(&unit, &value)| keys[unit] = value);
-            units.sort_by(|&a, &b| keys[a].total_cmp(&keys[b]));
+            units.sort_by_cached_key(|&unit| sort_key(keys[unit]));
         }
         let (places, count) = (positions(&units), fold_count(rows.unit_count));
         sample.folds = rows.units.iter().map(|&unit| places[unit] % count).collect();
@@ -228,7 +240,9 @@ impl<'a> Sample<'a> {
 
     /// The column itself, and for a date its cycles too.
     pub fn codings(&self, column: usize) -> &[Covariate] {
-        self.codings[column].get_or_init(|| {
+        let is_complete = self.rows.table.described(column).missing == 0;
+        let codings = if is_complete { &self.rows.codings } else { &self.codings };
+        codings[column].get_or_init(|| {
             let levels = &self.rows.table.described(column).levels;
             let mut cells = self.rows.cells(column);
             let imputed = match self.imputed.variable_at(column) {
@@ -238,7 +252,7 @@ impl<'a> Sample<'a> {
                 None => vec![mean(&observed(&cells)); cells.len()],
             };
             cells.iter_mut().zip(imputed).filter(|(cell, _)| cell.is_nan()).for_each(|(cell, imputed)| *cell = imputed);
-            Covariate::codings(cells, levels, self.width)
+            Covariate::codings(cells, levels, self.rows.width)
         })
     }
 

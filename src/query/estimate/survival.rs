@@ -9,7 +9,7 @@ use crate::numeric::cholesky::Cholesky;
 use crate::numeric::dense::{gram, product};
 use crate::numeric::simd::{add_scaled, dot};
 use crate::query::duration::{Duration, SURVIVAL_POINTS};
-use crate::query::estimand::Observed;
+use crate::query::estimand::arms_of;
 use crate::query::identify::Stage;
 
 /// The time to the horizon is cut into so many steps. Few rows have an event and a censoring within one.
@@ -59,7 +59,7 @@ impl Uncensored {
             // In one step, events come before censorings.
             of_censoring.push((step - usize::from(has_event), !has_event));
         }
-        let arms = stage.map_or_else(Vec::new, |stage| Observed::of(rows.table, stage.cause).arms);
+        let arms = stage.map_or_else(Vec::new, |stage| arms_of(rows.table, stage.cause));
         let stratum = |cell: &f64| arms.partition_point(|arm| arm < cell).min(arms.len().saturating_sub(1));
         let strata: Vec<usize> = stage
             .map_or(vec![0; rows.len()], |stage| sample.covariate(stage.cause).values.iter().map(stratum).collect());
@@ -68,8 +68,8 @@ impl Uncensored {
         let hazards = |spells: &Spells| {
             let events = spells.iter().filter(|&&(step, ends)| ends && step <= STEPS).count();
             let count = (events / EVENTS_PER_TERM / covariates.len().max(1)).clamp(1, 4);
-            let terms: Vec<&Vec<f64>> = covariates.iter().flat_map(|own| own.first_functions(count)).collect();
-            Hazards::fit(&DMatrix::from_fn(rows.len(), terms.len(), |row, k| terms[k][row]), &strata, spells)
+            let terms: Vec<&Vec<f32>> = covariates.iter().flat_map(|own| own.first_functions(count)).collect();
+            Hazards::fit(&DMatrix::from_fn(rows.len(), terms.len(), |row, k| terms[k][row].into()), &strata, spells)
         };
         let [event, censoring] = [hazards(&of_event), hazards(&of_censoring)];
         rows.watch.check()?;

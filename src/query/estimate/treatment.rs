@@ -8,7 +8,7 @@ use crate::numeric::cholesky::Cholesky;
 use crate::numeric::dense::gram;
 use crate::numeric::parallel;
 use crate::numeric::simd::{add_scaled, dot};
-use crate::numeric::stats::{Scale, mean, range, sorted};
+use crate::numeric::stats::{Scale, mean, range};
 use crate::query::estimand::{NEAR, Observed};
 use crate::query::identify::Stage;
 use crate::query::nuisance::{Covariate, Regression};
@@ -52,8 +52,7 @@ impl<'a> Treatment<'a> {
 
         let is_modified = actions.iter().any(|action| !matches!(action, Action::Set(_)));
         if (treatment.is_dose() || is_modified) && !treatment.covariates.is_empty() {
-            treatment.predicted =
-                Some(Covariate::new(treatment.regressed(&treatment.values().functions[0])?, false, 1));
+            treatment.predicted = Some(Covariate::new(treatment.regressed(&treatment.values().line)?, false, 1));
         }
         let of_second = match treatment.observed.arms[..] {
             [_, second] => Some(treatment.regressed(&treatment.members(|cell| cell == second))?),
@@ -113,10 +112,10 @@ impl<'a> Treatment<'a> {
         }
         let mut bandwidth = 0.0;
         if self.is_dose() {
-            let distances = sorted(self.values().values.iter().map(|cell| (cell - value).abs()).collect());
+            let mut distances: Vec<f64> = self.values().values.iter().map(|cell| (cell - value).abs()).collect();
             let rows = distances.len() as f64;
             let share = WINDOW.powf(1.0 / doses as f64) * rows.powf(-1.0 / (4 + doses) as f64);
-            bandwidth = distances[(share * rows) as usize];
+            bandwidth = *distances.select_nth_unstable_by((share * rows) as usize, f64::total_cmp).1;
         }
         let members = self.members(|cell| (cell - value).abs() <= bandwidth);
         let scores = match (of_second, &self.predicted) {
@@ -162,7 +161,7 @@ impl<'a> Treatment<'a> {
         let mut terms = Vec::new();
         for (degree, left) in [&constant].into_iter().chain(of_prediction).enumerate().take(count + 1) {
             for right in [&constant].into_iter().chain(&dose.functions).take(count + 1 - degree) {
-                terms.push(left.iter().zip(right).map(|(left, right)| left * right).collect());
+                terms.push(left.iter().zip(right).map(|(&left, &right)| f64::from(left) * f64::from(right)).collect());
             }
         }
         terms
@@ -171,7 +170,7 @@ impl<'a> Treatment<'a> {
     /// The share of the rows whose new dose is further from its prediction than any row's dose is, and not near one.
     fn share_beyond_residuals(&self, moved: &Covariate) -> f64 {
         let residuals = |dose: &Covariate| {
-            let mut residuals = dose.functions[0].clone();
+            let mut residuals = dose.line.clone();
             self.predicted.iter().for_each(|predicted| add_scaled(&mut residuals, -1.0, &predicted.values));
             residuals
         };

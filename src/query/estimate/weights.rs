@@ -89,7 +89,7 @@ fn calibrate(weights: &mut [f64], treatment: &Treatment, arm: &Arm, target: &[f6
     let rows = treatment.sample.rows;
     let is_indicator = !treatment.is_dose() && arm.density_ratios.is_none();
     let changed = (!is_indicator).then(|| treatment.values().changed_line(arm.action));
-    let line = if is_indicator { &arm.members } else { &treatment.values().functions[0] };
+    let line = if is_indicator { &arm.members } else { &treatment.values().line };
     let goal = changed.map_or(1.0, |changed| dot(target, &changed));
 
     let direction: Vec<f64> = if treatment.within.is_some() {

@@ -1,289 +1,284 @@
 //! A generalised additive model with random effects, and with the products of those pairs of numbers that clearly interact.
 //!
-//! Each curve's penalty maximises the marginal likelihood, by the update of Wood and Fasiolo (2017). The
-//! penalties are chosen on all rows, and each fold's coefficients are then found without its own.
+//! Each round takes the rows to a quadratic model of the deviance, tunes the penalties on that, and moves to its
+//! minimum (performance iteration; Gu, 1992). The penalties are chosen on all rows, and each fold's coefficients are then
+//! found without its own.
 
 use nalgebra::DMatrix;
 
 use super::interactions::clear_pairs;
+use super::penalties::{Penalties, Quadratic};
 use super::{Covariate, Task};
 use crate::error::Result;
-use crate::numeric::cholesky::Cholesky;
-use crate::numeric::dense::{column, gram};
+use crate::features::{narrowed, widened};
 use crate::numeric::link::Link;
 use crate::numeric::parallel;
-use crate::numeric::simd::{add_scaled, dot, vectorised};
+use crate::numeric::simd::add_scaled;
+use crate::numeric::single::{combination, cross_products, extend_gram, slices};
 use crate::numeric::stats::{picked, range};
 
-/// Updates of the penalties. The rows' weights are found again in every second one.
-const UPDATES: usize = 10;
-/// The update before which interactions are sought, in what the curves leave.
-const SCREENING: usize = 5;
-/// The steps that take a fold's rows out of the fit, unless one is exact.
-const STEPS: usize = 4;
-/// The penalty on the intercept and the cause, and the least on any term. It keeps separated shares finite.
-const LEAST_PENALTY: f64 = 1e-3;
-const FIRST_PENALTY: f64 = 3.0;
-const MOST_PENALTY: f64 = 1e9;
-/// A curve is kept if it lowers the deviance by more than this for each degree of freedom, as by AIC.
-const CURVE_PENALTY: f64 = 2.0;
-/// A column's values have effects of their own if their spread is so many standard errors above what noise gives.
-const SIGNIFICANT: f64 = 3.0;
+/// Rounds for all rows, of which at most half come before interactions are sought; and steps that take a fold's rows out.
+const MOST_ROUNDS: usize = 10;
+const MOST_STEPS: usize = 4;
 /// A step moves no score of a share or a logarithm further than this.
 const LONGEST_STEP: f64 = 4.0;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Additive {
     /// The intercept, one for each function of each column, and then one for each pair.
     coefficients: Vec<f64>,
+    /// The later column comes first in each.
     pairs: Vec<[usize; 2]>,
     /// For each column, the effect of each of its levels, or none.
     effects: Vec<Vec<f64>>,
+    /// In every row, the sum of the terms that lack the first column, which alone is ever changed.
+    of_others: Vec<f32>,
 }
 
 impl Additive {
     pub fn constant(score: f64) -> Self {
-        Self { coefficients: vec![score], pairs: Vec::new(), effects: Vec::new() }
+        Self { coefficients: vec![score], ..Self::default() }
     }
 
+    /// The columns are those that it was fitted to, but for the first.
     pub fn scores(&self, columns: &[&Covariate], rows: &[usize]) -> Vec<f64> {
         let mut scores = vec![self.coefficients[0]; rows.len()];
-        for (function, coefficient) in columns.iter().flat_map(|column| &column.functions).zip(&self.coefficients[1..])
-        {
-            scores.iter_mut().zip(rows).for_each(|(score, &row)| *score += coefficient * function[row]);
+        let Some(first) = columns.first().filter(|_| !self.of_others.is_empty()) else { return scores };
+        let mut add = |coefficient: f64, term: &[f32]| {
+            scores.iter_mut().zip(rows).for_each(|(score, &row)| *score += coefficient * f64::from(term[row]));
+        };
+        add(1.0, &self.of_others);
+        first.functions.iter().zip(&self.coefficients[1..]).for_each(|(function, &own)| add(own, function));
+        for ([other, _], coefficient) in self.pair_terms().filter(|(pair, _)| pair[1] == 0) {
+            let line = &columns[other].line;
+            scores.iter_mut().zip(rows).for_each(|(score, &row)| *score += coefficient * line[row] * first.line[row]);
         }
-        for (pair, coefficient) in
-            self.pairs.iter().zip(&self.coefficients[self.coefficients.len() - self.pairs.len()..])
-        {
-            let [a, b] = pair.map(|j| &columns[j].functions[0]);
-            scores.iter_mut().zip(rows).for_each(|(score, &row)| *score += coefficient * a[row] * b[row]);
-        }
-        for (column, effects) in columns.iter().zip(&self.effects).filter(|(_, effects)| !effects.is_empty()) {
-            scores.iter_mut().zip(rows).for_each(|(score, &row)| *score += effects[column.levels[row]]);
+        if let effects @ [_, ..] = &self.effects[0][..] {
+            scores.iter_mut().zip(rows).for_each(|(score, &row)| *score += effects[first.levels[row]]);
         }
         scores
     }
 
+    fn pair_terms(&self) -> impl Iterator<Item = ([usize; 2], f64)> {
+        let coefficients = &self.coefficients[self.coefficients.len() - self.pairs.len()..];
+        self.pairs.iter().copied().zip(coefficients.iter().copied())
+    }
+
+    fn with_sum_of_others(mut self, columns: &[&Covariate]) -> Self {
+        let Some((first, others)) = columns.split_first() else { return self };
+        let functions: Vec<&[f32]> = others.iter().flat_map(|column| slices(&column.functions)).collect();
+        let coefficients = &self.coefficients[1 + first.functions.len()..][..functions.len()];
+        let mut sums = combination(first.values.len(), &functions, &narrowed(coefficients));
+        for (pair, coefficient) in self.pair_terms().filter(|(pair, _)| pair[1] > 0) {
+            let [a, b] = pair.map(|j| &columns[j].functions[0]);
+            sums.iter_mut().zip(a).zip(b).for_each(|((sum, a), b)| *sum += coefficient as f32 * a * b);
+        }
+        for (column, effects) in others.iter().zip(&self.effects[1..]).filter(|(_, effects)| !effects.is_empty()) {
+            sums.iter_mut().zip(&column.levels).for_each(|(sum, &level)| *sum += effects[level] as f32);
+        }
+        self.of_others = sums;
+        self
+    }
+
     /// One model for each fold, from these rows. `start` is the score of their mean.
     pub fn fit(task: &Task, link: Link, rows: &[usize], start: f64) -> Result<Vec<Self>> {
-        let mut design = Design::new(task, link, rows);
-        let model = Self {
-            coefficients: vec![0.0; design.terms.len()],
-            pairs: Vec::new(),
-            effects: vec![Vec::new(); task.columns.len()],
-        };
-        let mut fit = Fit { model, scores: vec![start; rows.len()], weights: picked(task.weights, rows) };
-        fit.model.coefficients[0] = start;
-        let mut penalties = Penalties::new(task.columns.len());
-        let mut products = Vec::new();
-        for update in 0..UPDATES {
+        let mut penalties = Penalties::new(task.predictors);
+        let mut folds = parallel::map(0..task.fold_count, |fold| Fold::new(task, link, task.parted(rows, fold).1));
+        let mut coefficients = vec![0.0; penalties.term_count()];
+        coefficients[0] = start;
+        let model = Self { coefficients, effects: vec![Vec::new(); task.columns.len()], ..Self::default() };
+        let mut fit = Fit { model, scores: folds.iter().map(|fold| vec![start; fold.rows.len()]).collect() };
+
+        let mut is_screened = false;
+        for round in 0..MOST_ROUNDS {
             task.watch.check()?;
-            let has_grown = update == SCREENING && design.add_interactions(&mut fit);
-            if update == 0 || has_grown || (link != Link::Identity && update % 2 == 1) {
-                products = design.products(&fit);
+            let errors = fit.errors(&Vec::from_iter(&folds));
+            let mut is_settled = round > 0 && fit.is_settled(&Vec::from_iter(&folds), &errors, &mut penalties);
+            if !is_screened && (is_settled || round == MOST_ROUNDS / 2) {
+                is_screened = true;
+                is_settled &= !fit.add_interactions(&mut folds, &errors, &mut penalties);
             }
-            let factor = design.factor(&products, None, &penalties);
-            design.step(&mut fit, &factor, &penalties);
-            design.update(&mut penalties, &fit, &factor);
+            if is_settled {
+                break;
+            }
+            parallel::map(folds.iter_mut().zip(&errors), |(fold, errors)| fold.update_products(errors));
+            let all = Vec::from_iter(&folds);
+            let quadratic = Quadratic {
+                curvature: total_products(&all),
+                gradient: gradient(&all, &errors),
+                pearson: (link != Link::Logit).then(|| errors.iter().map(Errors::pearson).sum()),
+                rows: rows.len(),
+            };
+            let change = penalties.tune(&quadratic, &fit.model.coefficients);
+            fit.take_step(&all, &change, &penalties);
         }
-        let is_exact = link == Link::Identity && penalties.of_levels.iter().all(Option::is_none);
-        Ok(parallel::map(0..task.fold_count, |fold| {
-            let (mut fit, factor) = (fit.clone(), design.factor(&products, Some(fold), &penalties));
-            design.of_fold[fold].iter().for_each(|&i| fit.weights[i] = 0.0);
-            (0..if is_exact { 1 } else { STEPS }).for_each(|_| design.step(&mut fit, &factor, &penalties));
-            fit.model
+        Ok(parallel::map(0..folds.len(), |fold| {
+            fit.without(fold, &folds, &penalties).with_sum_of_others(&task.columns)
         }))
     }
 }
 
-/// A model, with its score and the weight of each of the design's rows.
+/// The rows of one fold, with their terms.
+struct Fold<'a> {
+    task: &'a Task<'a>,
+    link: Link,
+    rows: Vec<usize>,
+    terms: Vec<Vec<f32>>,
+    /// The terms' cross-products, weighted by the rows' variances.
+    products: DMatrix<f64>,
+}
+
+/// In each of a fold's rows, the error and its variance, both times the row's weight.
+struct Errors {
+    errors: Vec<f64>,
+    variances: Vec<f64>,
+}
+
+impl Errors {
+    fn pearson(&self) -> f64 {
+        let rows = self.errors.iter().zip(&self.variances).filter(|row| *row.1 > 0.0);
+        rows.map(|(error, variance)| error * error / variance).sum()
+    }
+}
+
+impl<'a> Fold<'a> {
+    fn new(task: &'a Task, link: Link, rows: Vec<usize>) -> Self {
+        let mut terms = vec![vec![1.0; rows.len()]];
+        let functions = task.columns.iter().flat_map(|column| &column.functions);
+        terms.extend(functions.map(|function| picked(function, &rows)));
+        Self { task, link, rows, terms, products: DMatrix::zeros(0, 0) }
+    }
+
+    fn errors(&self, scores: &[f64]) -> Errors {
+        let of_row = |(&row, &score): (&usize, &f64)| {
+            let (mean, weight) = (self.link.mean(score), self.task.weights[row]);
+            (weight * (self.task.target[row] - mean), weight * self.link.variance(mean))
+        };
+        let (errors, variances) = self.rows.iter().zip(scores).map(of_row).unzip();
+        Errors { errors, variances }
+    }
+
+    /// Under the identity link the variances never change, so only new terms need theirs.
+    fn update_products(&mut self, errors: &Errors) {
+        if self.link != Link::Identity {
+            self.products = DMatrix::zeros(0, 0);
+        }
+        extend_gram(&mut self.products, &slices(&self.terms), &narrowed(&errors.variances));
+    }
+}
+
+fn total_products(folds: &[&Fold]) -> DMatrix<f64> {
+    folds.iter().map(|fold| &fold.products).sum()
+}
+
+/// Each term's sum of products with the errors.
+fn gradient(folds: &[&Fold], errors: &[Errors]) -> Vec<f64> {
+    let parts = parallel::map(folds.iter().zip(errors), |(fold, own)| {
+        cross_products(&slices(&fold.terms), &[&narrowed(&own.errors)])
+    });
+    parts.iter().sum::<DMatrix<f64>>().data.into()
+}
+
+/// A model, with its scores in the rows of some folds.
 #[derive(Clone)]
 struct Fit {
     model: Additive,
-    scores: Vec<f64>,
-    weights: Vec<f64>,
+    scores: Vec<Vec<f64>>,
 }
 
-struct Penalties {
-    /// By group: the terms that are free, all lines, and then each column's curves or categories.
-    of_groups: Vec<f64>,
-    /// For each column, that on its levels if they have effects.
-    of_levels: Vec<Option<f64>>,
-}
-
-const FREE: usize = 0;
-const LINES: usize = 1;
-
-impl Penalties {
-    fn new(columns: usize) -> Self {
-        let mut of_groups = vec![FIRST_PENALTY; 2 + columns];
-        of_groups[FREE] = LEAST_PENALTY;
-        Self { of_groups, of_levels: vec![None; columns] }
-    }
-
-    fn of(&self, term: &Term) -> f64 {
-        self.of_groups[term.group] * term.roughness
-    }
-}
-
-struct Term {
-    group: usize,
-    roughness: f64,
-    values: Vec<f64>,
-}
-
-struct Design<'a> {
-    columns: &'a [&'a Covariate],
-    rows: &'a [usize],
-    link: Link,
-    target: Vec<f64>,
-    terms: Vec<Term>,
-    /// Places in `rows`.
-    of_fold: Vec<Vec<usize>>,
-}
-
-impl<'a> Design<'a> {
-    fn new(task: &'a Task, link: Link, rows: &'a [usize]) -> Self {
-        let mut terms = vec![Term { group: FREE, roughness: 1.0, values: vec![1.0; rows.len()] }];
-        for (j, column) in task.columns.iter().enumerate() {
-            for (k, function) in column.functions.iter().enumerate() {
-                let (group, roughness) = match (k == 0 || column.is_categorical(), j == 0 && task.has_cause) {
-                    (true, true) => (FREE, 1.0),
-                    (true, false) => (if column.is_categorical() { 2 + j } else { LINES }, 1.0),
-                    // A spline's roughness grows as the fourth power of its frequency.
-                    (false, _) => (2 + j, ((k as f64 + 0.5) / 1.5).powi(4)),
-                };
-                terms.push(Term { group, roughness, values: picked(function, rows) });
-            }
-        }
-        let of_fold = (0..task.fold_count)
-            .map(|fold| (0..rows.len()).filter(|&i| task.folds[rows[i]] == fold).collect())
-            .collect();
-        Self { columns: &task.columns, rows, link, target: picked(task.target, rows), terms, of_fold }
+impl Fit {
+    fn errors(&self, folds: &[&Fold]) -> Vec<Errors> {
+        parallel::map(folds.iter().zip(&self.scores), |(fold, scores)| fold.errors(scores))
     }
 
     /// Adds a term for each pair that interacts, and says whether there are any.
-    fn add_interactions(&mut self, fit: &mut Fit) -> bool {
-        for (pair, values) in clear_pairs(self.columns, self.rows, &self.errors(fit).0) {
-            self.terms.push(Term { group: LINES, roughness: 1.0, values });
-            fit.model.coefficients.push(0.0);
-            fit.model.pairs.push(pair);
+    fn add_interactions(&mut self, folds: &mut [Fold], errors: &[Errors], penalties: &mut Penalties) -> bool {
+        let columns = &folds[0].task.columns;
+        let rows: Vec<usize> = folds.iter().flat_map(|fold| fold.rows.iter().copied()).collect();
+        let errors: Vec<f32> = errors.iter().flat_map(|own| narrowed(&own.errors)).collect();
+        self.model.pairs = clear_pairs(columns, &rows, &errors);
+        for pair in &self.model.pairs {
+            let [a, b] = pair.map(|j| &columns[j].functions[0]);
+            for fold in folds.iter_mut() {
+                fold.terms.push(fold.rows.iter().map(|&row| a[row] * b[row]).collect());
+            }
+            self.model.coefficients.push(0.0);
+            penalties.add_product();
         }
-        !fit.model.pairs.is_empty()
+        !self.model.pairs.is_empty()
     }
 
-    /// Each row's error and its variance, both times its weight.
-    fn errors(&self, fit: &Fit) -> (Vec<f64>, Vec<f64>) {
-        let of_row = |i: usize| {
-            let mean = self.link.mean(fit.scores[i]);
-            (fit.weights[i] * (self.target[i] - mean), fit.weights[i] * self.link.variance(mean))
-        };
-        (0..self.rows.len()).map(of_row).unzip()
-    }
-
-    /// The terms' weighted cross-products in each fold.
-    fn products(&self, fit: &Fit) -> Vec<DMatrix<f64>> {
-        let roots: Vec<f64> = self.errors(fit).1.into_iter().map(f64::sqrt).collect();
-        parallel::map(&self.of_fold, |places| {
-            gram(&DMatrix::from_fn(places.len(), self.terms.len(), |i, k| {
-                roots[places[i]] * self.terms[k].values[places[i]]
-            }))
-        })
-    }
-
-    fn factor(&self, products: &[DMatrix<f64>], left_out: Option<usize>, penalties: &Penalties) -> Cholesky {
-        let mut sum = DMatrix::zeros(self.terms.len(), self.terms.len());
-        (0..products.len()).filter(|&fold| Some(fold) != left_out).for_each(|fold| sum += &products[fold]);
-        self.terms.iter().enumerate().for_each(|(k, term)| sum[(k, k)] += penalties.of(term));
-        Cholesky::new(sum, LEAST_PENALTY)
-    }
-
-    /// A step of Newton's method for the coefficients, and then one for each column's effects.
-    fn step(&self, fit: &mut Fit, factor: &Cholesky, penalties: &Penalties) {
-        let (errors, mut change, mut moves) = (self.errors(fit).0, Vec::new(), vec![0.0; self.rows.len()]);
-        vectorised(
-            #[inline(always)]
-            || {
-                for (term, coefficient) in self.terms.iter().zip(&fit.model.coefficients) {
-                    change.push(dot(&term.values, &errors) - penalties.of(term) * coefficient);
-                }
-                factor.solve(&mut change);
-                for (term, &change) in self.terms.iter().zip(&change) {
-                    add_scaled(&mut moves, change, &term.values);
-                }
-            },
-        );
-        let (least, greatest) = range(&moves);
-        let share = (self.longest_step() / greatest.max(-least)).min(1.0);
-        add_scaled(&mut fit.model.coefficients, share, &change);
-        add_scaled(&mut fit.scores, share, &moves);
+    /// Changes the coefficients, and then takes a step of Newton's method for each column's effects.
+    fn take_step(&mut self, folds: &[&Fold], change: &[f64], penalties: &Penalties) {
+        let longest = if folds[0].link == Link::Identity { f64::INFINITY } else { LONGEST_STEP };
+        let moves = parallel::map(folds, |fold| {
+            widened(&combination(fold.rows.len(), &slices(&fold.terms), &narrowed(change)))
+        });
+        let farthest = moves.iter().map(|own| range(own)).fold(0.0, |far, (least, most)| most.max(-least).max(far));
+        let share = (longest / farthest).min(1.0);
+        add_scaled(&mut self.model.coefficients, share, change);
+        self.scores.iter_mut().zip(&moves).for_each(|(scores, moves)| add_scaled(scores, share, moves));
 
         for (j, penalty) in penalties.of_levels.iter().enumerate() {
             let Some(penalty) = penalty else { continue };
-            let (sums, effects) = (self.sums_by_level(j, fit, &self.errors(fit)), &mut fit.model.effects[j]);
+            let sums = self.sums_by_level(j, folds, &self.errors(folds));
+            let effects = &mut self.model.effects[j];
             effects.resize(sums.len(), 0.0);
             let towards = |(&(error, variance), old): (&(f64, f64), &f64)| {
-                (error / (variance + penalty) - old).clamp(-self.longest_step(), self.longest_step())
+                (error / (variance + penalty) - old).clamp(-longest, longest)
             };
             let change: Vec<f64> = sums.iter().zip(&*effects).map(towards).collect();
             add_scaled(effects, 1.0, &change);
-            fit.scores
-                .iter_mut()
-                .zip(self.rows)
-                .for_each(|(score, &row)| *score += change[self.columns[j].levels[row]]);
+            for (fold, scores) in folds.iter().zip(&mut self.scores) {
+                let levels = &fold.task.columns[j].levels;
+                scores.iter_mut().zip(&fold.rows).for_each(|(score, &row)| *score += change[levels[row]]);
+            }
         }
-    }
-
-    fn longest_step(&self) -> f64 {
-        if self.link == Link::Identity { f64::INFINITY } else { LONGEST_STEP }
     }
 
     /// The sums of the errors and of the variances at each of a column's levels, as if it had no effects.
-    fn sums_by_level(&self, j: usize, fit: &Fit, (errors, variances): &(Vec<f64>, Vec<f64>)) -> Vec<(f64, f64)> {
-        let mut sums = vec![(0.0, 0.0); self.columns[j].level_count()];
-        for (i, &row) in self.rows.iter().enumerate() {
-            let sum = &mut sums[self.columns[j].levels[row]];
-            *sum = (sum.0 + errors[i], sum.1 + variances[i]);
+    fn sums_by_level(&self, j: usize, folds: &[&Fold], errors: &[Errors]) -> Vec<(f64, f64)> {
+        let column = folds[0].task.columns[j];
+        let mut sums = vec![(0.0, 0.0); column.level_count()];
+        for (fold, own) in folds.iter().zip(errors) {
+            for (i, &row) in fold.rows.iter().enumerate() {
+                let sum = &mut sums[column.levels[row]];
+                *sum = (sum.0 + own.errors[i], sum.1 + own.variances[i]);
+            }
         }
-        sums.iter_mut().zip(&fit.model.effects[j]).for_each(|(sum, effect)| sum.0 += sum.1 * effect);
+        sums.iter_mut().zip(&self.model.effects[j]).for_each(|(sum, effect)| sum.0 += sum.1 * effect);
         sums
     }
 
-    fn update(&self, penalties: &mut Penalties, fit: &Fit, factor: &Cholesky) {
-        let (inverse, groups) = (factor.inverse_factor(), penalties.of_groups.len());
-        let (mut freedom, mut sizes) = (vec![0.0; groups], vec![0.0; groups]);
-        for (k, term) in self.terms.iter().enumerate() {
-            let below = &column(&inverse, k)[k..];
-            freedom[term.group] += (1.0 - penalties.of(term) * dot(below, below)).max(0.0);
-            sizes[term.group] += term.roughness * fit.model.coefficients[k].powi(2);
+    /// Tunes the levels' penalties, and says whether one more round would lower the deviance by less than 1. With levels
+    /// that cannot be told, since their effects and the coefficients take turns.
+    fn is_settled(&self, folds: &[&Fold], errors: &[Errors], penalties: &mut Penalties) -> bool {
+        for (j, _) in folds[0].task.columns.iter().enumerate().filter(|(_, column)| !column.levels.is_empty()) {
+            penalties.tune_levels(j, &self.sums_by_level(j, folds, errors));
         }
-        let errors = self.errors(fit);
-        let pearson: f64 = errors
-            .0
-            .iter()
-            .zip(&errors.1)
-            .filter(|row| *row.1 > 0.0)
-            .map(|(error, variance)| error * error / variance)
-            .sum();
-        let left = (self.rows.len() as f64 - freedom.iter().sum::<f64>()).max(1.0);
-        let dispersion = if self.link == Link::Logit { 1.0 } else { (pearson / left).max(f64::EPSILON) };
-        for group in LINES..groups {
-            let factor = if group == LINES || self.columns[group - 2].is_categorical() { 1.0 } else { CURVE_PENALTY };
-            let penalty = factor * dispersion * freedom[group] / sizes[group];
-            penalties.of_groups[group] =
-                if penalty > 0.0 { penalty.clamp(LEAST_PENALTY, MOST_PENALTY) } else { MOST_PENALTY };
-        }
+        let factor = penalties.factor(total_products(folds));
+        !penalties.has_levels()
+            && penalties.newton_step(&factor, &gradient(folds, errors), &self.model.coefficients).1 < 1.0
+    }
 
-        // The variance of the levels' effects is what their spread has beyond what noise gives.
-        for j in (0..self.columns.len()).filter(|&j| !self.columns[j].levels.is_empty()) {
-            let (mut levels, mut spread, mut total) = (0.0, 0.0, 0.0);
-            for (error, variance) in self.sums_by_level(j, fit, &errors).into_iter().filter(|sum| sum.1 > 0.0) {
-                (levels, spread, total) =
-                    (levels + 1.0, spread + error * error / variance / dispersion, total + variance);
+    /// The model of the rows outside one fold.
+    fn without(&self, left_out: usize, folds: &[Fold], penalties: &Penalties) -> Additive {
+        let (mut fit, mut folds) = (self.clone(), Vec::from_iter(folds));
+        fit.scores.remove(left_out);
+        folds.remove(left_out);
+        let factor = penalties.factor(total_products(&folds));
+        for _ in 0..MOST_STEPS {
+            let gradient = gradient(&folds, &fit.errors(&folds));
+            let (change, fall) = penalties.newton_step(&factor, &gradient, &fit.model.coefficients);
+            if folds[0].link == Link::Identity && !penalties.has_levels() {
+                add_scaled(&mut fit.model.coefficients, 1.0, &change);
+                break;
             }
-            if penalties.of_levels[j].is_some() || spread > levels + SIGNIFICANT * f64::sqrt(2.0 * levels) {
-                penalties.of_levels[j] = Some((total / (spread - levels).max(0.0)).clamp(LEAST_PENALTY, MOST_PENALTY));
+            fit.take_step(&folds, &change, penalties);
+            if fall < 1.0 && !penalties.has_levels() {
+                break;
             }
         }
+        fit.model
     }
 }

@@ -8,11 +8,12 @@ use std::ops::Range;
 use nalgebra::DMatrix;
 
 use super::{Covariate, MOST_ROWS};
-use crate::numeric::dense::gram;
+use crate::features::{narrowed, widened};
+use crate::numeric::single::{GRAM_ERROR, extend_gram, slices};
 use crate::numeric::stats::{Scale, picked, spread_rows};
 
 /// Added to each variance, so that covariates which repeat each other can all be swept.
-const RIDGE: f64 = 1e-6;
+const RIDGE: f64 = GRAM_ERROR;
 /// A number's curves are used if that leaves so many rows for each term.
 const ROWS_PER_TERM: usize = 5;
 
@@ -40,18 +41,21 @@ impl Linear {
     pub fn new(cause: &[f64], outcome: &[f64], covariates: &[(usize, &[Covariate])]) -> Self {
         let rows: Vec<usize> = (0..cause.len()).filter(|&row| !(cause[row] + outcome[row]).is_nan()).collect();
         let rows: Vec<usize> = spread_rows(rows.len(), MOST_ROWS).into_iter().map(|i| rows[i]).collect();
-        let mut terms = vec![picked(cause, &rows), picked(outcome, &rows)];
+        let ends = [picked(cause, &rows), picked(outcome, &rows)];
+        let standardised = |term: &[f64]| narrowed(&Scale::of(term).standardise_all(term));
+        let mut terms = vec![standardised(&ends[0]), standardised(&ends[1])];
         let mut blocks = BTreeMap::new();
         let count = (rows.len() / ROWS_PER_TERM / covariates.len().max(1)).clamp(1, 4);
         for &(column, codings) in covariates {
             let start = terms.len();
-            terms.extend(codings.iter().flat_map(|own| own.first_functions(count)).map(|own| picked(own, &rows)));
+            let functions = codings.iter().flat_map(|own| own.first_functions(count));
+            terms.extend(functions.map(|own| standardised(&widened(&picked(own, &rows)))));
             blocks.insert(column, (start..terms.len(), false));
         }
-        let unit = Scale::of(&terms[1]).deviation / Scale::of(&terms[0]).deviation.max(f64::MIN_POSITIVE);
-        let standard = terms.iter().flat_map(|term| Scale::of(term).standardise_all(term));
-        let mut matrix = gram(&DMatrix::from_iterator(rows.len(), terms.len(), standard)) / rows.len().max(1) as f64;
-        matrix.fill_upper_triangle_with_lower_triangle();
+        let unit = Scale::of(&ends[1]).deviation / Scale::of(&ends[0]).deviation.max(f64::MIN_POSITIVE);
+        let mut matrix = DMatrix::zeros(0, 0);
+        extend_gram(&mut matrix, &slices(&terms), &vec![1.0; rows.len()]);
+        matrix /= rows.len().max(1) as f64;
         (0..terms.len()).for_each(|k| matrix[(k, k)] += RIDGE);
         Self { matrix, blocks, rows: rows.len(), unit }
     }

@@ -7,6 +7,7 @@ mod additive;
 mod covariate;
 mod interactions;
 mod linear;
+mod penalties;
 mod stack;
 
 pub(super) use covariate::Covariate;

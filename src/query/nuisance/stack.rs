@@ -39,8 +39,10 @@ impl Model {
         match self {
             Self::Ours { additive, trees, link, scale } => {
                 let mut scores = additive.scores(columns, rows);
-                let binned: Vec<Binned> = columns.iter().map(|column| column.binned.picked(rows)).collect();
-                trees.iter().for_each(|tree| tree.add_to(&mut scores, &binned));
+                if !trees.is_empty() {
+                    let binned: Vec<Binned> = columns.iter().map(|column| column.binned.picked(rows)).collect();
+                    trees.iter().for_each(|tree| tree.add_to(&mut scores, &binned));
+                }
                 Ok(scores.into_iter().map(|score| scale.restore(link.mean(score))).collect())
             }
             Self::Users(_) if rows.is_empty() => Ok(Vec::new()),
@@ -109,7 +111,9 @@ impl<'a> Regression<'a> {
     /// Each row's share, held out, from an additive model alone. It is for a task with one smooth predictor.
     pub fn smooth_share(predictors: &Predictors, target: &[f64]) -> Result<Vec<f64>> {
         let task = &Task { predictors, target };
-        let candidate = ours(task, &task.rows(|_| true), Link::Logit, Parts::Additive)?;
+        let rows = task.rows(|_| true);
+        let learner = Learner::new(task, &rows, Link::Logit);
+        let candidate = learner.alone(learner.curves()?);
         held_out(&candidate, &task.columns, task.folds, &Vec::from_iter(0..task.target.len()))
     }
 
@@ -189,20 +193,15 @@ impl<'a> Regression<'a> {
 }
 
 fn held_out(candidate: &[Model], columns: &[&Covariate], folds: &[usize], rows: &[usize]) -> Result<Vec<f64>> {
-    let places = |fold: usize| (0..rows.len()).filter(move |&i| folds[rows[i]] == fold);
-    let by_fold = parallel::try_map(0..candidate.len(), |fold| {
-        candidate[fold].means(columns, &places(fold).map(|i| rows[i]).collect::<Vec<_>>())
-    })?;
-    let mut means = vec![0.0; rows.len()];
-    (0..candidate.len()).flat_map(places).zip(by_fold.concat()).for_each(|(i, mean)| means[i] = mean);
-    Ok(means)
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Parts {
-    Additive,
-    Trees,
-    Both,
+    let mut of_fold = vec![Vec::new(); candidate.len()];
+    rows.iter().for_each(|&row| of_fold[folds[row]].push(row));
+    let by_fold = parallel::try_map(candidate.iter().zip(&of_fold), |(model, rows)| model.means(columns, rows))?;
+    let mut taken = vec![0; candidate.len()];
+    let next = |&row: &usize| {
+        taken[folds[row]] += 1;
+        by_fold[folds[row]][taken[folds[row]] - 1]
+    };
+    Ok(rows.iter().map(next).collect())
 }
 
 /// Curves suit smooth effects, trees suit steps and interactions, and a logarithm suits effects that multiply.
@@ -210,40 +209,74 @@ fn candidates(task: &Task, rows: &[usize], is_share: bool, with_trees: bool) -> 
     if let Some(regressor) = task.regressor.filter(|_| !task.columns.is_empty()) {
         return Ok(vec![users(task, rows, regressor)?]);
     }
-    let link = if is_share { Link::Logit } else { Link::Identity };
-    let mut kinds =
-        if with_trees { vec![(link, Parts::Both), (link, Parts::Trees)] } else { vec![(link, Parts::Additive)] };
+    let learner = Learner::new(task, rows, if is_share { Link::Logit } else { Link::Identity });
+    let curves = learner.curves()?;
+    let mut candidates = Vec::new();
+    if with_trees {
+        let (both, loss) = learner.with_trees(curves, f64::INFINITY)?;
+        let constants = vec![Additive::constant(learner.start); task.fold_count];
+        candidates.extend([both, learner.with_trees(constants, loss)?.0]);
+    } else {
+        candidates.push(learner.alone(curves));
+    }
     let (scale, (least, _)) = (Scale::of(&picked(task.target, rows)), range(&picked(task.target, rows)));
     // Noise may take a positive mean's values a little below 0.
     if !is_share && scale.mean > 0.0 && least > -scale.deviation {
-        kinds.push((Link::Log, Parts::Additive));
+        let learner = Learner::new(task, rows, Link::Log);
+        candidates.push(learner.alone(learner.curves()?));
     }
-    kinds.into_iter().map(|(link, parts)| ours(task, rows, link, parts)).collect()
+    Ok(candidates)
 }
 
-fn ours(task: &Task, rows: &[usize], link: Link, parts: Parts) -> Result<Candidate> {
-    let seen = Scale::of(&picked(task.target, rows));
-    let scale = match link {
-        Link::Identity => seen,
-        Link::Logit => Scale { mean: 0.0, deviation: 1.0 },
-        Link::Log => Scale { mean: 0.0, deviation: seen.mean },
-    };
-    let (target, start) = (scale.standardise_all(task.target), link.score(scale.standardise(seen.mean)));
-    let additive = match parts {
-        Parts::Trees => vec![Additive::constant(start); task.fold_count],
-        _ => Additive::fit(&Task { target: &target, ..*task }, link, rows, start)?,
-    };
-    let mut trees = vec![Vec::new(); task.fold_count];
-    if parts != Parts::Additive {
+/// Fits our own models to some rows, under one link.
+struct Learner<'a> {
+    task: &'a Task<'a>,
+    rows: &'a [usize],
+    link: Link,
+    /// It takes `target` back to the task's.
+    scale: Scale,
+    target: Vec<f64>,
+    /// The score of the mean.
+    start: f64,
+}
+
+impl<'a> Learner<'a> {
+    fn new(task: &'a Task, rows: &'a [usize], link: Link) -> Self {
+        let seen = Scale::of(&picked(task.target, rows));
+        let scale = match link {
+            Link::Identity => seen,
+            Link::Logit => Scale { mean: 0.0, deviation: 1.0 },
+            Link::Log => Scale { mean: 0.0, deviation: seen.mean },
+        };
+        let (target, start) = (scale.standardise_all(task.target), link.score(scale.standardise(seen.mean)));
+        Self { task, rows, link, scale, target, start }
+    }
+
+    fn curves(&self) -> Result<Vec<Additive>> {
+        Additive::fit(&Task { target: &self.target, ..*self.task }, self.link, self.rows, self.start)
+    }
+
+    fn alone(&self, additive: Vec<Additive>) -> Candidate {
+        self.candidate(additive, vec![Vec::new(); self.task.fold_count])
+    }
+
+    /// Trees for what the additive models leave, and the held-out loss. They are given up if they cannot reach a `rival`'s.
+    fn with_trees(&self, additive: Vec<Additive>, rival: f64) -> Result<(Candidate, f64)> {
+        let task = self.task;
         let columns: Vec<&Binned> = task.columns.iter().map(|column| &column.binned).collect();
-        let problem = Problem { columns: &columns, target: &target, weights: task.weights, link };
+        let problem = Problem { columns: &columns, target: &self.target, weights: task.weights, link: self.link };
         let booster = |fold: usize| {
             let start = |rows: &[usize]| additive[fold].scores(&task.columns, rows);
-            Booster::new(&problem, task.parted(rows, fold), fold as u64, start)
+            Booster::new(&problem, task.parted(self.rows, fold), fold as u64, start)
         };
-        trees = boost(parallel::map(0..task.fold_count, booster), || task.watch.check())?;
+        let (trees, loss) = boost(parallel::map(0..task.fold_count, booster), rival, || task.watch.check())?;
+        Ok((self.candidate(additive, trees), loss))
     }
-    Ok(additive.into_iter().zip(trees).map(|(additive, trees)| Model::Ours { additive, trees, link, scale }).collect())
+
+    fn candidate(&self, additive: Vec<Additive>, trees: Vec<Vec<Tree>>) -> Candidate {
+        let Self { link, scale, .. } = *self;
+        additive.into_iter().zip(trees).map(|(additive, trees)| Model::Ours { additive, trees, link, scale }).collect()
+    }
 }
 
 fn users(task: &Task, rows: &[usize], regressor: &dyn Regressor) -> Result<Candidate> {
