@@ -7,9 +7,6 @@ folder above, gives each such table's credit; those that it lacks are one source
 number are one source too. Simulated tables are in every fit, with less weight. The manual's figures use those of
 `benches/suite/generate.py FOLDER --seeds 101 102 103`. The terms of a direction depend on the support, so run it again after a
 change to those weights.
-
-The fit moves with the simulated tables. With those it gives `hidden_cause` less weight than is shipped, which decides false edges
-between pooled populations, and the prior more, which can decide that a two-valued effect is the cause.
 """
 
 import argparse
@@ -26,7 +23,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-SUPPORT = ["z_score", "explained", "indirect", "triangles", "residual_pairs", "residual_dependence", "hidden_cause"]
+SUPPORT = ["z_score", "explained", "indirect", "cancelled", "residual_pairs", "residual_dependence", "hidden_cause"]
 PRIOR = ["fewer_values", "heap", "even_levels", "fewer_gaps"]
 DIRECTION = [*PRIOR, "lead", "collider", "exact_lead", "exact_collider"]
 MOST_PRIOR, DECIDING_CONFIDENCE, DECIDING_SUPPORT = 1.7, 0.85, 0.7
@@ -68,16 +65,25 @@ def cases_of(program: str, table: Path, is_simulated: bool) -> tuple[list[Case],
     return supports, directions
 
 
-def fit(cases: list[Case]) -> Floats:
-    """A logistic regression with a ridge."""
+def log_odds_of(terms: Floats, weights: Floats, prior_terms: int) -> tuple[Floats, Floats]:
+    """The log odds, and their slope in each weight. The first terms are a prior, whose sum is bounded."""
+    prior = terms[:, :prior_terms] @ weights[:prior_terms]
+    slopes = terms.copy()
+    slopes[abs(prior) > MOST_PRIOR, :prior_terms] = 0
+    return np.clip(prior, -MOST_PRIOR, MOST_PRIOR) + terms[:, prior_terms:] @ weights[prior_terms:], slopes
+
+
+def fit(cases: list[Case], prior_terms: int) -> Floats:
+    """A logistic regression with a ridge, by ever shorter steps of Fisher's scoring."""
     terms, held = np.array([case.terms for case in cases]), np.array([case.held for case in cases])
     is_true, sizes = np.array([case.is_true for case in cases]), Counter(case.source for case in cases)
     counts = np.array([WEIGHTS[case.kind] * min(1, MOST_EDGES / sizes[case.source]) for case in cases])
     weights, ridge = np.zeros(terms.shape[1]), 0.2
-    for _ in range(12):
-        probability = 1 / (1 + np.exp(-terms @ weights - held))
-        curvature = (terms.T * counts * probability * (1 - probability)) @ terms + ridge * np.eye(len(weights))
-        weights += np.linalg.solve(curvature, terms.T @ (counts * (is_true - probability)) - ridge * weights)
+    for step in range(60):
+        log_odds, slopes = log_odds_of(terms, weights, prior_terms)
+        probability = 1 / (1 + np.exp(-log_odds - held))
+        curvature = (slopes.T * counts * probability * (1 - probability)) @ slopes + ridge * np.eye(len(weights))
+        weights += np.linalg.solve(curvature, slopes.T @ (counts * (is_true - probability)) - ridge * weights) / (1 + step / 10)
     return weights
 
 
@@ -85,11 +91,10 @@ def left_out(cases: list[Case], kind: str, prior_terms: int = 0) -> tuple[Floats
     """The probability and the truth of each case of a kind, by the weights of all other sources."""
     log_odds, truths = [], []
     for source in sorted({case.source for case in cases if case.kind == kind}):
-        weights = fit([case for case in cases if case.source != source])
-        for case in (case for case in cases if case.source == source):
-            parts = weights * case.terms
-            log_odds.append(np.clip(parts[:prior_terms].sum(), -MOST_PRIOR, MOST_PRIOR) + parts[prior_terms:].sum() + case.held)
-            truths.append(case.is_true)
+        weights = fit([case for case in cases if case.source != source], prior_terms)
+        own = [case for case in cases if case.source == source]
+        log_odds += list(log_odds_of(np.array([case.terms for case in own]), weights, prior_terms)[0] + [case.held for case in own])
+        truths += [case.is_true for case in own]
     return 1 / (1 + np.exp(-np.array(log_odds))), np.array(truths)
 
 
@@ -110,8 +115,8 @@ def main() -> None:
     tables = [table for table in tables if any(table.with_suffix(end).exists() for end in (".tiers.txt", ".edges.csv"))]
     both = list(ThreadPoolExecutor().map(lambda table: cases_of(args.program, table, table.parent == args.simulated), tables))
     supports, directions = ([case for own in both for case in own[k]] for k in (0, 1))
-    for names, cases in [(["intercept", *SUPPORT], supports), (DIRECTION, directions)]:
-        print("weights:", ", ".join(f"{name} {weight:.2f}" for name, weight in zip(names, fit(cases))))
+    for names, weights in [(["intercept", *SUPPORT], fit(supports, 0)), (DIRECTION, fit(directions, len(PRIOR)))]:
+        print("weights:", ", ".join(f"{name} {weight:.2f}" for name, weight in zip(names, weights)))
     report("support", *left_out(supports, "graphs"), DECIDING_SUPPORT)
     for kind in ("tiers", "graphs"):
         probability, is_right = left_out(directions, kind, len(PRIOR))

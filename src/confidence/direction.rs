@@ -17,8 +17,6 @@ use crate::score::{Arrangement, FIRM, Workspace};
 
 /// The log odds that equal variances give. They are tested at an error rate of one in a thousand.
 const OF_VARIANCES: f64 = 6.9;
-/// Where no model is exact, a forced edge gains only this share of the log odds of what forces it.
-const LEAST_FORCE: f64 = 0.2;
 /// An edge is turned round only for log odds beyond this. Less is the noise of a tie.
 const LEAST_TURN: f64 = 0.1;
 /// With a bootstrap, each half that lacks an edge counts as this much of a vote for each direction.
@@ -127,10 +125,9 @@ pub(crate) fn with_support(
     misfit: &Misfit,
     mut directions: Directions,
 ) -> Result<Directions> {
-    let neighbours = graph.neighbours();
     parallel::try_map(directions.iter_mut(), |(&edge, direction)| {
         workspace.watch.check()?;
-        misfit.support(workspace, study, graph, &neighbours[edge.0], edge).map(|support| direction.support = support)
+        misfit.support(workspace, study, graph, edge).map(|support| direction.support = support)
     })?;
     Ok(directions)
 }
@@ -200,12 +197,11 @@ impl<'a> Orienter<'a> {
         *self.chains.get_or(&[a, b, c], test)
     }
 
-    /// Adds what Meek's rules force. A forced edge is no firmer than what forced it.
+    /// Adds what Meek's rules force. A forced edge is no firmer than what forced it, and gains only as far as its models can be exact.
     fn propagate(&self, directions: &mut Directions) -> Result<()> {
         let open: Vec<_> =
             directions.iter().filter(|(_, direction)| direction.is_open()).map(|(&edge, _)| edge).collect();
-        let forces: BTreeMap<_, _> =
-            open.iter().map(|&edge| (edge, self.tester.exactness(edge).max(LEAST_FORCE))).collect();
+        let forces: BTreeMap<_, _> = open.iter().map(|&edge| (edge, self.tester.exactness(edge))).collect();
         let mut pattern = self.pattern(directions);
         pattern.propagate(&open, |edge, firmness| {
             let (own, firmness) = (directions[&edge], firmness.min(OF_VARIANCES));

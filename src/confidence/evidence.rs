@@ -16,19 +16,25 @@ use crate::result::rounded;
 use crate::score::{Arrangement, DECISIVE, FIRM, Family, Formula, Reversal, Score, Spares, Workspace};
 use crate::search::neighbourhoods;
 
-/// Fewer distinct values than this say no more.
+/// Fewer or more distinct values than these say no more. Past the second they only count the rows or the decimals.
 const FEWEST_VALUES: usize = 6;
-/// Where the models are exact, the evidence needs less help: the prior loses this share of its weight.
-const PRIOR_LOST: f64 = 0.75;
+const MOST_VALUES: usize = 500;
 /// For each row, the score difference and the collider's evidence beyond which more counts for less.
 const DIFFERENCE_PER_ROW: f64 = 0.05;
 const COLLIDER_PER_ROW: f64 = 0.02;
 /// However inexact the models, the whole graph's score difference keeps this share of its weight, so that it breaks ties.
 const LEAST_EXACT: f64 = 0.3;
 
+/// The least support at which the whole graph is fitted with the edge turned round.
+const LEAST_TESTED: f64 = 0.5;
+
 /// Even in `size` up to about `knee`, and then its logarithm.
 fn damped(size: f64, knee: f64) -> f64 {
     (size.abs() / knee).ln_1p().copysign(size)
+}
+
+fn log_values(traits: Traits) -> f64 {
+    (traits.values.clamp(FEWEST_VALUES, MOST_VALUES) as f64).ln()
 }
 
 pub(super) struct EdgeTester<'a> {
@@ -48,7 +54,7 @@ pub(super) struct Measured {
     pub evidence: Evidence,
     /// What the score difference would be put down to.
     pub reason: Reason,
-    /// The support of the weaker edge of its collider.
+    /// [`Support::in_collider`] of the weaker edge of its collider.
     pub of_collider: f64,
 }
 
@@ -69,8 +75,7 @@ impl<'a> EdgeTester<'a> {
         if let Some(known) = self.supports.get(&edge) {
             return Ok(*known);
         }
-        let support =
-            self.misfit.support(self.workspace, self.score.study(), self.graph, &self.neighbours[edge.0], edge)?;
+        let support = self.misfit.support(self.workspace, self.score.study(), self.graph, edge)?;
         Ok(*self.supports.insert(edge, support))
     }
 
@@ -100,14 +105,15 @@ impl<'a> EdgeTester<'a> {
             };
             reason = if is_experiment { reason } else { self.curve_or_noise(&contest, difference)? };
         }
-        let (support, mut opened, mut of_collider) = (self.support(edge)?.probability, 0.0, 1.0);
+        let (support, in_collider) = self.support(edge).map(|own| (own.probability, own.in_collider()))?;
+        let (mut opened, mut of_collider) = (0.0, 1.0);
         for &other in self.graph.families[to]
             .parents()
             .iter()
             .filter(|&&other| other != from && !self.graph.are_adjacent(from, other))
             .filter(|&&other| !self.exclude_each_other(from, to) && !self.exclude_each_other(other, to))
         {
-            let weaker = self.support((other, to))?.probability.min(support);
+            let weaker = self.support((other, to))?.in_collider().min(in_collider);
             let own = self.opened_by(from, to, other)?;
             if own * weaker > opened * of_collider {
                 (opened, of_collider) = (own, weaker);
@@ -118,6 +124,8 @@ impl<'a> EdgeTester<'a> {
         let is_covered = self.graph.families[to].formula.without(from).parents == self.graph.families[from].parents();
         let in_graph = match is_covered {
             true => robust * DECISIVE / FIRM,
+            // The test is dear, and an edge that is probably not there would gain next to nothing from it.
+            false if support < LEAST_TESTED => 0.0,
             false => {
                 let allowed = self.shortlisted.as_ref().unwrap_or(self.workspace.allowed);
                 let (workspace, mut turned) =
@@ -133,11 +141,10 @@ impl<'a> EdgeTester<'a> {
         let seen =
             (cause.observed as f64 * effect.observed as f64 / (self.score.frame().height() as f64).powi(2)).powi(2);
         let exact = self.exactness(edge);
-        let (prior, fit, collider) = (1.0 - PRIOR_LOST * exact, seen * support, seen * of_collider);
+        // The prior counts only as far as the models may be wrong.
+        let (prior, fit, collider) = (1.0 - exact, seen * support, seen * of_collider);
         let evidence = Evidence {
-            fewer_values: rounded(
-                prior * (effect.values.max(FEWEST_VALUES) as f64 / cause.values.max(FEWEST_VALUES) as f64).ln(),
-            ),
+            fewer_values: rounded(prior * (log_values(effect) - log_values(cause))),
             heap: rounded(prior * (f64::from(effect.has_point_mass) - f64::from(cause.has_point_mass))),
             even_levels: rounded(prior * (f64::from(cause.is_even) - f64::from(effect.is_even))),
             fewer_gaps: rounded(prior * f64::from(cause.observed.cmp(&effect.observed) as i8)),
@@ -194,8 +201,8 @@ impl<'a> EdgeTester<'a> {
         let without = self.graph.families[later].formula.without(middle).with_terms_only();
         // A parent that tells nothing is still penalised for its coefficients, which is no evidence.
         let told = |formula: &Formula| -> Result<f64> {
-            let gain = self.score.fit(formula)?.score - self.score.fit(&formula.with(&[earlier]))?.score;
-            Ok((gain + self.score.design(later).edge_and_slope_penalty()).max(0.0))
+            let (without, with) = (self.score.fit(formula)?, self.score.fit(&formula.with(&[earlier]))?);
+            Ok(with.likelihood_ratio(&without, self.score.design(later)).max(0.0))
         };
         Ok(told(&without.with(&[middle]))? - told(&without)?)
     }

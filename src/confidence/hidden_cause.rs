@@ -39,7 +39,7 @@ pub(super) fn confounded_pairs(
             (f64::from(covariance) / own.values.len() as f64).powi(2) / (own.mean_square * left.mean_square)
         });
         let gain = -design.effective_rows() * (1.0 - explained.sum::<f64>()).max(LEAST_VARIANCE).ln();
-        Ok(gain > GOOD_PART * (without.score - families[to].score + design.edge_and_slope_penalty()))
+        Ok(gain > GOOD_PART * families[to].likelihood_ratio(&without, design))
     })?;
     let mut likely = likely.into_iter();
     edges.retain(|_| likely.next() == Some(true));

@@ -4,15 +4,16 @@ use crate::error::Result;
 use crate::features::{Residuals, Transformation};
 use crate::graph::{Allowed, Weighted, communities, components};
 use crate::model::Likelihood;
-use crate::numeric::latent::{hidden_classes, one_factor};
+use crate::numeric::latent::{HiddenClasses, one_factor};
 use crate::numeric::parallel;
 use crate::numeric::single::slices;
 use crate::score::{Arrangement, DECISIVE, Formula, Score};
 
 /// Three variables fit one factor whatever their correlations are.
 const LEAST_MEMBERS: usize = 4;
-/// The numbers of classes that are tried, for as long as more fit better.
-const CLASSES: [usize; 4] = [2, 3, 5, 8];
+/// The numbers of classes that are tried, for as long as more fit better. A few columns get at most `LEAST_MEMBERS` for each,
+/// since more would follow any curve of one in another.
+const CLASSES: [usize; 6] = [2, 3, 5, 8, 13, 21];
 /// No real factor fits exactly, and enough edges fit anything. A factor that gains this share of what they do, with fewer
 /// parameters, is named. Where the edges leave most members' residuals dependent, a factor or classes need only half.
 const NEARLY: f64 = 0.85;
@@ -132,17 +133,18 @@ impl Rivals<'_> {
         }
         let with_edges: f64 = group.iter().map(|&v| self.graph.families[v].score).sum();
         let mut best = (f64::NEG_INFINITY, 0, Vec::new());
-        for classes in CLASSES {
-            let (explained, gain) = hidden_classes(&slices(&columns), classes);
-            let gain = rows * gain
+        let columns = slices(&columns);
+        let mut model = HiddenClasses::new(&columns);
+        for classes in CLASSES.into_iter().filter(|&classes| classes <= LEAST_MEMBERS * group.len()) {
+            let gain = rows * model.grow_to(classes)
                 - ((classes - 1) * (group.len() + 1)) as f64 * rows.ln()
                 - group.len() as f64 * design.edge_penalty();
             if gain < best.0 {
                 break;
             }
-            best = (gain, classes, explained);
+            best = (gain, classes, model.explained());
             // Further classes gain less, so one that is this far behind will not catch up.
-            if gain * (1.0 + 3.0 / (classes - 1) as f64) < apart - with_edges {
+            if gain * (1.0 + 6.0 / (classes - 1) as f64) < apart - with_edges {
                 break;
             }
         }

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::model::{Likelihood, SupportTerms};
 use crate::numeric::link::Link;
 use crate::numeric::parallel;
-use crate::score::{Arrangement, Formula, Score, Workspace};
+use crate::score::{Arrangement, DECISIVE, Formula, Score, Workspace};
 
 /// The probability that an edge is there, with its terms unless the knowledge requires it.
 #[derive(Debug, Clone, Copy)]
@@ -19,6 +19,12 @@ pub(crate) struct Support {
 
 impl Support {
     pub const GIVEN: Self = Self { probability: 1.0, terms: None };
+
+    /// How far the edge can vouch for a collider. If its ends are independent on their own, then some paths cancel whichever
+    /// way the edges point, and the collider may as well lie at the other parent (Ramsey, Zhang and Spirtes, 2006).
+    pub fn in_collider(self) -> f64 {
+        self.probability * self.terms.map_or(1.0, |terms| (-terms.cancelled).exp())
+    }
 }
 
 /// Where a graph does not fit. The default has found nothing.
@@ -29,10 +35,10 @@ pub(crate) struct Misfit {
     confounded: Vec<(usize, usize)>,
 }
 
-/// How far a parent lowers −2 log likelihood of a formula's child, beyond what its curve's freedom would.
+/// The likelihood-ratio statistic for one of a formula's parents, or what noise gives on average if that is more.
 fn gain(score: &dyn Score, formula: &Formula, parent: usize) -> Result<f64> {
-    let fall = score.fit(&formula.without(parent))?.score - score.fit(formula)?.score;
-    Ok((fall + score.design(formula.child).edge_and_slope_penalty()).max(1.0))
+    let without = score.fit(&formula.without(parent))?;
+    Ok(score.fit(formula)?.likelihood_ratio(&without, score.design(formula.child)).max(1.0))
 }
 
 impl Misfit {
@@ -83,13 +89,11 @@ impl Misfit {
         diagnostics
     }
 
-    /// `neighbours` are those of the edge's cause.
     pub(super) fn support(
         &self,
         workspace: &Workspace,
         study: &Study,
         graph: &Arrangement,
-        neighbours: &[usize],
         (from, to): (usize, usize),
     ) -> Result<Support> {
         if workspace.allowed.required(to).contains(&from) {
@@ -99,19 +103,22 @@ impl Misfit {
         let (family, design) = (&graph.families[to], score.design(to));
         let own = gain(score, &family.formula, from)?;
         let alone = gain(score, &Formula::new(to, vec![from]).on_scale(family.formula.transformation), from)?;
+        // What the cause would gain alone if no other path joined the two. A parent in an interaction need gain nothing.
+        let rows = design.effective_rows();
+        let expected_alone = if family.is_joint { 0.0 } else { rows * family.variance * (own / rows).exp_m1() };
         let of_ends = |of: &dyn Fn(usize) -> Option<f64>| of(from).unwrap_or(0.0) + of(to).unwrap_or(0.0);
-        let is_shared = self.shared.iter().any(|cause| cause.wins_over(from, to));
+        let is_confounded = self.shared.iter().any(|cause| cause.wins_over(from, to))
+            || self.confounded.binary_search_by_key(&(to, from), |edge| (edge.1, edge.0)).is_ok();
         let in_edges = own / study.excess_inflation(from, to) / design.edge_and_slope_penalty();
         let terms = SupportTerms {
-            z_score: in_edges.max(1.0).ln(),
-            explained: -family.variance.max(1e-3).ln(),
+            // However strong a dependence is, that says nothing against a hidden cause which fits it better.
+            z_score: if is_confounded { 0.0 } else { in_edges.max(1.0).ln() },
+            explained: if is_confounded { 0.0 } else { -family.variance.max(1e-3).ln() },
             indirect: (alone / own).max(1.0).ln(),
-            triangles: (neighbours.iter().filter(|&&other| graph.are_adjacent(other, to)).count() as f64).ln_1p(),
+            cancelled: (expected_alone.min(DECISIVE) / alone).max(1.0).ln(),
             residual_pairs: of_ends(&|v| self.residuals.counts.get(v).map(|&count| count as f64)).ln_1p(),
             residual_dependence: (of_ends(&|v| self.residuals.mean_squares.get(v).copied()) / 2.0).max(1.0).ln(),
-            hidden_cause: f64::from(
-                is_shared || self.confounded.binary_search_by_key(&(to, from), |edge| (edge.1, edge.0)).is_ok(),
-            ),
+            hidden_cause: f64::from(is_confounded),
         }
         .rounded();
         Ok(Support { probability: Link::Logit.mean(terms.log_odds()), terms: Some(terms) })

@@ -41,7 +41,7 @@ pub(super) fn keep_observed_edges(
 fn most_from_imputation(score: &Likelihood, with: &Family, without: &Family, parent: usize) -> f64 {
     let (design, frame) = (score.design(with.child()), score.frame());
     let share = 1.0 - frame.rows_with(&[parent, with.child()]).len() as f64 / frame.height() as f64;
-    let expected = share * (without.score - with.score + design.edge_and_slope_penalty()).max(0.0);
+    let expected = share * with.likelihood_ratio(without, design).max(0.0);
     2.0 * expected + 3.0 * (4.0 * expected).sqrt()
 }
 

@@ -4,10 +4,14 @@
 //! independent normal columns.
 
 use super::simd::{add_scaled, dot, sum_by, vectorised};
+use super::single::add_combinations;
 use super::special::{quick_exp, quick_ln};
+use super::stats::sort_key;
 
 /// A model that could explain the columns has settled by then.
 const EM_STEPS: usize = 20;
+/// Classes have settled sooner if a step gains less than this for each row.
+const LEAST_PROGRESS: f64 = 1e-3;
 /// A column that was the hidden variable itself would leave no noise to divide by.
 const LEAST_NOISE: f64 = 0.002;
 
@@ -20,9 +24,11 @@ fn mean_product(a: &[f32], b: &[f32]) -> f64 {
 }
 
 /// A sum of the columns, each turned to agree with those before it.
-fn agreeing_sum(columns: &[&[f32]]) -> Vec<f32> {
-    let mut sum = vec![0.0; columns[0].len()];
+fn agreeing_sum(columns: impl IntoIterator<Item = impl AsRef<[f32]>>) -> Vec<f32> {
+    let mut sum = Vec::new();
     for column in columns {
+        let column = column.as_ref();
+        sum.resize(column.len(), 0.0);
         let sign = mean_product(&sum, column).signum();
         add_scaled(&mut sum, sign as f32, column);
     }
@@ -50,21 +56,65 @@ pub fn one_factor(columns: &[&[f32]]) -> (Vec<f64>, f64) {
 }
 
 /// Latent profile analysis: within each of some classes, the columns are independent and normal, each with one variance.
-/// It gives the share of each column's variance that the classes explain, and the gain.
-pub fn hidden_classes(columns: &[&[f32]], classes: usize) -> (Vec<f64>, f64) {
-    // The classes start as equal slices of the columns' sum.
-    let (rows, sum) = (columns[0].len(), agreeing_sum(columns));
-    let mut order = Vec::from_iter(0..rows);
-    order.sort_unstable_by(|&a, &b| sum[a].total_cmp(&sum[b]));
-    let mut memberships = vec![vec![0.0; rows]; classes];
-    order.into_iter().enumerate().for_each(|(place, row)| memberships[place * classes / rows][row] = 1.0);
+/// It starts with one class, and grows by splitting. Many classes follow a trajectory, however it bends.
+pub struct HiddenClasses<'a> {
+    columns: &'a [&'a [f32]],
+    /// By class and row.
+    memberships: Vec<Vec<f32>>,
+    /// By class and column.
+    means: Vec<Vec<f64>>,
+    /// Each column's variance within the classes.
+    noises: Vec<f64>,
+}
 
-    let (mut noises, mut gain) = (Vec::new(), 0.0);
-    for _ in 0..EM_STEPS {
-        let share = |own: &Vec<f32>| (f64::from(sum_by(own, own, |weight, _| weight)) + 1.0) / (rows + classes) as f64;
+impl<'a> HiddenClasses<'a> {
+    pub fn new(columns: &'a [&'a [f32]]) -> Self {
+        let (memberships, means) = (vec![vec![1.0; columns[0].len()]], vec![vec![0.0; columns.len()]]);
+        Self { columns, memberships, means, noises: vec![1.0; columns.len()] }
+    }
+
+    /// The share of each column's variance that the classes explain.
+    pub fn explained(&self) -> Vec<f64> {
+        self.noises.iter().map(|noise| 1.0 - noise).collect()
+    }
+
+    /// Splits the classes that are most spread out, to at most twice their number, and fits them all. It gives the gain.
+    pub fn grow_to(&mut self, classes: usize) -> f64 {
+        let mut axes: Vec<_> = (0..self.means.len()).map(|class| (class, self.long_axis(class))).collect();
+        axes.sort_by_cached_key(|(_, places)| -sort_key(mean_product(places, places)));
+        for (class, places) in axes.into_iter().take(classes - self.means.len()) {
+            let own = self.memberships[class].iter_mut().zip(places);
+            let beyond = own.map(|(weight, place)| if place > 0.0 { std::mem::take(weight) } else { 0.0 }).collect();
+            self.memberships.push(beyond);
+        }
+        let mut gain = f64::NEG_INFINITY;
+        for _ in 0..EM_STEPS {
+            let before = std::mem::replace(&mut gain, self.step());
+            if gain - before < LEAST_PROGRESS {
+                break;
+            }
+        }
+        gain
+    }
+
+    /// Each row's place along a rough first principal component of one class, times its membership.
+    fn long_axis(&self, class: usize) -> Vec<f32> {
+        let deviations = self.columns.iter().zip(&self.means[class]).zip(&self.noises);
+        agreeing_sum(deviations.map(|((column, &mean), noise)| {
+            let (mean, precision) = (mean as f32, noise.sqrt().recip() as f32);
+            let rows = column.iter().zip(&self.memberships[class]);
+            rows.map(|(value, weight)| weight * (value - mean) * precision).collect::<Vec<f32>>()
+        }))
+    }
+
+    /// One step of the EM algorithm. It gives the gain.
+    fn step(&mut self) -> f64 {
+        let Self { columns, memberships, means, noises } = self;
+        let total = (columns[0].len() + memberships.len()) as f64;
+        let share = |own: &Vec<f32>| (f64::from(sum_by(own, own, |weight, _| weight)) + 1.0) / total;
         let shares: Vec<f64> = memberships.iter().map(share).collect();
-        let mut means = Vec::new();
-        noises = vec![1.0; columns.len()];
+        means.clear();
+        noises.fill(1.0);
         for (own, share) in memberships.iter().zip(&shares) {
             let of_class: Vec<f64> = columns.iter().map(|column| mean_product(own, column) / share).collect();
             for (noise, mean) in noises.iter_mut().zip(&of_class) {
@@ -73,17 +123,16 @@ pub fn hidden_classes(columns: &[&[f32]], classes: usize) -> (Vec<f64>, f64) {
             means.push(of_class);
         }
         // Each row's log density in each class, less the part that all classes have.
-        for ((own, means), share) in memberships.iter_mut().zip(&means).zip(&shares) {
-            let squares: f64 = means.iter().zip(&noises).map(|(mean, noise)| mean * mean / noise).sum();
+        let mut slopes = Vec::new();
+        for ((own, means), share) in memberships.iter_mut().zip(&*means).zip(&shares) {
+            let squares: f64 = means.iter().zip(&*noises).map(|(mean, noise)| mean * mean / noise).sum();
             own.fill((share.ln() - squares / 2.0) as f32);
-            for ((column, mean), noise) in columns.iter().zip(means).zip(&noises) {
-                add_scaled(own, (mean / noise) as f32, column);
-            }
+            slopes.extend(means.iter().zip(&*noises).map(|(mean, noise)| (mean / noise) as f32));
         }
+        add_combinations(memberships, columns, &slopes);
         let in_common: f64 = noises.iter().map(|noise| noise.ln() + 1.0 / noise - 1.0).sum();
-        gain = 2.0 * normalise(&mut memberships) - in_common;
+        2.0 * normalise(memberships) - in_common
     }
-    (noises.iter().map(|noise| 1.0 - noise).collect(), gain)
 }
 
 /// Turns log densities, by class and row, into probabilities. It gives the mean logarithm of the rows' densities.
@@ -128,7 +177,10 @@ mod tests {
         let (loadings, gain) = one_factor(&slices(&behind(|x| x, 0.5)));
         // The determinant of equal correlations r is (1 − r)³(1 + 3r).
         assert!((gain + (0.125_f64 * 2.5).ln()).abs() < 0.05 && (loadings[0].powi(2) - 0.5).abs() < 0.02, "{gain}");
-        let (explained, gain) = hidden_classes(&slices(&behind(f32::signum, 0.8)), 2);
+        let columns = behind(f32::signum, 0.8);
+        let columns = slices(&columns);
+        let mut classes = HiddenClasses::new(&columns);
+        let (gain, explained) = (classes.grow_to(2), classes.explained());
         assert!(
             (gain + 4.0 * 0.2_f64.ln() + 2.0 * 2.0_f64.ln()).abs() < 0.15 && (explained[0] - 0.8).abs() < 0.02,
             "{gain}"

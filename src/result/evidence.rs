@@ -28,18 +28,17 @@ pub struct Evidence {
     pub exact_graph: f64,
 }
 
-/// `benches/confidence.py` fits such weights, and says why these differ from its own.
-/// That of `exact_graph` is held at 1, below what decides an edge, since a chain
+/// As `benches/confidence.py` fits them. That of `exact_graph` is held at 1, below what decides an edge, since a chain
 /// that fits worse with one edge turned may fit as well with all turned.
 const WEIGHTS: Evidence = Evidence {
-    fewer_values: 0.35,
-    heap: 0.87,
-    even_levels: 0.79,
-    fewer_gaps: 1.06,
-    lead: 0.48,
-    collider: 1.3,
-    exact_lead: 1.02,
-    exact_collider: 0.36,
+    fewer_values: 0.47,
+    heap: 0.94,
+    even_levels: 0.76,
+    fewer_gaps: 1.17,
+    lead: 0.26,
+    collider: 1.28,
+    exact_lead: 1.20,
+    exact_collider: 0.30,
     exact_graph: 1.0,
 };
 

@@ -4,7 +4,8 @@ use super::evidence::rounded;
 
 /// What speaks for an edge's being there, whichever way it points. Its support is a logistic function of these.
 ///
-/// The first two speak for it and the others against it. [The manual](crate::manual::method) has the method.
+/// The first two speak for it, and are 0 where a hidden cause fits better. The others speak against it.
+/// [The manual](crate::manual::method) has the method.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -15,9 +16,11 @@ pub struct SupportTerms {
     pub explained: f64,
     /// The logarithm of how many times as much the cause explains alone as beside the other causes.
     pub indirect: f64,
-    /// The logarithm of 1 plus the neighbours that its ends share.
-    pub triangles: f64,
-    /// The same for the variables with whose residuals those of its ends clearly correlate.
+    /// Above 0 if the two ends are independent on their own, though the edge should show there. Other paths must cancel it,
+    /// or else it only comes of conditioning on a collider.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub cancelled: f64,
+    /// The logarithm of 1 plus the variables with whose residuals those of its ends clearly correlate.
     pub residual_pairs: f64,
     /// The logarithm of the mean squared z-score of all such correlations.
     pub residual_dependence: f64,
@@ -25,14 +28,14 @@ pub struct SupportTerms {
     pub hidden_cause: f64,
 }
 
-/// `benches/confidence.py` fits such weights, and says why these differ from its own.
-const INTERCEPT: f64 = 1.15;
-const WEIGHTS: [f64; 7] = [0.57, 0.27, -0.52, -0.33, -1.17, -1.23, -3.3];
+/// As `benches/confidence.py` fits them.
+const INTERCEPT: f64 = 1.30;
+const WEIGHTS: [f64; 7] = [0.53, 0.13, -0.81, -0.80, -1.28, -0.81, -1.27];
 
 impl SupportTerms {
     fn all(&mut self) -> [&mut f64; WEIGHTS.len()] {
-        let Self { z_score, explained, indirect, triangles, residual_pairs, residual_dependence, hidden_cause } = self;
-        [z_score, explained, indirect, triangles, residual_pairs, residual_dependence, hidden_cause]
+        let Self { z_score, explained, indirect, cancelled, residual_pairs, residual_dependence, hidden_cause } = self;
+        [z_score, explained, indirect, cancelled, residual_pairs, residual_dependence, hidden_cause]
     }
 
     pub(crate) fn rounded(mut self) -> Self {

@@ -42,6 +42,13 @@ pub(crate) struct Family {
 }
 
 impl Family {
+    /// The likelihood-ratio statistic for a parent that `without` lacks: how far it lowers −2 log likelihood, beyond what
+    /// its curve's freedom would. It may be a little below 0.
+    #[cfg(feature = "discover")]
+    pub fn likelihood_ratio(&self, without: &Self, design: &Design) -> f64 {
+        without.score - self.score + design.edge_and_slope_penalty()
+    }
+
     /// Every parent is in doubt, until the caller says otherwise.
     pub fn new(formula: Formula, score: f64, variance: f64, estimate: impl Parameters + 'static) -> Self {
         let in_doubt = if estimate.least_squares().is_some() { &[] } else { &formula.parents[..] };

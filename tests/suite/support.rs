@@ -96,3 +96,31 @@ fn both_probabilities_are_calibrated_and_the_strongest_edge_comes_first() {
         assert!(passed.len() > 80 && (right - expected).abs() < 0.08 * expected, "{right} right, {expected} expected");
     }
 }
+
+#[test]
+fn a_trajectory_behind_many_columns_is_named_and_decides_no_edge() {
+    for (rows, columns, noise) in [(500, 10, 0.2), (300, 30, 0.3)] {
+        let draws = gaussian(rows, columns + 1, 1);
+        let along = |row: usize, j: usize, own: f64| {
+            let (time, j) = (uniform(draws[(row, columns)]), j as f64);
+            ((1.5 + j % 3.0) * time + 2.0 * j).sin() + noise * own
+        };
+        let values = draws.columns(0, columns).map_with_location(along);
+        let found = discover(&Dataset::from_matrix(values).unwrap()).unwrap();
+        let is_named = |doubt: &Diagnostic| matches!(doubt, Diagnostic::HiddenClasses { columns: named, classes: 8.., .. } if named.len() == columns);
+        assert!(decided(&found).is_empty() && found.diagnostics().iter().any(is_named), "{found}");
+    }
+}
+
+#[test]
+fn paths_that_cancel_decide_no_false_collider() {
+    // Given the pressure, age and weight are nearly independent. So age → pressure → weight → height ← age fits as well.
+    for seed in 0..20 {
+        let data = table(["height", "age", "weight", "pressure"], 800, seed, |[height, age, weight, pressure]| {
+            let weight = 8.0 * height + 3.0 * age + 7.0 * weight;
+            [height, age, weight, 0.3 * weight + 6.0 * age + 8.0 * pressure]
+        });
+        let found = discover(&data).unwrap();
+        assert!(decided(&found).iter().all(|edge| !edge.ends_with(">height")), "{found}");
+    }
+}
