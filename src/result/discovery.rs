@@ -53,7 +53,7 @@ impl fmt::Display for NoiseReason {
             Self::VariancesDiffer { .. } => f.write_str("since the residual variances along NPVAR's order differ"),
             Self::Series => f.write_str("as they always are in series"),
             Self::FreeFitsBetter => f.write_str("since that fits better than equal ones do"),
-            Self::NoCommonUnit => f.write_str("since categories and experiments have no variance to compare"),
+            Self::NoCommonUnit => f.write_str("since a variable is categorical or was set by experiment"),
         }
     }
 }

@@ -50,14 +50,15 @@ pub struct Removed {
 
 impl fmt::Display for Removed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let periods = listed(self.periods.iter().map(f64::to_string), false);
+        let periods = self.periods.iter().map(f64::to_string).collect::<Vec<_>>().join(", ");
         let shifts = listed(self.shifts.iter().map(usize::to_string), true);
+        let at_steps = if self.shifts.len() == 1 { "a shift of level at step" } else { "shifts of level at steps" };
         let parts = [
             (self.levels, "each run's own level".to_owned()),
             (self.shocks, "each period's shock".to_owned()),
             (self.trend, "a trend".to_owned()),
             (!periods.is_empty(), format!("seasons, as waves of {periods} steps")),
-            (!shifts.is_empty(), format!("a shift of level at step {shifts}")),
+            (!shifts.is_empty(), format!("{at_steps} {shifts}")),
             (self.odd_rows > 0, format!("rows that are odd in several series at once: {}", self.odd_rows)),
             (!self.divided.is_empty(), format!("as percentages in {}", listed(self.divided.iter().cloned(), false))),
         ];
