@@ -3,7 +3,7 @@
 Each is a call of the library on a pandas frame, so no file is read.
 
     pip install ./python pandas
-    python benches/python_features.py target/release/npvar
+    RAYON_NUM_THREADS=1 python benches/python_features.py target/release/npvar
 """
 
 import sys
@@ -15,15 +15,16 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from features import BEFORE, SIZES, write_tables
 
 import npvar
-from features import BEFORE, SIZES, write_tables
 
 ALONE: dict[str, Any] = {"threads": 1, "progress": False}
 
 
 def features(folder: Path) -> dict[str, Callable[[], object]]:
-    table, series, panel, trial, edges = (pd.read_csv(folder / f"{name}.csv") for name in "table series panel trial edges".split())
+    names = ["table", "series", "panel", "trial", "edges"]
+    table, series, panel, trial, edges = (pd.read_csv(folder / f"{name}.csv") for name in names)
     model = npvar.discover(table, **ALONE)
     model.save_model(folder / "model.json")
     return {
