@@ -11,9 +11,10 @@ use crate::score::{Arrangement, DECISIVE, Formula, Score};
 
 /// Three variables fit one factor whatever their correlations are.
 const LEAST_MEMBERS: usize = 4;
-/// The numbers of classes that are tried, for as long as more fit better. A few columns get at most `LEAST_MEMBERS` for each,
-/// since more would follow any curve of one in another.
+/// The numbers of classes that are tried, for as long as more fit better.
 const CLASSES: [usize; 6] = [2, 3, 5, 8, 13, 21];
+/// More classes than this for each of a few columns would follow any curve of one in another.
+const MOST_CLASSES_PER_COLUMN: usize = 4;
 /// No real factor fits exactly, and enough edges fit anything. A factor that gains this share of what they do, with fewer
 /// parameters, is named. Where the edges leave most members' residuals dependent, a factor or classes need only half.
 const NEARLY: f64 = 0.85;
@@ -135,7 +136,7 @@ impl Rivals<'_> {
         let mut best = (f64::NEG_INFINITY, 0, Vec::new());
         let columns = slices(&columns);
         let mut model = HiddenClasses::new(&columns);
-        for classes in CLASSES.into_iter().filter(|&classes| classes <= LEAST_MEMBERS * group.len()) {
+        for classes in CLASSES.into_iter().filter(|&classes| classes <= MOST_CLASSES_PER_COLUMN * group.len()) {
             let gain = rows * model.grow_to(classes)
                 - ((classes - 1) * (group.len() + 1)) as f64 * rows.ln()
                 - group.len() as f64 * design.edge_penalty();

@@ -70,7 +70,7 @@ impl Cuts {
 
 impl Binned {
     pub fn picked(&self, rows: &[usize]) -> Self {
-        Self { bins: rows.iter().map(|&row| self.bins[row]).collect(), ..*self }
+        Self { bins: picked(&self.bins, rows), ..*self }
     }
 }
 
@@ -168,8 +168,11 @@ impl Tree {
                 curvatures[node] -= curvature;
             }
             tree.descend(&mut nodes, columns, level);
+            if level + 1 == DEPTH {
+                break;
+            }
             count = 0;
-            for own in drawn.iter().take(if level + 1 < DEPTH { drawn.len() } else { 0 }) {
+            for own in drawn {
                 let node = nodes[own.row as usize];
                 moved[count] = Drawn { node, ..*own };
                 count += usize::from(usize::from(node) >= width);

@@ -24,7 +24,7 @@ use crate::progress::{Stage, Watch};
 /// The most imputations. It takes so many when two thirds of the rows have a missing value.
 const MOST_IMPUTATIONS: usize = 20;
 
-/// Estimates are made side by side as long as they have no more rows than this between them, which bounds the memory.
+/// Estimates are made side by side until they have about this many rows between them, which bounds the memory.
 const ROWS_AT_ONCE: usize = 400_000;
 
 /// A table, and what is known of the order of its columns.

@@ -171,7 +171,7 @@ impl Projection<'_> {
             whole: frame.clone(),
             frame: frame.clone(),
             study: Study::default(),
-            clusters: Some(timeline.blocks(&kept.iter().map(|&i| rows[i]).collect::<Vec<_>>(), self.options.lags)),
+            clusters: Some(timeline.blocks(&picked(rows, &kept), self.options.lags)),
             allowed: Allowed::all(frame.width()),
             diagnostics: Vec::new(),
         };
@@ -202,8 +202,8 @@ impl Projection<'_> {
     /// The unrolled table in the `kept` rows, with the outcome so many steps ahead under the name `later`.
     fn table(&self, kept: &[usize], cause: usize, (outcome, lag): (usize, usize), later: &str) -> Result<DataTable> {
         let Unrolling { timeline, rows, origins, .. } = self.unrolling;
-        let in_table: Vec<usize> = kept.iter().map(|&i| rows[i]).collect();
-        let runs: Vec<usize> = in_table.iter().map(|&row| timeline.runs[row]).collect();
+        let in_table = picked(rows, kept);
+        let runs = picked(&timeline.runs, &in_table);
         let column = |j: usize, ahead: usize| {
             let mut column = Column {
                 levels: self.unrolled.described(j).levels.clone(),

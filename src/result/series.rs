@@ -50,7 +50,7 @@ pub struct Removed {
 
 impl fmt::Display for Removed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let periods = self.periods.iter().map(f64::to_string).collect::<Vec<_>>().join(", ");
+        let periods = listed(self.periods.iter().map(f64::to_string), true);
         let shifts = listed(self.shifts.iter().map(usize::to_string), true);
         let at_steps = if self.shifts.len() == 1 { "a shift of level at step" } else { "shifts of level at steps" };
         let parts = [

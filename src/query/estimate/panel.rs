@@ -142,8 +142,7 @@ impl<'a> Panel<'a> {
     /// Σ t y / Σ t², where t and y are what the units, the periods and the covariates leave of the cause and the outcome.
     fn fixed_effects(&self, outcome: &[f64]) -> Cell {
         let kept = self.complete(outcome);
-        let [units, periods] =
-            [&self.rows.units, &self.periods].map(|groups| kept.iter().map(|&row| groups[row]).collect::<Vec<_>>());
+        let [units, periods] = [&self.rows.units, &self.periods].map(|groups| picked(groups, &kept));
         let within = |values: &[f64]| {
             let mut left = picked(values, &kept);
             let shocks = period_effects(&left, &units, &periods);

@@ -92,11 +92,20 @@ impl Additive {
         let mut is_screened = false;
         for round in 0..MOST_ROUNDS {
             task.watch.check()?;
-            let errors = fit.errors(&Vec::from_iter(&folds));
-            let mut is_settled = round > 0 && fit.is_settled(&Vec::from_iter(&folds), &errors, &mut penalties);
+            let all = Vec::from_iter(&folds);
+            let errors = fit.errors(&all);
+            let mut slopes = gradient(&all, &errors);
+            let mut is_settled = false;
+            if round > 0 {
+                fit.tune_levels(&all, &errors, &mut penalties);
+                is_settled = fit.is_settled(&all, &slopes, &penalties);
+            }
             if !is_screened && (is_settled || round == MOST_ROUNDS / 2) {
                 is_screened = true;
-                is_settled &= !fit.add_interactions(&mut folds, &errors, &mut penalties);
+                if fit.add_interactions(&mut folds, &errors, &mut penalties) {
+                    is_settled = false;
+                    slopes = gradient(&Vec::from_iter(&folds), &errors);
+                }
             }
             if is_settled {
                 break;
@@ -105,7 +114,7 @@ impl Additive {
             let all = Vec::from_iter(&folds);
             let quadratic = Quadratic {
                 curvature: total_products(&all),
-                gradient: gradient(&all, &errors),
+                gradient: slopes,
                 pearson: (link != Link::Logit).then(|| errors.iter().map(Errors::pearson).sum()),
                 rows: rows.len(),
             };
@@ -250,15 +259,20 @@ impl Fit {
         sums
     }
 
-    /// Tunes the levels' penalties, and says whether one more round would lower the deviance by less than 1. With levels
-    /// that cannot be told, since their effects and the coefficients take turns.
-    fn is_settled(&self, folds: &[&Fold], errors: &[Errors], penalties: &mut Penalties) -> bool {
+    fn tune_levels(&self, folds: &[&Fold], errors: &[Errors], penalties: &mut Penalties) {
         for (j, _) in folds[0].task.columns.iter().enumerate().filter(|(_, column)| !column.levels.is_empty()) {
             penalties.tune_levels(j, &self.sums_by_level(j, folds, errors));
         }
+    }
+
+    /// Whether one more round would lower the deviance by less than 1. With levels that cannot be told, since their effects
+    /// and the coefficients take turns.
+    fn is_settled(&self, folds: &[&Fold], gradient: &[f64], penalties: &Penalties) -> bool {
+        if penalties.has_levels() {
+            return false;
+        }
         let factor = penalties.factor(total_products(folds));
-        !penalties.has_levels()
-            && penalties.newton_step(&factor, &gradient(folds, errors), &self.model.coefficients).1 < 1.0
+        penalties.newton_step(&factor, gradient, &self.model.coefficients).1 < 1.0
     }
 
     /// The model of the rows outside one fold.

@@ -40,7 +40,7 @@ impl Linear {
     /// On the rows that have the cause and the outcome. Each column comes with its codings. None is adjusted for at first.
     pub fn new(cause: &[f64], outcome: &[f64], covariates: &[(usize, &[Covariate])]) -> Self {
         let rows: Vec<usize> = (0..cause.len()).filter(|&row| !(cause[row] + outcome[row]).is_nan()).collect();
-        let rows: Vec<usize> = spread_rows(rows.len(), MOST_ROWS).into_iter().map(|i| rows[i]).collect();
+        let rows = picked(&rows, &spread_rows(rows.len(), MOST_ROWS));
         let ends = [picked(cause, &rows), picked(outcome, &rows)];
         let standardised = |term: &[f64]| narrowed(&Scale::of(term).standardise_all(term));
         let mut terms = vec![standardised(&ends[0]), standardised(&ends[1])];

@@ -14,7 +14,7 @@ pub(super) use covariate::Covariate;
 pub(super) use linear::Linear;
 pub(super) use stack::Regression;
 
-use crate::numeric::stats::spread_rows;
+use crate::numeric::stats::{picked, spread_rows};
 use crate::progress::Watch;
 use crate::regress::Regressor;
 
@@ -64,7 +64,7 @@ impl Task<'_> {
     /// The rows that are fitted, of those that pass a test.
     fn rows(&self, test: impl Fn(usize) -> bool) -> Vec<usize> {
         let rows: Vec<usize> = (0..self.target.len()).filter(|&row| !self.target[row].is_nan() && test(row)).collect();
-        spread_rows(rows.len(), MOST_ROWS).into_iter().map(|i| rows[i]).collect()
+        picked(&rows, &spread_rows(rows.len(), MOST_ROWS))
     }
 
     /// The rows outside a fold, and those in it.

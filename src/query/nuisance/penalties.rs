@@ -60,7 +60,6 @@ pub(super) struct Penalties {
     /// For each column, that on its levels if they have effects.
     pub of_levels: Vec<Option<f64>>,
     dispersion: f64,
-    degrees_of_freedom: f64,
 }
 
 impl Penalties {
@@ -81,7 +80,7 @@ impl Penalties {
             }
         }
         let of_levels = vec![None; predictors.columns.len()];
-        Self { groups, terms, of_levels, dispersion: 1.0, degrees_of_freedom: 0.0 }
+        Self { groups, terms, of_levels, dispersion: 1.0 }
     }
 
     pub fn term_count(&self) -> usize {
@@ -122,6 +121,7 @@ impl Penalties {
     /// Tunes the terms' penalties, and gives the change of the coefficients that is best under them.
     pub fn tune(&mut self, quadratic: &Quadratic, coefficients: &[f64]) -> Vec<f64> {
         let mut updates = 0;
+        let mut last_freedom = f64::INFINITY;
         loop {
             let factor = self.factor(quadratic.curvature.clone());
             let (change, _) = self.newton_step(&factor, &quadratic.gradient, coefficients);
@@ -132,9 +132,9 @@ impl Penalties {
                 freedom[term.group] += (1.0 - self.of(term) * dot(below, below)).max(0.0);
                 sizes[term.group] += term.roughness * (coefficients[k] + change[k]).powi(2);
             }
-            let before = std::mem::replace(&mut self.degrees_of_freedom, freedom.iter().sum());
-            self.dispersion = quadratic.dispersion(&change, self.degrees_of_freedom);
-            if updates == MOST_UPDATES || (updates > 0 && (self.degrees_of_freedom - before).abs() < 0.5) {
+            let total_freedom: f64 = freedom.iter().sum();
+            self.dispersion = quadratic.dispersion(&change, total_freedom);
+            if updates == MOST_UPDATES || (total_freedom - last_freedom).abs() < 0.5 {
                 return change;
             }
             for (k, group) in self.groups.iter_mut().enumerate().skip(LINES) {
@@ -143,6 +143,7 @@ impl Penalties {
                 group.penalty = if penalty > 0.0 { penalty.clamp(LEAST_PENALTY, MOST_PENALTY) } else { MOST_PENALTY };
             }
             updates += 1;
+            last_freedom = total_freedom;
         }
     }
 

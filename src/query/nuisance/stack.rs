@@ -219,7 +219,8 @@ fn candidates(task: &Task, rows: &[usize], is_share: bool, with_trees: bool) -> 
     } else {
         candidates.push(learner.alone(curves));
     }
-    let (scale, (least, _)) = (Scale::of(&picked(task.target, rows)), range(&picked(task.target, rows)));
+    let seen = picked(task.target, rows);
+    let (scale, (least, _)) = (Scale::of(&seen), range(&seen));
     // Noise may take a positive mean's values a little below 0.
     if !is_share && scale.mean > 0.0 && least > -scale.deviation {
         let learner = Learner::new(task, rows, Link::Log);
